@@ -1,0 +1,1 @@
+"""What all networks share: one adapter base and one training loop."""

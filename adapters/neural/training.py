@@ -1,0 +1,176 @@
+"""The one training loop. It trains any number of independent networks at once, on a CPU or a GPU."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from leaderboard.arrays import Rows
+
+from .stack import Stack
+
+Penalty = Callable[[Tensor], Tensor]
+"""The loss of each error."""
+
+_CHECKS = 8  # of the tail in a short fit; a long one checks every `_LONGEST_STRETCH` steps
+_LONGEST_STRETCH = 50
+_PATIENCE = 6  # checks without a new best
+_TAIL_WINDOWS = 512
+_GRADIENT_NORM = 1.0
+_AVERAGING = 0.1  # how far the averaged weights move towards the current ones in a step
+
+
+@dataclass(frozen=True)
+class Member:
+    """One network, with the rows that it alone learns from."""
+
+    network: nn.Module
+    inputs: NDArray[np.float32]  # rows × channels
+    labels: NDArray[np.float32]  # rows × horizons
+    training: Rows
+    tail: Rows
+    seed: int
+
+
+@dataclass(frozen=True)
+class Recipe:
+    lookback: int
+    steps: int
+    batch_size: int
+    learning_rate: float
+    training_loss: Penalty
+    tail_loss: Penalty
+    device: str
+
+
+def train(members: Sequence[Member], recipe: Recipe) -> None:
+    """Run Adam, and leave each network with the averaged weights that did best on its tail.
+
+    The untrained weights compete too. Members share no rows, gradients, random draws or stopping decisions.
+    """
+    device = torch.device(recipe.device)
+    stack = Stack([member.network for member in members], device)
+    rows = _Rows(members, recipe, device)
+    averaged = stack.weights.clone()
+    optimiser = torch.optim.Adam([stack.weights], recipe.learning_rate, fused=True, capturable=device.type == "cuda")
+    batch = rows.batches[0].clone()
+
+    def step() -> None:
+        windows, labels = rows.take(batch)
+        gradient = stack.gradient(recipe.training_loss(stack(windows, training=True) - labels).mean(dim=(1, 2)))
+        size = torch.linalg.vector_norm(gradient, dim=1, keepdim=True)
+        stack.weights.grad = gradient.mul_((_GRADIENT_NORM / size).clamp_(max=1))
+        optimiser.step()
+        averaged.lerp_(stack.weights, _AVERAGING)
+
+    def tail_loss() -> Tensor:
+        current = stack.weights.clone()
+        stack.weights.copy_(averaged)
+        with torch.no_grad():
+            loss = rows.tail_loss(lambda windows: stack(windows, training=False), recipe.tail_loss)
+        stack.weights.copy_(current)
+        return loss
+
+    best = _Best([averaged, *stack.buffers], tail_loss())
+    take_step = _Replayed(step) if device.type == "cuda" else step
+    stretch = min(max(1, recipe.steps // _CHECKS), _LONGEST_STRETCH)
+    for done, drawn in enumerate(rows.batches, start=1):
+        batch.copy_(drawn)
+        take_step()
+        if (done % stretch == 0 or done == recipe.steps) and best.all_stopped_after(tail_loss()):
+            break
+    for tensor, kept in zip([stack.weights, *stack.buffers], best.kept, strict=True):
+        tensor.copy_(kept)
+    for member in members:
+        member.network.eval()
+
+
+class _Rows:
+    """Every member's rows end to end on the device. A window is gathered only when it is needed."""
+
+    def __init__(self, members: Sequence[Member], recipe: Recipe, device: torch.device) -> None:
+        def tensor(array: NDArray[np.generic]) -> Tensor:
+            return torch.from_numpy(array).to(device)
+
+        if any(member.training[0] < recipe.lookback - 1 for member in members):
+            raise ValueError("a training window starts before its member's first row")
+        dtype = next(members[0].network.parameters()).dtype
+        self._inputs = tensor(np.concatenate([member.inputs[: len(member.labels)] for member in members])).to(dtype)
+        self._labels = tensor(np.concatenate([member.labels for member in members])).to(dtype)
+        self._lags = torch.arange(1 - recipe.lookback, 1, device=device)
+        starts = np.cumsum([0, *(len(member.labels) for member in members[:-1])])[:, None]
+        shape = (recipe.steps, recipe.batch_size)
+        draws = [_shuffled(member.training, shape, member.seed) for member in members]
+        self.batches = tensor(np.stack(draws, axis=1) + starts)  # steps × members × batch
+        tails = [member.tail[:: -(-len(member.tail) // _TAIL_WINDOWS)] for member in members]
+        longest = max(map(len, tails))
+        self._tail = tensor(np.stack([np.resize(tail, longest) for tail in tails]) + starts)
+        self._tail_weights = tensor(np.stack([(np.arange(longest) < len(tail)) / len(tail) for tail in tails]))
+
+    def take(self, origins: Tensor) -> tuple[Tensor, Tensor]:
+        rows = origins[..., None] + self._lags
+        return self._inputs.index_select(0, rows.flatten()).view(*rows.shape, -1), self._labels[origins]
+
+    def tail_loss(self, forecast: Callable[[Tensor], Tensor], loss: Penalty) -> Tensor:
+        windows, labels = self.take(self._tail)
+        return (loss(forecast(windows) - labels).mean(dim=2) * self._tail_weights).sum(dim=1)
+
+
+def _shuffled(rows: Rows, shape: tuple[int, int], seed: int) -> Rows:
+    """Batches that go through all of `rows` before any comes again."""
+    random, count = np.random.default_rng(seed), shape[0] * shape[1]
+    passes = [random.choice(rows, min(len(rows), count - done), replace=False) for done in range(0, count, len(rows))]
+    return np.concatenate(passes).reshape(shape)
+
+
+class _Best:
+    """Each member's best state so far. A member that has run out of patience keeps it, whatever follows."""
+
+    def __init__(self, state: list[Tensor], loss: Tensor) -> None:
+        self._state, self._loss = state, loss
+        self._waited = torch.zeros_like(loss)
+        self.kept = [tensor.clone() for tensor in state]
+
+    def all_stopped_after(self, loss: Tensor) -> bool:
+        better = (loss < self._loss) & (self._waited < _PATIENCE)
+        self._loss = torch.where(better, loss, self._loss)
+        self._waited = torch.where(better, 0, self._waited + 1)
+        for kept, tensor in zip(self.kept, self._state, strict=True):
+            torch.where(better.view(-1, *[1] * (kept.ndim - 1)), tensor, kept, out=kept)
+        return bool((self._waited >= _PATIENCE).all())
+
+
+class _Replayed:
+    """Runs a step as a CUDA graph: small networks spend far longer launching kernels than running them."""
+
+    _WARM_UP_STEPS = 2  # real steps, in which the libraries allocate what a capture may not
+
+    def __init__(self, step: Callable[[], None]) -> None:
+        self._step, self._calls = step, 0
+        self._graph = torch.cuda.CUDAGraph()
+
+    def __call__(self) -> None:
+        self._calls += 1
+        if self._calls <= self._WARM_UP_STEPS + 1:
+            stream = _side_stream()
+            stream.wait_stream(torch.cuda.current_stream())
+            with torch.cuda.stream(stream):
+                if self._calls <= self._WARM_UP_STEPS:
+                    self._step()
+                else:
+                    # `torch.cuda.graph` would also collect garbage and empty the allocator's cache.
+                    self._graph.capture_begin()
+                    self._step()
+                    self._graph.capture_end()
+            torch.cuda.current_stream().wait_stream(stream)
+        if self._calls > self._WARM_UP_STEPS:
+            self._graph.replay()
+
+
+@cache
+def _side_stream() -> torch.cuda.Stream:
+    return torch.cuda.Stream()  # type: ignore[no-untyped-call]

@@ -1,0 +1,106 @@
+"""neuralforecast's own networks, trained by our loop."""
+
+import logging
+from abc import abstractmethod
+from typing import Any, ClassVar
+
+import torch
+from neuralforecast import models
+from torch import Tensor, nn
+
+from leaderboard.data.series import Series
+from leaderboard.features.bars import OHLCV, bar_shapes
+from leaderboard.features.windows import spread
+from leaderboard.protocol.adapter import Params
+from leaderboard.protocol.task import Task
+
+from .neural.base import Encoder, NetworkAdapter
+
+logging.getLogger("lightning_fabric.utilities.seed").setLevel(logging.WARNING)
+
+
+class _PathNetwork(nn.Module):
+    """Feeds a neuralforecast model the level less the origin's, and picks the horizons from its path."""
+
+    def __init__(self, model: nn.Module, horizons: tuple[int, ...]) -> None:
+        super().__init__()
+        self.model = model
+        self.steps = nn.Buffer(torch.tensor(horizons) - 1)
+
+    def forward(self, windows: Tensor) -> Tensor:
+        # Summing the window's own changes avoids subtracting large float32 levels.
+        levels = windows[..., :1].cumsum(dim=1)
+        levels = (levels - levels[:, -1:]) / windows.shape[1] ** 0.5
+        variates = torch.cat([levels, windows[..., 1:]], dim=2)
+        path: Tensor = self.model({"insample_y": variates, "insample_mask": torch.ones_like(levels)})
+        return path[..., 0].index_select(1, self.steps)
+
+
+class _Nixtla(NetworkAdapter):
+    @abstractmethod
+    def model(self, params: Params, channels: int, **common: Any) -> Any:
+        """The neuralforecast model."""
+
+    def network(self, task: Task, params: Params, channels: int) -> nn.Module:
+        model = self.model(
+            params,
+            channels,
+            h=max(2, *task.horizons),  # N-BEATS refuses a path of one step
+            input_size=params["lookback"],
+            random_seed=torch.initial_seed(),  # the constructor reseeds every global generator
+        )
+        return _PathNetwork(model, task.horizons)
+
+
+class NBeats(_Nixtla):
+    """N-BEATS with identity, trend and seasonality stacks (neuralforecast)."""
+
+    defaults: ClassVar[Params] = {"lookback": 32, "width": 32, "learning_rate": 3e-3}
+
+    def model(self, params: Params, channels: int, **common: Any) -> Any:
+        return models.NBEATS(mlp_units=2 * [[params["width"]] * 2], **common)
+
+
+class PatchTST(_Nixtla):
+    """A transformer over patches of the window (neuralforecast)."""
+
+    defaults: ClassVar[Params] = {"lookback": 32, "width": 16, "learning_rate": 3e-3}
+
+    def model(self, params: Params, channels: int, **common: Any) -> Any:
+        width, patch = params["width"], max(1, params["lookback"] // 4)
+        return models.PatchTST(
+            encoder_layers=1 + width // 64,
+            n_heads=width // 8,
+            hidden_size=width,
+            linear_hidden_size=2 * width,
+            patch_len=patch,
+            stride=patch,
+            dropout=0.0,
+            fc_dropout=0.0,
+            revin=False,
+            **common,
+        )
+
+
+class ITransformer(_Nixtla):
+    """A transformer whose tokens are the series' channels (neuralforecast)."""
+
+    reads = OHLCV
+    defaults: ClassVar[Params] = {"lookback": 32, "width": 16, "learning_rate": 3e-3}
+
+    def encoder(self, past: Series, task: Task, params: Params) -> Encoder:
+        scale = spread(bar_shapes(past, task.transform)[1:])
+        return lambda series: bar_shapes(series, task.transform) / scale
+
+    def model(self, params: Params, channels: int, **common: Any) -> Any:
+        width = params["width"]
+        return models.iTransformer(
+            n_series=channels,
+            e_layers=1 + width // 64,
+            n_heads=width // 8,
+            hidden_size=width,
+            d_ff=2 * width,
+            dropout=0.0,
+            use_norm=False,
+            **common,
+        )

@@ -1,0 +1,53 @@
+"""Does any model really forecast this series better than a naive guess?"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from leaderboard.api import check_adapter, evaluate, list_models, list_suites, load
+    from leaderboard.data.series import Series
+    from leaderboard.errors import InputError, LeaderboardError
+    from leaderboard.protocol.adapter import Adapter, Forecaster, Params
+    from leaderboard.protocol.suite import Suite
+    from leaderboard.protocol.task import Task
+    from leaderboard.results import Run
+
+__all__ = [
+    "Adapter",
+    "Forecaster",
+    "InputError",
+    "LeaderboardError",
+    "Params",
+    "Run",
+    "Series",
+    "Suite",
+    "Task",
+    "check_adapter",
+    "evaluate",
+    "list_models",
+    "list_suites",
+    "load",
+]
+
+# Names load on first use, so that `--help` and the workers import no more than they need.
+_HOMES = {
+    "Adapter": "protocol.adapter",
+    "Forecaster": "protocol.adapter",
+    "InputError": "errors",
+    "LeaderboardError": "errors",
+    "Params": "protocol.adapter",
+    "Run": "results",
+    "Series": "data.series",
+    "Suite": "protocol.suite",
+    "Task": "protocol.task",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'leaderboard' has no attribute {name!r}")
+    return getattr(import_module(f"leaderboard.{_HOMES.get(name, 'api')}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

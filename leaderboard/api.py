@@ -1,0 +1,99 @@
+"""The Python interface. The command line is a thin layer over it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+
+import pandas as pd
+
+from leaderboard.audit.conformance import conformance
+from leaderboard.engine import registry
+from leaderboard.engine.evaluation import choose_device, run_plan
+from leaderboard.engine.pool import Pool
+from leaderboard.engine.registry import Model, ModelSpec
+from leaderboard.errors import InputError, unknown
+from leaderboard.protocol.loading import Subject, load_subject
+from leaderboard.protocol.plan import make_plan
+from leaderboard.protocol.suite import DEFAULT_MODELS_SUITE, Suite, builtin_suites, load_suite
+from leaderboard.protocol.task import BUDGETS, Budget
+from leaderboard.results import Run
+
+Models = ModelSpec | Sequence[ModelSpec]
+
+
+def evaluate(
+    frame_or_suite: Subject,
+    models: Models | None = None,
+    *,
+    budget: str = "standard",
+    trials: int | None = None,
+    seeds: int | None = None,
+    horizons: Sequence[int] | None = None,
+    transform: str | None = None,
+    test_start: str | date | float | None = None,
+    refit_every: int | str | None = None,
+    data_dir: str | Path | None = None,
+    out: str | Path | None = None,
+    jobs: int | None = None,
+    device: str = "auto",
+    progress: bool = True,
+) -> Run:
+    """Tune, walk forward and store the models, beside the suite's naive baselines.
+
+    `frame_or_suite` is a suite (its name, its TOML file or a `Suite`), or data: a DataFrame, a file, or a
+    list or dict of those. `models` holds names, `FILE.py:Class` texts and `Adapter` subclasses; `default`
+    stands for the suite's line-up. A model that fails does not raise: see `Run.failures`.
+    """
+    limits = _budget(budget, trials, seeds)
+    suite, series = load_subject(frame_or_suite, Path(data_dir) if data_dir else None)
+    suite = suite.overridden(horizons, transform, test_start, refit_every)
+    plan = make_plan(suite, series, limits)
+    folder = Path(out) if out else Path("results", "runs", suite.name)
+    run_plan(plan, line_up(suite, models, suite.baselines), folder, jobs, device, progress)
+    return Run(folder)
+
+
+def load(run: str | Path) -> Run:
+    """Open a run folder."""
+    return Run(run)
+
+
+def check_adapter(models: Models, *, jobs: int | None = None, device: str = "auto") -> pd.DataFrame:
+    """Run the conformance suite: one row for each model and check, with `passed` and a `reason`."""
+    chosen = line_up(load_suite(DEFAULT_MODELS_SUITE), models)
+    with Pool(jobs) as pool:
+        return conformance(chosen, pool, choose_device(device, chosen, pool))
+
+
+def list_models() -> pd.DataFrame:
+    """The installed models."""
+    return pd.DataFrame(
+        {"model": name, "description": registry.summary(point)} for name, point in registry.registered().items()
+    )
+
+
+def list_suites() -> pd.DataFrame:
+    """The built-in suites."""
+    return pd.DataFrame({"suite": name, "description": load_suite(name).description} for name in builtin_suites())
+
+
+def line_up(suite: Suite, models: Models | None, always: Sequence[str] = ()) -> list[Model]:
+    """The models that a user's list stands for, after those that always run."""
+    if isinstance(models, str):
+        models = [name.strip() for name in models.split(",") if name.strip()]
+    asked = ["default"] if models is None else list(models) if isinstance(models, Sequence) else [models]
+    if not asked:
+        raise InputError("The list of models is empty. `leaderboard list models` shows what there is.")
+    default = suite.models or load_suite(DEFAULT_MODELS_SUITE).models or ()
+    return registry.resolve([*always, *(one for spec in asked for one in (default if spec == "default" else [spec]))])
+
+
+def _budget(name: str, trials: int | None, seeds: int | None) -> Budget:
+    if name not in BUDGETS:
+        raise unknown("budget", name, BUDGETS)
+    counts = {label: count for label, count in [("trials", trials), ("seeds", seeds)] if count is not None}
+    for label, count in counts.items():
+        if not isinstance(count, int) or not 1 <= count <= 10_000:
+            raise InputError(f"{label} must be a whole number from 1 to 10,000, not {count!r}.")
+    return replace(BUDGETS[name], **counts)

@@ -1,0 +1,35 @@
+"""Array types, and the content hash that fingerprints and cache keys are made of."""
+
+import hashlib
+import json
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Rows = NDArray[np.intp]
+Times = NDArray[np.datetime64]
+
+
+def digest(*parts: Any) -> str:
+    """Hash arrays, bytes and JSON values by content."""
+    hasher = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, np.ndarray):
+            hasher.update(f"{part.dtype}{part.shape}".encode())
+            hasher.update(np.ascontiguousarray(part).view(np.uint8).data)
+        else:
+            data = part if isinstance(part, bytes) else json.dumps(part, sort_keys=True).encode()
+            hasher.update(len(data).to_bytes(8) + data)
+    return hasher.hexdigest()[:32]
+
+
+def derived_seed(*parts: Any) -> int:
+    """A seed that every library accepts, and that depends on `parts` alone."""
+    return int(digest(*parts), 16) % (2**31 - 1)
+
+
+def format_time(time: np.datetime64) -> str:
+    """ISO 8601, without the clock at midnight."""
+    return str(np.datetime_as_string(time, unit="auto"))

@@ -1,0 +1,1 @@
+"""Checks that an adapter keeps the rules."""

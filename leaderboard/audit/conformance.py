@@ -1,0 +1,118 @@
+"""The conformance suite: what every adapter must do, ours and a user's alike."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from leaderboard.arrays import Floats
+from leaderboard.data.series import Series
+from leaderboard.data.synthetic import PLANTED_STRENGTH, simulate
+from leaderboard.engine.calls import Job, Proposal
+from leaderboard.engine.pool import Pool
+from leaderboard.engine.registry import Model
+from leaderboard.engine.sampling import TrialRecord
+from leaderboard.engine.scheduler import Routine, run_routines
+from leaderboard.errors import LookAheadError, ModelError
+from leaderboard.protocol.adapter import Params
+from leaderboard.protocol.fold import Fold
+from leaderboard.protocol.prediction import tolerance
+from leaderboard.protocol.task import Task
+
+_ROWS, _FIRST_ORIGIN = 760, 700
+_FOLD = Fold(0, _FIRST_ORIGIN + 1, _FIRST_ORIGIN, _ROWS)
+_TASK = Task(horizons=(1, 3, 5), lookbacks=(14, 32), max_steps=20)
+
+Check = Callable[[Task], Routine[None]]
+
+
+def conformance(models: list[Model], pool: Pool, device: str) -> pd.DataFrame:
+    """One row for each model and check."""
+    bars = simulate("conformance", _ROWS, 2 * PLANTED_STRENGTH).series
+    rows = [
+        {"model": model.name, "check": name, "passed": outcome is None, "reason": outcome and str(outcome)}
+        for name, check in _checks(bars)
+        for model, outcome in run_routines(
+            [(model, check(replace(_TASK, device=model.device(device)))) for model in models], pool
+        )
+    ]
+    order = [model.name for model in models]
+    return pd.DataFrame(sorted(rows, key=lambda row: order.index(str(row["model"]))))
+
+
+def _checks(bars: Series) -> Iterator[tuple[str, Check]]:
+    close_only = replace(bars, channels={})
+    flat = Series(bars.name, bars.times, np.full(_ROWS, 7.0), {label: np.full(_ROWS, 7.0) for label in bars.channels})
+    no_volume = replace(bars, channels={**bars.channels, "volume": np.zeros(_ROWS)})
+    signed = replace(close_only, values=np.round(bars.values - np.median(bars.values), 1))
+    yield "forecasts bars", partial(_runs, bars)
+    yield "forecasts a close alone", partial(_runs, close_only)
+    yield "forecasts a flat series", partial(_runs, flat)
+    yield "forecasts without volume", partial(_runs, no_volume)
+    yield ("forecasts signed values", lambda task: _runs(signed, replace(task, transform="identity", loss="squared")))
+    yield "forecasts counts", lambda task: _runs(signed, replace(task, transform="signed-log"))
+    yield "forecasts a single horizon", lambda task: _runs(bars, replace(task, horizons=(1,)))
+    yield "runs what it suggests", partial(_runs_suggestions, bars)
+    yield "repeats itself under one seed", partial(_repeats, bars)
+    yield "declares whether seeds matter", partial(_declares_seeds, bars)
+    yield "ignores later rows", partial(_ignores_later_rows, bars)
+    yield "forecasts changes, not levels", partial(_forecasts_changes, bars)
+
+
+def _forecast(series: Series, task: Task, seed: int = 0, params: Params | None = None) -> Routine[Floats]:
+    if params is None:
+        (proposal,) = yield [Proposal(task)]
+        params = proposal.facts["trial"]["params"]
+    (result,) = yield [Job(task, params, series, (_FOLD,), seed)]
+    return result.arrays["forecast"]
+
+
+def _runs(series: Series, task: Task) -> Routine[None]:
+    """Every job checks shape, finiteness and look-ahead, so it is enough that this one ends."""
+    yield from _forecast(series, task)
+
+
+def _runs_suggestions(series: Series, task: Task) -> Routine[None]:
+    trials: list[TrialRecord] = []
+    for _ in range(3):
+        (proposal,) = yield [Proposal(task, tuple(trials))]
+        trials.append({**proposal.facts["trial"], "skills": [0.0], "pruned": False})
+    for trial in trials[1:]:
+        yield from _forecast(series, task, params=trial["params"])
+
+
+def _repeats(series: Series, task: Task) -> Routine[None]:
+    first = yield from _forecast(series, task)
+    second = yield from _forecast(series, task)
+    if (np.abs(first - second) > (0 if task.device == "cpu" else tolerance(series, task))).any():
+        raise ModelError("two fits with one seed differ; draw every random number from the seed that fit is given")
+
+
+def _declares_seeds(series: Series, task: Task) -> Routine[None]:
+    (proposal,) = yield [Proposal(task)]
+    first = yield from _forecast(series, task, seed=0)
+    second = yield from _forecast(series, task, seed=1)
+    if (differ := not np.array_equal(first, second)) != proposal.facts["stochastic"]:
+        raise ModelError(f"two seeds give {'different' if differ else 'the same'} forecasts; set stochastic = {differ}")
+
+
+def _ignores_later_rows(series: Series, task: Task) -> Routine[None]:
+    original = yield from _forecast(series, task)
+    for last_kept in (_FIRST_ORIGIN + 7, _FIRST_ORIGIN + 40):
+        noise = np.random.default_rng(last_kept).lognormal(0, 0.1, _ROWS)
+        noise[: last_kept + 1] = 1
+        channels = {label: column * noise for label, column in series.channels.items()}
+        rewritten = yield from _forecast(replace(series, values=series.values * noise, channels=channels), task)
+        moved = (np.abs(original - rewritten) > tolerance(series, task))[: last_kept + 1 - _FIRST_ORIGIN]
+        if moved.any():
+            origin = series.when(_FIRST_ORIGIN + moved.any(axis=1).argmax())
+            raise LookAheadError(f"its forecast at {origin} changes with rows after {series.when(last_kept)}")
+
+
+def _forecasts_changes(series: Series, task: Task) -> Routine[None]:
+    forecast = yield from _forecast(series, task)
+    ratio = np.abs(forecast).mean() / np.abs(task.labels(series)).mean()
+    if ratio > 5:
+        raise ModelError(f"its forecasts are {ratio:.0f} times the size of the target, which is a change")

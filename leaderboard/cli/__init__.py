@@ -1,0 +1,19 @@
+"""The command line. Commands import what they need when they run, so that `--help` is quick."""
+
+import signal
+import sys
+
+from leaderboard.cli import commands, show  # noqa: F401 - each joins the app
+from leaderboard.cli.app import app
+from leaderboard.errors import LeaderboardError
+
+
+def main() -> None:
+    """Run a command. Bad input gets one message and exit status 2."""
+    # Leave through the usual clean-up, as on Ctrl-C.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    try:
+        app(prog_name="leaderboard")
+    except (LeaderboardError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

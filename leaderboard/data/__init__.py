@@ -1,0 +1,1 @@
+"""Files and sources, read into validated series."""

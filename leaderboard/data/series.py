@@ -1,0 +1,101 @@
+"""One observed series."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from leaderboard.arrays import Floats, Times, digest, format_time
+from leaderboard.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+BAR_CHANNELS = ("open", "high", "low", "volume")
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """Rows in time order: the `values` to forecast (the close), and other `channels` by name.
+
+    A channel beyond the bar's is a covariate, and is NaN where it is not known.
+    """
+
+    name: str
+    times: Times
+    values: Floats
+    channels: Mapping[str, Floats] = field(default_factory=dict)
+
+    @classmethod
+    def checked(
+        cls, name: str, times: ArrayLike, values: ArrayLike, channels: Mapping[str, ArrayLike] | None = None
+    ) -> "Series":
+        """Build a series, refusing missing numbers and times that do not increase."""
+        series = cls(
+            name,
+            _frozen(times, "datetime64[ns]"),
+            _frozen(values, np.float64),
+            {label: _frozen(column, np.float64) for label, column in (channels or {}).items()},
+        )
+        if len(series) == 0:
+            raise InputError(f"{name} has no rows.")
+        if np.isnat(series.times).any():
+            raise InputError(f"{name} has a row without a time.")
+        if (stuck := np.flatnonzero(series.times[1:] <= series.times[:-1])).size:
+            raise InputError(f"{name}: times must increase, but {series.when(stuck[0] + 1)} does not.")
+        for label, column in series.columns.items():
+            if column.shape != series.times.shape:
+                raise InputError(f"{name}: {label} has {len(column)} rows for {len(series)} times.")
+            if (bad := np.flatnonzero(np.isinf(column) if label in series.covariates else ~np.isfinite(column))).size:
+                raise InputError(f"{name}: {label} is {column[bad[0]]} at {series.when(bad[0])}.")
+        return series
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    @property
+    def columns(self) -> dict[str, Floats]:
+        """The values, as `close`, and every channel."""
+        return {"close": self.values, **self.channels}
+
+    @property
+    def covariates(self) -> dict[str, Floats]:
+        """The channels that are not part of the bar."""
+        return {label: column for label, column in self.channels.items() if label not in BAR_CHANNELS}
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of every time and number. The name is not part of it."""
+        labels = sorted(self.channels)
+        return digest(self.times, self.values, labels, *(self.channels[label] for label in labels))
+
+    def view(self, start: int, stop: int) -> "Series":
+        """Rows `start` to `stop - 1`, sharing memory with this series."""
+        rows = slice(start, stop)
+        channels = {label: column[rows] for label, column in self.channels.items()}
+        return Series(self.name, self.times[rows], self.values[rows], channels)
+
+    def cut(self, start: int, stop: int) -> "Series":
+        """A read-only copy of rows `start` to `stop - 1`: unlike a view, it leads to no other row."""
+        part = self.view(start, stop)
+        channels = {label: _frozen(column) for label, column in part.channels.items()}
+        return Series(self.name, _frozen(part.times), _frozen(part.values), channels)
+
+    def when(self, row: int | np.integer[Any]) -> str:
+        """The time of a row, for messages."""
+        return format_time(self.times[row])
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The columns on a time index."""
+        import pandas as pd
+
+        return pd.DataFrame(self.columns, index=pd.DatetimeIndex(self.times, name="time", copy=True))
+
+
+def _frozen(array: ArrayLike, dtype: Any = None) -> NDArray[Any]:
+    copy = np.array(array, dtype=dtype)
+    copy.flags.writeable = False
+    return copy

@@ -1,0 +1,174 @@
+"""The work that runs an adapter's code. All of it happens in workers, and none of it touches the run folder."""
+
+import json
+import random
+import sys
+import time
+import traceback
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, astuple, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from leaderboard.arrays import Floats, derived_seed, digest
+from leaderboard.data.series import Series
+from leaderboard.engine.entry import Entry
+from leaderboard.errors import ModelError
+from leaderboard.protocol.adapter import Adapter, Forecaster, Params, StackingAdapter, channels_read
+from leaderboard.protocol.fold import Fold
+from leaderboard.protocol.prediction import checked_forecasts
+from leaderboard.protocol.task import Task
+
+
+@dataclass(frozen=True)
+class Result:
+    """What a call gives back: JSON values and arrays, so that storing it needs no pickle."""
+
+    facts: dict[str, Any]
+    arrays: dict[str, Floats] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """Ask for the parameters of the trial after `trials`, and for what the adapter declares."""
+
+    task: Task
+    trials: tuple[Mapping[str, Any], ...] = ()
+
+    @property
+    def key(self) -> str:
+        return digest("proposal", asdict(self.task), self.trials)
+
+    def run(self, adapter: type[Adapter]) -> Result:
+        from leaderboard.engine.sampling import propose
+
+        if isinstance(adapter.reads, str):
+            raise ModelError(f"reads must be a tuple of channel names, such as ({adapter.reads!r},)")
+        trial = propose(adapter(), self.task, self.trials)
+        declared = {
+            "reads": list(adapter.reads),
+            "stochastic": bool(adapter.stochastic),
+            "pretrained": bool(adapter.pretrained),
+            "causal_twin": adapter.causal_twin,
+            "stacks": issubclass(adapter, StackingAdapter),
+            "about": dict(adapter().describe(self.task, trial["params"])),
+        }
+        return Result(json.loads(json.dumps({"trial": trial, **declared})))
+
+
+@dataclass(frozen=True)
+class Job:
+    """Consecutive folds of one series under one seed. `series` ends at the last origin."""
+
+    task: Task
+    params: Params
+    series: Series
+    folds: tuple[Fold, ...]
+    seed: int
+    checked: bool = True  # False lets a leaking model through, to measure what its leak is worth
+
+    @property
+    def key(self) -> str:
+        folds = [astuple(fold) for fold in self.folds]
+        rows = self.series.name, self.series.fingerprint
+        return digest(asdict(self.task), self.params, rows, folds, self.seed, self.checked)
+
+    def run(self, adapter: type[Adapter]) -> Result:
+        started = time.perf_counter()
+        answers = []
+        for fold in self.folds:
+            with self._blamed(fold):
+                seed = self.fit_seed(fold)
+                _seed_global_generators(seed)
+                forecaster = adapter().fit(self.past(adapter, fold), self.task, dict(self.params), seed)
+            answers.append(self.forecast(adapter, forecaster, fold))
+        return _joined(answers, time.perf_counter() - started)
+
+    def fit_seed(self, fold: Fold) -> int:
+        return derived_seed(self.seed, self.series.name, self.series.when(fold.start))
+
+    def past(self, adapter: type[Adapter], fold: Fold) -> Series:
+        return self._declared(adapter).cut(fold.fit_start, fold.fit_stop)
+
+    def forecast(self, adapter: type[Adapter], forecaster: Forecaster, fold: Fold) -> dict[str, Floats]:
+        with self._blamed(fold):
+            if not hasattr(forecaster, "predict"):
+                raise ModelError(f"fit returned {type(forecaster).__name__}, which has no predict method")
+            return checked_forecasts(forecaster, self._declared(adapter), fold.origins, self.task, self.checked)
+
+    def _declared(self, adapter: type[Adapter]) -> Series:
+        """The series with only the channels that the adapter declares, so the board's account is true."""
+        whole = self.series
+        channels = {label: whole.channels[label] for label in channels_read(adapter.reads, whole)}
+        return Series(whole.name, whole.times, whole.values, channels)
+
+    @contextmanager
+    def _blamed(self, fold: Fold) -> Iterator[None]:
+        with blamed(f" ({self.series.name}, fold from {self.series.when(fold.start)})"):
+            yield
+
+
+Call = Proposal | Job
+
+
+def execute(entry: Entry, calls: Sequence[Call]) -> list[Result]:
+    """Run calls of one model. Jobs that arrive together for a GPU share their task and parameters."""
+    with blamed(), entry.loaded() as adapter:
+        jobs = [call for call in calls if isinstance(call, Job) and call.task.device != "cpu"]
+        if jobs and issubclass(adapter, StackingAdapter):
+            return _run_stacked(adapter, jobs)
+        return [call.run(adapter) for call in calls]
+
+
+@contextmanager
+def blamed(place: str = "") -> Iterator[None]:
+    """Turn whatever an adapter raises into that model's reason for failing."""
+    try:
+        yield
+    except ModelError as error:
+        raise type(error)(f"{error}{place}") from error
+    except (Exception, SystemExit) as error:
+        raise ModelError(f"{type(error).__name__}: {error}{_adapter_line(error)}{place}") from error
+
+
+def has_gpu() -> bool:
+    """Whether torch can use a CUDA device."""
+    # Imported by name: an import statement here would count as a library of every model.
+    return bool(__import__("torch").cuda.is_available())
+
+
+def _run_stacked(adapter: type[StackingAdapter], jobs: Sequence[Job]) -> list[Result]:
+    started = time.perf_counter()
+    fits = [(job, fold) for job in jobs for fold in job.folds]
+    pasts = [job.past(adapter, fold) for job, fold in fits]
+    seeds = [job.fit_seed(fold) for job, fold in fits]
+    forecasters = iter(adapter().fit_many(pasts, jobs[0].task, dict(jobs[0].params), seeds))
+    answers = [[job.forecast(adapter, next(forecasters), fold) for fold in job.folds] for job in jobs]
+    seconds_per_fit = (time.perf_counter() - started) / len(fits)
+    return [_joined(folds, seconds_per_fit * len(folds)) for folds in answers]
+
+
+def _joined(answers: Sequence[Mapping[str, Floats]], seconds: float) -> Result:
+    arrays = {label: np.concatenate([answer[label] for answer in answers]) for label in answers[0]}
+    return Result({"time_s": seconds}, arrays)
+
+
+def _seed_global_generators(seed: int) -> None:
+    """An adapter that forgets to use its seed still must not depend on the jobs that ran before."""
+    random.seed(seed)
+    np.random.seed(seed)  # noqa: NPY002
+    if "torch" in sys.modules:
+        sys.modules["torch"].default_generator.manual_seed(seed)
+
+
+def _adapter_line(error: BaseException) -> str:
+    """The innermost line of the traceback that is neither ours nor a library's."""
+    package = Path(__file__).parents[1]
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        path = Path(frame.filename)
+        if path.is_file() and not any(path.is_relative_to(root) for root in (package, sys.prefix, sys.base_prefix)):
+            return f", at {path.name} line {frame.lineno}"
+    return ""

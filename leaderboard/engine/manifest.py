@@ -1,0 +1,90 @@
+"""The manifest: what a run was asked, what it used, and where its forecasts are."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field
+
+from leaderboard.protocol.plan import Phase
+from leaderboard.protocol.suite import Suite
+from leaderboard.protocol.task import Budget, Task
+
+FORMAT = 1
+
+StoredFile = Annotated[str, Field(pattern=r"^tables/[0-9a-f]+\.parquet$")]
+
+
+class SeriesRecord(BaseModel):
+    """One series. A fold is the rows `[fit_start, fit_stop, start, stop]`."""
+
+    name: str
+    fingerprint: str
+    rows: int
+    channels: list[str]
+    folds: dict[Phase, list[tuple[int, int, int, int]]]
+
+
+class ModelRecord(BaseModel):
+    """One model. Unless its status is `ok`, it has a reason and no forecasts."""
+
+    name: str
+    status: Literal["ok", "failed", "leaks"]
+    reason: str | None = None
+    code: str
+    reads: list[str] = []
+    stochastic: bool = False
+    pretrained: bool = False
+    device: str = "cpu"
+    seeds: list[int] = []
+    params: dict[str, Any] = {}
+    about: dict[str, Any] = {}
+    trials: int = 0
+    pruned: int = 0
+    study: str | None = None  # a hash of the trials, to tell whether Optuna's storage holds them
+    tuning_time_s: float = 0.0
+    test_time_s: float = 0.0
+    tables: dict[Phase, StoredFile] = {}
+
+
+class Attempt(BaseModel):
+    """A configuration that was scored, with its first and last test origin in each series."""
+
+    model: str
+    configuration: str
+    periods: dict[str, tuple[datetime, datetime]]
+
+    def overlaps(self, periods: dict[str, tuple[datetime, datetime]]) -> bool:
+        return any(
+            name in periods and first <= periods[name][1] and periods[name][0] <= last
+            for name, (first, last) in self.periods.items()
+        )
+
+
+class Manifest(BaseModel):
+    """One evaluation, and every attempt that its folder has seen."""
+
+    format: int = FORMAT
+    started: datetime
+    suite: Suite
+    budget: Budget
+    task: Task
+    device: str
+    packages: dict[str, str]
+    series: list[SeriesRecord]
+    observed: StoredFile
+    test_periods: dict[str, tuple[datetime, datetime]]
+    line_up: list[str]
+    notes: list[str] = []  # sentences about the data, for the board
+    models: dict[str, ModelRecord] = {}
+    attempts: list[Attempt] = []
+
+    @property
+    def unfinished(self) -> list[str]:
+        """The models that are still running, or were when the run was stopped."""
+        return [name for name in self.line_up if name not in self.models]
+
+    @property
+    def configurations_tried(self) -> int:
+        """How many configurations, baselines aside, this folder has scored on any of these test rows."""
+        rivals = (attempt for attempt in self.attempts if attempt.model not in self.suite.baselines)
+        return len({attempt.configuration for attempt in rivals if attempt.overlaps(self.test_periods)})

@@ -1,0 +1,124 @@
+"""Spawned worker processes.
+
+`multiprocessing` pools fail every job when one worker dies, outlive a killed parent, and run the caller's
+script again in each child. Here a death is one call's failure, and a worker ends with its pipe.
+"""
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any, Self, TypeVar
+
+from leaderboard.errors import InputError, ModelError
+
+T = TypeVar("T")
+
+# One thread a worker keeps sums in one order, and so results exact, whatever the number of workers.
+_ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+
+
+class Pool:
+    """Runs up to `size` calls at once, each in a worker of its lane. Workers start when first needed."""
+
+    def __init__(self, size: int | None = None) -> None:
+        if size is None:
+            from joblib import cpu_count
+
+            size = cpu_count()
+        if size < 1:
+            raise InputError(f"jobs must be at least 1, not {size}.")
+        self.size: int = size
+        self._threads = ThreadPoolExecutor(size)
+        self._lock = threading.Lock()
+        self._idle: defaultdict[Hashable, list[_Worker]] = defaultdict(list)
+        self._workers: list[_Worker] = []
+        self._closed = False
+
+    def submit(self, lane: Hashable, function: Callable[..., T], *args: Any) -> Future[T]:
+        """Run `function(*args)` in a worker."""
+        return self._threads.submit(self._run, lane, function, args)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._closed = True
+            for worker in self._workers:
+                worker.kill()
+        self._threads.shutdown(cancel_futures=True)
+        for worker in self._workers:
+            worker.reap()
+
+    def _run(self, lane: Hashable, function: Callable[..., T], args: tuple[Any, ...]) -> T:
+        request = pickle.dumps((function, args), pickle.HIGHEST_PROTOCOL)
+        # The second try is in a new worker, in case an earlier job or the system caused the death.
+        for fresh in (False, True):
+            worker = self._borrow(lane, fresh)
+            try:
+                reply: T = worker.ask(request)
+            except (EOFError, OSError, pickle.UnpicklingError):
+                ending = worker.ending()
+                continue
+            with self._lock:
+                self._idle[lane].append(worker)
+            if isinstance(reply, ModelError):
+                raise reply
+            return reply
+        raise ModelError(f"its worker died ({ending})")
+
+    def _borrow(self, lane: Hashable, fresh: bool) -> "_Worker":
+        with self._lock:
+            if self._closed:
+                raise CancelledError
+            if self._idle[lane] and not fresh:
+                return self._idle[lane].pop()
+            self._workers.append(_Worker())
+            return self._workers[-1]
+
+
+class _Worker:
+    def __init__(self) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "leaderboard.engine.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | dict.fromkeys(_ONE_THREAD, "1") | {"PYTHONHASHSEED": "0"},
+            start_new_session=True,  # Ctrl-C reaches the parent alone, which then ends its workers
+        )
+        assert self._process.stdin
+        assert self._process.stdout
+        self._requests, self._replies = self._process.stdin, self._process.stdout
+        pickle.dump(sys.path, self._requests)
+
+    def ask(self, request: bytes) -> Any:
+        pickle.dump(request, self._requests, pickle.HIGHEST_PROTOCOL)
+        self._requests.flush()
+        return pickle.load(self._replies)
+
+    def ending(self) -> str:
+        """How a worker that stopped answering ended."""
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(timeout=5)
+        self.kill()
+        status = self._process.wait()
+        return f"exit status {status}" if status >= 0 else f"signal {-status}, {signal.strsignal(-status)}"
+
+    def kill(self) -> None:
+        if os.name == "posix" and self._process.poll() is None:
+            with suppress(ProcessLookupError):
+                os.killpg(self._process.pid, signal.SIGKILL)  # with any processes that an adapter started
+        self._process.kill()
+
+    def reap(self) -> None:
+        self._process.wait()
+        self._replies.close()
+        with suppress(OSError):
+            self._requests.close()

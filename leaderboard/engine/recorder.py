@@ -1,0 +1,120 @@
+"""Writing an evaluation into its run folder, one model at a time."""
+
+import platform
+from dataclasses import asdict, astuple
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+
+import pandas as pd
+
+from leaderboard.arrays import digest
+from leaderboard.engine import store
+from leaderboard.engine.manifest import Attempt, Manifest, ModelRecord, SeriesRecord
+from leaderboard.engine.registry import Model
+from leaderboard.engine.studies import write_study
+from leaderboard.engine.walk import Study, Walk
+from leaderboard.errors import ModelError
+from leaderboard.protocol.adapter import channels_read
+from leaderboard.protocol.plan import PHASES, Phase, Plan, SeriesPlan
+from leaderboard.protocol.table import table_rows
+
+
+class Recorder:
+    """Keeps the manifest of a folder, whose lock the caller holds, up to date."""
+
+    def __init__(self, folder: Path, plan: Plan, models: list[Model], device: str) -> None:
+        self._folder, self._plan = folder, plan
+        path = folder / store.MANIFEST
+        self._earlier = store.read_manifest(path) if path.exists() else None
+        packages = {name: release for model in models for name, release in model.sources.libraries.items()}
+        self.manifest = Manifest(
+            started=datetime.now(UTC),
+            suite=plan.suite,
+            budget=plan.budget,
+            task=plan.task,
+            device=device,
+            packages={"python": platform.python_version(), "leaderboard": version("leaderboard"), **packages},
+            series=[_series_record(part) for part in plan.parts],
+            observed=store.write_series(folder, [part.series for part in plan.parts]),
+            test_periods={part.series.name: _test_period(part) for part in plan.parts},
+            line_up=[model.name for model in models],
+            attempts=self._earlier.attempts if self._earlier else [],
+        )
+        if self._earlier and not self._earlier.unfinished:
+            store.set_aside(folder, self._earlier)
+        store.write_manifest(folder, self.manifest)
+
+    def add(self, model: Model, outcome: Walk | ModelError) -> ModelRecord:
+        """Store what a model gave, or why it gave nothing."""
+        if isinstance(outcome, ModelError):
+            record = ModelRecord(name=model.name, status=outcome.status, reason=str(outcome), code=model.code)
+        else:
+            record = self._finished(model, outcome)
+            self._count_attempt(record)
+        records = {**self.manifest.models, model.name: record}
+        self.manifest.models = {name: records[name] for name in self.manifest.line_up if name in records}
+        store.write_manifest(self._folder, self.manifest)
+        return record
+
+    def _finished(self, model: Model, walk: Walk) -> ModelRecord:
+        study, declared = walk.study, walk.study.declared
+        present = (label for part in self._plan.parts for label in channels_read(declared["reads"], part.series))
+        return ModelRecord(
+            name=model.name,
+            status="ok",
+            code=model.code,
+            reads=["close", *dict.fromkeys(present)],
+            stochastic=declared["stochastic"],
+            pretrained=declared["pretrained"],
+            device=study.task.device,
+            seeds=list(walk.seeds),
+            params=dict(study.params),
+            about=declared["about"],
+            trials=len(study.trials),
+            pruned=sum(trial["pruned"] for trial in study.trials),
+            study=self._store_study(model.name, study) if study.trials else None,
+            tuning_time_s=study.time_s,
+            test_time_s=walk.test_time_s,
+            tables={phase: store.write_table(self._folder, self._table(walk, phase)) for phase in PHASES},
+        )
+
+    def _table(self, walk: Walk, phase: Phase) -> pd.DataFrame:
+        parts = {part.series.name: part for part in self._plan.parts}
+        frames = [
+            table_rows(parts[name].series, parts[name].origins(phase), self._plan.task, seed, answers)
+            for (name, seed), answers in walk.answers[phase].items()
+        ]
+        return pd.concat(frames).astype({"series": pd.CategoricalDtype(list(parts))})
+
+    def _store_study(self, name: str, study: Study) -> str:
+        """Only this process writes to the storage, so SQLite never sees two writers."""
+        content, path = digest(study.trials), self._folder / store.STUDIES
+        earlier = self._earlier and self._earlier.models.get(name)
+        if not (earlier and earlier.study == content and path.exists()):
+            write_study(path, name, study.trials)
+        return content
+
+    def _count_attempt(self, record: ModelRecord) -> None:
+        plan = self._plan
+        # The test start and the data are left out: moving either does not make another model.
+        split = plan.suite.split.model_dump(mode="json", exclude={"test_start", "validation_start"})
+        configuration = digest(record.code, record.params, record.seeds, record.reads, asdict(plan.task), split)
+        attempt = Attempt(model=record.name, configuration=configuration, periods=self.manifest.test_periods)
+        if attempt not in self.manifest.attempts:
+            self.manifest.attempts = [*self.manifest.attempts, attempt]
+
+
+def _series_record(part: SeriesPlan) -> SeriesRecord:
+    return SeriesRecord(
+        name=part.series.name,
+        fingerprint=part.series.fingerprint,
+        rows=len(part.series),
+        channels=list(part.series.channels),
+        folds={phase: [astuple(fold) for fold in folds] for phase, folds in part.folds.items()},
+    )
+
+
+def _test_period(part: SeriesPlan) -> tuple[datetime, datetime]:
+    first, last = part.series.times[part.origins("test")[[0, -1]]].astype("datetime64[us]").tolist()
+    return first, last

@@ -1,0 +1,110 @@
+"""Finding models by name, without importing them."""
+
+import secrets
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+
+from leaderboard.engine import sources
+from leaderboard.engine.entry import FILE_MODULE, Entry
+from leaderboard.engine.sources import Sources
+from leaderboard.errors import InputError, unknown
+from leaderboard.protocol.adapter import Adapter
+
+GROUP = "leaderboard.adapters"
+_JOB_MODULE = "leaderboard.engine.calls"
+
+ModelSpec = str | type[Adapter]
+
+
+@dataclass(frozen=True)
+class Model:
+    """An entry, with what the engine must know about its code."""
+
+    entry: Entry
+    sources: Sources
+    code: str  # changes whenever the code that computes its forecasts may have
+    family: str  # whose code it is
+
+    @property
+    def name(self) -> str:
+        return self.entry.name
+
+    @property
+    def uses_torch(self) -> bool:
+        return "torch" in self.sources.libraries
+
+    def device(self, available: str) -> str:
+        """Only torch models are offered a GPU, so the others' results are shared between devices."""
+        return available if self.uses_torch else "cpu"
+
+    @property
+    def lane(self) -> tuple[str, bool]:
+        """Models share workers only within a lane: torch and LightGBM crash in one process on macOS."""
+        return self.family, self.uses_torch
+
+
+def registered() -> dict[str, EntryPoint]:
+    """Every installed adapter, by name."""
+    return {point.name: point for point in entry_points(group=GROUP)}
+
+
+def summary(point: EntryPoint) -> str:
+    """What an installed adapter says of itself."""
+    path = sources.module_file(point.module)
+    return sources.class_summary(path, point.attr) if path else ""
+
+
+def resolve(specs: Iterable[ModelSpec]) -> list[Model]:
+    """The models that names, `FILE.py:Class` texts and classes stand for, each once."""
+    points = registered()
+    models: dict[str, Model] = {}
+    for spec in dict.fromkeys(specs):
+        model = _from_text(spec, points) if isinstance(spec, str) else _from_class(spec)
+        if model.name in points and model.name != spec:
+            raise InputError(f"{spec} has the name of an installed model. Rename the class.")
+        if models.setdefault(model.name, model).entry != model.entry:
+            raise InputError(f"Two models are named {model.name}. Rename one of the classes.")
+    return list(models.values())
+
+
+def _from_text(spec: str, points: dict[str, EntryPoint]) -> Model:
+    if spec in points:
+        return _from_module(spec, points[spec].module, points[spec].attr)
+    file, _, attribute = spec.rpartition(":")
+    if not file.endswith(".py"):
+        raise unknown("model", spec, [*points, "FILE.py:Class"])
+    path = Path(file).expanduser().resolve()
+    if not path.is_file():
+        raise InputError(f"The model file {file} does not exist.")
+    if not attribute.isidentifier() or attribute.encode() not in path.read_bytes():
+        raise InputError(f"{file} has no class {attribute!r}.")
+    return _traced(Entry(attribute, path, attribute), {FILE_MODULE: path}, "files", path.parent)
+
+
+def _from_module(name: str, module: str, attribute: str) -> Model:
+    parents = [module.rsplit(".", depth)[0] for depth in range(module.count(".") + 1)]
+    starts = {parent: path for parent in parents if (path := sources.module_file(parent))}
+    return _traced(Entry(name, module, attribute), starts, parents[-1])
+
+
+def _from_class(adapter: type[Adapter]) -> Model:
+    import cloudpickle
+
+    if not (isinstance(adapter, type) and issubclass(adapter, Adapter)):
+        raise InputError(f"A model is a name or a subclass of leaderboard.Adapter, not {adapter!r}.")
+    module = adapter.__module__
+    if "<locals>" not in adapter.__qualname__ and sources.module_file(module):
+        return _from_module(adapter.__name__, module, adapter.__qualname__)
+    # A class from a notebook or a script has no source to hash, so nothing of it is ever reused.
+    entry = Entry(adapter.__name__, cloudpickle.dumps(adapter), adapter.__name__)
+    libraries = {"torch": sys.modules["torch"].__version__} if "torch" in sys.modules else {}
+    return Model(entry, Sources({}, libraries), secrets.token_hex(16), entry.name)
+
+
+def _traced(entry: Entry, starts: dict[str, Path], family: str, folder: Path | None = None) -> Model:
+    traced = sources.trace({_JOB_MODULE: Path(__file__).with_name("calls.py"), **starts}, folder)
+    home = entry.home if isinstance(entry.home, str) else traced.files[starts[FILE_MODULE]]
+    return Model(entry, traced, f"{home}:{entry.attribute}@{traced.digest}", family)

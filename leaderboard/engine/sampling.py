@@ -1,0 +1,88 @@
+"""Optuna's part in a study. A study's state is its list of trials, as JSON, so any process can go on with it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import optuna
+from optuna.distributions import (
+    BaseDistribution,
+    CategoricalDistribution,
+    FloatDistribution,
+    IntDistribution,
+    distribution_to_json,
+    json_to_distribution,
+)
+from optuna.trial import FrozenTrial, TrialState
+
+from leaderboard.arrays import derived_seed
+from leaderboard.protocol.adapter import Adapter, Params
+from leaderboard.protocol.task import Task
+
+TrialRecord = Mapping[str, Any]
+"""`params` for the adapter; `drawn` and `space` for Optuna; then `skills` after each fold, and `pruned`."""
+
+# Optuna's own start-up counts, 10 and 5, would leave a study of 8 trials a random search without pruning.
+STARTUP_TRIALS = 3
+
+optuna.logging.set_verbosity(optuna.logging.WARNING)
+
+
+def propose(adapter: Adapter, task: Task, earlier: Sequence[TrialRecord]) -> TrialRecord:
+    """The next trial: the adapter's defaults first, then TPE under a seed of the trial's own."""
+    sampler = (
+        optuna.samplers.TPESampler(n_startup_trials=STARTUP_TRIALS, seed=derived_seed("trial", len(earlier)))
+        if earlier
+        else _Defaults(adapter.defaults)
+    )
+    trial = _study(earlier, sampler).ask()
+    params = {**adapter.defaults, **adapter.suggest(trial, task)}
+    space = {name: distribution_to_json(distribution) for name, distribution in trial.distributions.items()}
+    return {"params": params, "drawn": trial.params, "space": space}
+
+
+def should_prune(earlier: Sequence[TrialRecord], skills: Sequence[float]) -> bool:
+    """Whether the skill over the folds so far is under the median of finished trials at the same fold."""
+    trial = _study(earlier, optuna.samplers.RandomSampler()).ask()
+    # Only the latest figure is reported: it already covers the earlier folds.
+    trial.report(skills[-1], step=len(skills) - 1)
+    return trial.should_prune()
+
+
+def frozen(record: TrialRecord) -> FrozenTrial:
+    """A finished trial as Optuna stores it."""
+    return optuna.trial.create_trial(
+        state=TrialState.PRUNED if record["pruned"] else TrialState.COMPLETE,
+        value=record["skills"][-1],
+        params=dict(record["drawn"]),
+        distributions={name: json_to_distribution(text) for name, text in record["space"].items()},
+        intermediate_values=dict(enumerate(record["skills"])),
+    )
+
+
+def _study(trials: Sequence[TrialRecord], sampler: optuna.samplers.BaseSampler) -> optuna.Study:
+    pruner = optuna.pruners.MedianPruner(n_startup_trials=STARTUP_TRIALS)
+    study = optuna.create_study(direction="maximize", sampler=sampler, pruner=pruner)
+    study.add_trials([frozen(record) for record in trials])
+    return study
+
+
+class _Defaults(optuna.samplers.RandomSampler):
+    """Gives each default, or the nearest value that this task allows."""
+
+    def __init__(self, defaults: Params) -> None:
+        super().__init__()
+        self._defaults = defaults
+
+    def sample_independent(
+        self, study: optuna.Study, trial: FrozenTrial, param_name: str, param_distribution: BaseDistribution
+    ) -> Any:
+        space = param_distribution
+        if isinstance(space, CategoricalDistribution):
+            wanted = self._defaults.get(param_name, space.choices[len(space.choices) // 2])
+            if wanted in space.choices:
+                return wanted
+            return min(space.choices, key=lambda choice: abs(choice - wanted))
+        assert isinstance(space, IntDistribution | FloatDistribution)
+        middle = (space.low * space.high) ** 0.5 if space.log else (space.low + space.high) / 2
+        value = min(max(self._defaults.get(param_name, middle), space.low), space.high)
+        return space.low + round((value - space.low) / space.step) * space.step if space.step else value

@@ -1,0 +1,144 @@
+"""Runs many models side by side.
+
+A model's work is a routine: a generator that yields the calls it needs next, and is sent their results. So a
+routine reads as sequential code, and knows nothing of workers or of the cache.
+"""
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from queue import SimpleQueue
+from typing import Generic, TypeVar
+
+from leaderboard.arrays import digest
+from leaderboard.engine.cache import Cache
+from leaderboard.engine.calls import Call, Job, Result, execute
+from leaderboard.engine.pool import Pool
+from leaderboard.engine.registry import Model
+from leaderboard.errors import ModelError
+
+T = TypeVar("T")
+Routine = Generator[Sequence[Call], list[Result], T]
+OnFits = Callable[[str, int, float], None]
+
+LARGEST_STACK = 96  # fits that go to a GPU together
+_SHORTEST_BATCH_S = 0.05  # quicker jobs travel together, so that the trip is a small part of their cost
+
+
+@dataclass(eq=False)
+class _Running(Generic[T]):
+    model: Model
+    routine: Routine[T]
+    calls: Sequence[Call] = ()
+    results: dict[int, Result] = field(default_factory=dict)
+    unsent: deque[int] = field(default_factory=deque)
+    job_time_s: float | None = None
+    over: bool = False
+
+    def key(self, index: int) -> str:
+        return digest(self.model.code, self.calls[index].key)
+
+    def next_batch(self) -> list[int]:
+        first = self.calls[self.unsent[0]]
+        if isinstance(first, Job) and first.task.device != "cpu":
+            size = LARGEST_STACK // len(first.folds)
+        else:
+            size = min(int(_SHORTEST_BATCH_S / self.job_time_s), 32) if self.job_time_s else 1
+        batch = [self.unsent.popleft()]
+        while self.unsent and len(batch) < size and _alike(first, self.calls[self.unsent[0]]):
+            batch.append(self.unsent.popleft())
+        return batch
+
+
+def run_routines(
+    routines: Iterable[tuple[Model, Routine[T]]],
+    pool: Pool,
+    cache: Cache | None = None,
+    on_fits: OnFits = lambda model, fits, time_s: None,
+) -> Iterator[tuple[Model, T | ModelError]]:
+    """Give each routine's value, or its model's failure, as it ends."""
+    return _Scheduler[T](pool, cache, on_fits).run([_Running(model, routine) for model, routine in routines])
+
+
+class _Scheduler(Generic[T]):
+    def __init__(self, pool: Pool, cache: Cache | None, on_fits: OnFits) -> None:
+        self._pool, self._cache, self._on_fits = pool, cache, on_fits
+        self._waiting: deque[_Running[T]] = deque()
+        self._sent: dict[Future[list[Result]], tuple[_Running[T], list[int]]] = {}
+        self._answered: SimpleQueue[Future[list[Result]]] = SimpleQueue()
+
+    def run(self, routines: list[_Running[T]]) -> Iterator[tuple[Model, T | ModelError]]:
+        for running in routines:
+            yield from self._step(running, None)
+        while self._sent:
+            future = self._answered.get()
+            running, batch = self._sent.pop(future)
+            if not running.over:
+                yield from self._step(running, (future, batch))
+            self._send()
+
+    def _step(
+        self, running: _Running[T], answer: tuple[Future[list[Result]], list[int]] | None
+    ) -> Iterator[tuple[Model, T | ModelError]]:
+        """Take in an answer, and advance the routine as far as its results and the cache allow."""
+        outcome: T | ModelError
+        try:
+            if answer:
+                self._store(running, answer[1], answer[0].result())
+            else:
+                self._look_up(running, next(running.routine))
+            while len(running.results) == len(running.calls):
+                self._look_up(running, running.routine.send([running.results[i] for i in range(len(running.calls))]))
+        except StopIteration as stop:
+            outcome = stop.value
+        except ModelError as error:
+            outcome = error
+        else:
+            self._send()
+            return
+        running.over = True
+        yield running.model, outcome
+
+    def _look_up(self, running: _Running[T], calls: Sequence[Call]) -> None:
+        running.calls, running.results = calls, {}
+        for index in range(len(calls)):
+            if self._cache and (result := self._cache.get(running.key(index))):
+                running.results[index] = result
+            else:
+                running.unsent.append(index)
+        if running.unsent:
+            self._waiting.append(running)
+
+    def _store(self, running: _Running[T], batch: list[int], results: list[Result]) -> None:
+        if self._cache and (changed := running.model.sources.changed_file()):
+            raise ModelError(f"{changed.name} changed during the run; run it again")
+        for index, result in zip(batch, results, strict=True):
+            if self._cache:
+                self._cache.put(running.key(index), result)
+            running.results[index] = result
+            if isinstance(job := running.calls[index], Job):
+                running.job_time_s = result.facts["time_s"]
+                self._on_fits(running.model.name, len(job.folds), result.facts["time_s"])
+
+    def _send(self) -> None:
+        """Models take turns. A few batches more than there are workers keep them busy while we store results."""
+        while self._waiting and len(self._sent) < 2 * self._pool.size:
+            running = self._waiting.popleft()
+            if running.over:
+                continue
+            batch = running.next_batch()
+            model = running.model
+            future = self._pool.submit(model.lane, execute, model.entry, [running.calls[i] for i in batch])
+            self._sent[future] = running, batch
+            future.add_done_callback(self._answered.put)
+            if running.unsent:
+                self._waiting.append(running)
+
+
+def _alike(first: Call, second: Call) -> bool:
+    return (
+        isinstance(first, Job)
+        and isinstance(second, Job)
+        and (first.task, first.params) == (second.task, second.params)
+    )

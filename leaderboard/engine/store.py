@@ -1,0 +1,107 @@
+"""A run folder on disk.
+
+Tables are named by their content and never change. The manifest points at them and is replaced whole, so
+a reader always finds a consistent run.
+"""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+from filelock import FileLock, Timeout
+
+from leaderboard.arrays import digest
+from leaderboard.data.series import Series
+from leaderboard.engine.cache import replacing
+from leaderboard.engine.manifest import FORMAT, Manifest
+from leaderboard.errors import InputError
+
+MANIFEST = "manifest.json"
+STUDIES = "optuna.db"
+_EARLIER = "earlier"
+
+
+@contextmanager
+def writing(folder: Path) -> Iterator[None]:
+    """Hold the folder as its only writer. The system frees the lock when the process ends, however it does."""
+    try:
+        (folder / "tables").mkdir(parents=True, exist_ok=True)
+        lock = FileLock(folder / ".lock").acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"Another evaluation is writing to {folder}. Wait for it, or choose another --out.") from None
+    except OSError as error:
+        raise InputError(f"Cannot write to the run folder {folder}: {error.strerror}.") from error
+    with lock:
+        yield
+
+
+def locate(path: Path) -> tuple[Path, Path]:
+    """The folder and the manifest that a user means: the latest, or one that was set aside."""
+    if path.is_file() and path.suffix == ".json":
+        return path.parents[1] if path.parent.name == _EARLIER else path.parent, path
+    if not (path / MANIFEST).is_file():
+        raise InputError(f"{path} is not a run folder: it has no {MANIFEST}. `leaderboard evaluate` makes one.")
+    return path, path / MANIFEST
+
+
+def read_manifest(path: Path) -> Manifest:
+    try:
+        fields = json.loads(path.read_bytes())
+        if fields["format"] <= FORMAT:
+            return Manifest.model_validate(fields)
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path} is damaged, or is not the manifest of a run.") from error
+    raise InputError(f"{path} has format {fields['format']}, from a newer leaderboard. Upgrade to open it.")
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    with replacing(folder / MANIFEST) as file:
+        file.write(manifest.model_dump_json(indent=1).encode())
+
+
+def set_aside(folder: Path, manifest: Manifest) -> None:
+    """Keep a board that another evaluation is about to replace. A repeat of one board is kept once."""
+    (folder / _EARLIER).mkdir(exist_ok=True)
+    content = digest(manifest.model_dump(mode="json", exclude={"started", "attempts"}))[:8]
+    if not any((folder / _EARLIER).glob(f"*-{content}.json")):
+        with replacing(folder / _EARLIER / f"{manifest.started:%Y%m%dT%H%M%S}-{content}.json") as file:
+            file.write(manifest.model_dump_json(indent=1).encode())
+
+
+def write_table(folder: Path, table: pd.DataFrame) -> str:
+    """Store a table, and give its path within the folder."""
+    buffer = pa.BufferOutputStream()
+    pq.write_table(pa.Table.from_pandas(table, preserve_index=False), buffer, compression="zstd")
+    content = buffer.getvalue().to_pybytes()
+    name = f"tables/{digest(content)}.parquet"
+    if not (folder / name).is_file() or (folder / name).read_bytes() != content:
+        with replacing(folder / name) as file:
+            file.write(content)
+    return name
+
+
+def read_table(folder: Path, name: str) -> pd.DataFrame:
+    path = folder / name
+    content = path.read_bytes() if path.is_file() else b""
+    if digest(content) != path.stem:
+        raise InputError(f"{path} is missing or damaged. Run the evaluation again to restore it.")
+    return pq.ParquetFile(pa.BufferReader(content)).read().to_pandas()
+
+
+def write_series(folder: Path, series: Sequence[Series]) -> str:
+    frames = [pd.DataFrame({"series": one.name, "time": one.times, **one.columns}) for one in series]
+    return write_table(folder, pd.concat(frames).astype({"series": "category"}))
+
+
+def read_series(folder: Path, manifest: Manifest) -> dict[str, Series]:
+    frames = dict(list(read_table(folder, manifest.observed).groupby("series", observed=True)))
+    series = {}
+    for record in manifest.series:
+        frame = frames[record.name]
+        channels = {label: frame[label] for label in record.channels}
+        series[record.name] = Series.checked(record.name, frame["time"], frame["close"], channels)
+    return series

@@ -1,0 +1,32 @@
+"""The copy of each study that optuna-dashboard opens."""
+
+import sqlite3
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import optuna
+
+from leaderboard.engine.cache import replacing
+from leaderboard.engine.sampling import TrialRecord, frozen
+
+
+def write_study(path: Path, name: str, trials: Sequence[TrialRecord]) -> None:
+    """Replace a model's study in Optuna's SQLite storage."""
+    from sqlalchemy.pool import StaticPool
+
+    # Built in memory and swapped in: a kill in the middle of Optuna's many commits leaves no broken file.
+    memory = sqlite3.connect(":memory:")
+    if path.exists():
+        with suppress(sqlite3.DatabaseError):  # a damaged file is started afresh
+            disk = sqlite3.connect(path)
+            disk.backup(memory)
+            disk.close()
+    storage = optuna.storages.RDBStorage("sqlite://", {"creator": lambda: memory, "poolclass": StaticPool})
+    with suppress(KeyError):
+        optuna.delete_study(study_name=name, storage=storage)
+    stored = optuna.create_study(study_name=name, storage=storage, direction="maximize")
+    stored.add_trials([frozen(trial) for trial in trials])
+    with replacing(path) as file:
+        file.write(memory.serialize())
+    memory.close()

@@ -1,0 +1,33 @@
+"""The exceptions that leaderboard raises on purpose."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Literal
+
+
+class LeaderboardError(Exception):
+    """Root of every error whose message is written for the user."""
+
+
+class InputError(LeaderboardError, ValueError):
+    """A file, suite or option cannot be used. The message says why and what to change."""
+
+
+class ModelError(LeaderboardError):
+    """One model could not be scored. The run goes on without it."""
+
+    status: Literal["failed", "leaks"] = "failed"
+
+
+class LookAheadError(ModelError):
+    """A forecast depended on rows after its origin."""
+
+    status = "leaks"
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
+    """The error for a name that is not among the known ones."""
+    names = list(known)
+    close = get_close_matches(name.lower(), names, n=1)
+    hint = f" Did you mean {close[0]!r}?" if close else ""
+    return InputError(f"There is no {kind} {name!r}.{hint} Choose from: {', '.join(names)}.")

@@ -1,0 +1,1 @@
+"""Causal transforms, for any adapter to use."""

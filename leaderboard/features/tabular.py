@@ -1,0 +1,29 @@
+"""One row of features for each origin, for models that take a table."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leaderboard.arrays import Floats
+from leaderboard.data.series import Series
+from leaderboard.features.bars import bar_shapes
+from leaderboard.features.memo import memoised
+from leaderboard.features.windows import trailing
+from leaderboard.protocol.target import Transform
+
+_LAGS = 8
+
+
+@memoised
+def table_features(series: Series, transform: Transform, lookback: int) -> NDArray[np.float32]:
+    """The latest changes, their means and sizes over spans that double up to `lookback`, and the bar's shape."""
+    shapes = bar_shapes(series, transform)
+    changes = shapes[:, 0]
+    spans = sorted({lookback, *(2**power for power in range(1, lookback.bit_length()))})
+    columns = [trailing(changes, min(_LAGS, lookback)), shapes[:, 1:]]
+    columns += [_trailing_mean(values, span) for span in spans for values in (changes, np.abs(changes))]
+    return np.column_stack(columns).astype(np.float32)
+
+
+def _trailing_mean(values: Floats, span: int) -> Floats:
+    totals = np.concatenate([np.zeros(span), np.cumsum(values)])
+    return np.asarray((totals[span:] - totals[:-span]) / span)

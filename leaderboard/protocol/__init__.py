@@ -1,0 +1,1 @@
+"""The rules of the comparison: suites, targets, folds and the adapter interface."""

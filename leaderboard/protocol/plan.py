@@ -1,0 +1,117 @@
+"""A suite applied to its data: everything about a run that no model can change."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, time, timedelta
+from typing import Literal
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from leaderboard.arrays import Rows, format_time
+from leaderboard.data.series import Series
+from leaderboard.errors import InputError
+from leaderboard.protocol import splitting
+from leaderboard.protocol.covariates import with_covariates
+from leaderboard.protocol.fold import Fold
+from leaderboard.protocol.suite import Suite
+from leaderboard.protocol.target import Transform
+from leaderboard.protocol.task import Budget, Task
+
+Phase = Literal["validation", "test"]
+PHASES: tuple[Phase, ...] = ("validation", "test")
+MOST_TUNING_SERIES = 10
+
+
+@dataclass(frozen=True)
+class SeriesPlan:
+    """One series and its folds."""
+
+    series: Series
+    folds: Mapping[Phase, tuple[Fold, ...]]
+    _histories: dict[int, Series] = field(default_factory=dict, init=False, repr=False)
+
+    def history(self, stop: int) -> Series:
+        """The rows before `stop`: one object for every model and trial, so that they are hashed once."""
+        return self._histories.setdefault(stop, self.series.view(0, stop))
+
+    def origins(self, phase: Phase) -> Rows:
+        folds = self.folds[phase]
+        return np.arange(folds[0].start, folds[-1].stop) if folds else np.arange(0)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The matched rows and the task that every model gets."""
+
+    suite: Suite
+    budget: Budget
+    task: Task
+    parts: tuple[SeriesPlan, ...]
+
+    @property
+    def seeds(self) -> tuple[int, ...]:
+        return self.suite.seed_list(self.budget.seeds)
+
+    @property
+    def tuning_parts(self) -> list[SeriesPlan]:
+        """The series that studies see: all that have validation folds, or an even sample of them by name."""
+        parts = sorted((part for part in self.parts if part.folds["validation"]), key=lambda p: p.series.name)
+        count = min(len(parts), MOST_TUNING_SERIES)
+        return [parts[index * len(parts) // count] for index in range(count)]
+
+
+def make_plan(suite: Suite, observed: Sequence[Series], budget: Budget) -> Plan:
+    """Fix the folds of every series."""
+    series = [_prepared(one, suite) for one in observed]
+    split, longest = suite.split, max(suite.horizons)
+    tests = [splitting.test_folds(one, split, longest) for one in series]
+    test_rows = [splitting.first_test_row(one, split) for one in series]
+    # One study informs every series, so it must end before the earliest of their tests.
+    cutoff = min(one.times[row] for one, row in zip(series, test_rows, strict=True))
+    parts = tuple(
+        SeriesPlan(one, {"validation": splitting.validation_folds(one, split, longest, cutoff), "test": test})
+        for one, test in zip(series, tests, strict=True)
+    )
+    if not any(part.folds["validation"] for part in parts):
+        raise InputError(
+            f"Too few rows lie before the test start, {format_time(cutoff)}, to learn from and then validate "
+            f"a horizon of {longest}. Start the test later, or shorten the horizons."
+        )
+    fewest = min(fold.fit_stop - fold.fit_start for part in parts for all in part.folds.values() for fold in all)
+    lookbacks = tuple(rows for rows in suite.lookbacks if 3 * rows + 2 * longest <= fewest) or suite.lookbacks[:1]
+    transform = _transform(suite, series, cutoff)
+    task = Task(suite.horizons, transform, suite.loss, suite.stepwise, lookbacks, budget.steps, budget.width)
+    return Plan(suite, budget, task, parts)
+
+
+def _prepared(series: Series, suite: Suite) -> Series:
+    """The suite's value over the suite's dates, with each covariate on the rows at which it is known."""
+    series = with_covariates(series, suite)
+    if 1 < suite.trailing_mean <= len(series):
+        rest = series.view(suite.trailing_mean - 1, len(series))
+        means = sliding_window_view(series.values, suite.trailing_mean).mean(axis=1)
+        series = Series(rest.name, rest.times, means, rest.channels)
+    start = np.searchsorted(series.times, np.datetime64(suite.start, "ns")) if suite.start else 0
+    stop = np.searchsorted(series.times, _after(suite.end)) if suite.end else len(series)
+    if start >= stop or suite.trailing_mean > len(series):
+        raise InputError(f"{series.name}, {series.when(0)} to {series.when(-1)}, has no rows in the suite's dates.")
+    return series.cut(int(start), int(stop))
+
+
+def _after(end: datetime) -> np.datetime64:
+    """The first moment past `end`; a bare date includes its whole day."""
+    return np.datetime64(end + (timedelta(days=1) if end.time() == time() else timedelta(microseconds=1)), "ns")
+
+
+def _transform(suite: Suite, series: Sequence[Series], cutoff: np.datetime64) -> Transform:
+    # Like every other choice, an unstated transform is made without the test rows.
+    positive = all((one.values[one.times < cutoff] > 0).all() for one in series)
+    transform = suite.transform or ("log" if positive else "identity")
+    for one in series:
+        if transform == "log" and (bad := np.flatnonzero(one.values <= 0)).size:
+            raise InputError(
+                f"{one.name} is {one.values[bad[0]]:g} at {one.when(bad[0])}, which has no logarithm. "
+                "Use --transform identity, or signed-log for counts."
+            )
+    return transform

@@ -1,0 +1,92 @@
+"""Dividing a series into validation and test folds."""
+
+from datetime import datetime
+from itertools import pairwise
+
+import numpy as np
+
+from leaderboard.data.series import Series
+from leaderboard.errors import InputError
+from leaderboard.protocol.fold import Fold
+from leaderboard.protocol.suite import CALENDAR_UNITS, Split
+
+
+def first_test_row(series: Series, split: Split) -> int:
+    """Where the test period of a series starts."""
+    row = _row(series, split.test_start, end=len(series))
+    if not 0 < row < len(series):
+        raise InputError(
+            f"{series.name} runs from {series.when(0)} to {series.when(-1)} ({len(series)} rows), so a test "
+            f"start of {_shown(split.test_start)} leaves nothing to {'test' if row else 'learn from'}."
+        )
+    return row
+
+
+def test_folds(series: Series, split: Split, longest: int) -> tuple[Fold, ...]:
+    """Folds over every row from the test start whose longest horizon has an outcome."""
+    test_row = first_test_row(series, split)
+    start, stop = test_row + split.warm_up, len(series) - longest
+    if start >= stop:
+        raise InputError(
+            f"{series.name} has {len(series) - test_row} rows from its test start, {series.when(test_row)}, "
+            f"but needs {split.warm_up + longest + 1} for a horizon of {longest}. "
+            "Start the test earlier or shorten the horizons."
+        )
+    every = split.refit_every or max(250, test_row // 16)
+    if isinstance(every, int):
+        refits = list(range(start + every, stop, every))
+    elif every in CALENDAR_UNITS:
+        periods = series.times[start:stop].astype("datetime64[M]").astype(np.int64) // CALENDAR_UNITS[every]
+        refits = (start + 1 + np.flatnonzero(np.diff(periods))).tolist()
+    else:
+        refits = []
+    folds = _folds([start, *refits, stop], split, _validation_row(series, split, test_row))
+    if (rows := folds[0].fit_stop - folds[0].fit_start) < _fewest_rows(longest):
+        raise InputError(
+            f"{series.name} has {rows} rows to learn from before its test start, {series.when(test_row)}, "
+            f"but needs {_fewest_rows(longest)} for a horizon of {longest}."
+        )
+    return folds
+
+
+def validation_folds(series: Series, split: Split, longest: int, cutoff: np.datetime64) -> tuple[Fold, ...]:
+    """Folds whose origins and outcomes all lie before `cutoff`; none if the rows are too few."""
+    known = int(np.searchsorted(series.times, cutoff))
+    first = _validation_row(series, split, known)
+    start, stop = first + split.warm_up, known - longest
+    if start >= stop or first < _fewest_rows(longest):
+        return ()
+    edges = np.unique(np.linspace(start, stop, split.validation_folds + 1).round().astype(int))
+    return _folds(edges.tolist(), split, first)
+
+
+def _fewest_rows(longest: int) -> int:
+    return longest + 10
+
+
+def _folds(edges: list[int], split: Split, validation_row: int) -> tuple[Fold, ...]:
+    folds = []
+    for start, stop in pairwise(edges):
+        fit_stop = start + 1 if split.fit_until == "origin" else min(validation_row, start + 1)
+        folds.append(Fold(max(0, fit_stop - (split.window or fit_stop)), fit_stop, start, stop))
+    return tuple(folds)
+
+
+def _validation_row(series: Series, split: Split, known: int) -> int:
+    """Where validation starts, when only the first `known` rows may be used."""
+    if split.validation_start is None:
+        return known - known // 4
+    row = _row(series, split.validation_start, end=known)
+    if isinstance(split.validation_start, float):
+        return row * known // first_test_row(series, split)
+    return row
+
+
+def _row(series: Series, boundary: datetime | float | int, end: int) -> int:
+    if isinstance(boundary, datetime):
+        return int(np.searchsorted(series.times, np.datetime64(boundary, "ns")))
+    return round(boundary * len(series)) if isinstance(boundary, float) else max(0, end + boundary)
+
+
+def _shown(boundary: datetime | float | int) -> str:
+    return str(boundary).removesuffix(" 00:00:00")

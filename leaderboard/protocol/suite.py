@@ -1,0 +1,218 @@
+"""A suite: which series, which horizons, and how time is split."""
+
+import tomllib
+from datetime import UTC, date, datetime, time
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    ValidationError,
+    model_validator,
+)
+
+from leaderboard.data.series import BAR_CHANNELS
+from leaderboard.errors import InputError, unknown
+from leaderboard.protocol.target import Loss, Transform
+from leaderboard.protocol.task import Task
+
+BASELINES = ("zero", "historical-mean", "historical-median")
+DEFAULT_MODELS_SUITE = "indices"  # whose line-up a suite that names no models gets
+CALENDAR_UNITS = {"year": 12, "quarter": 3, "month": 1}  # in months
+
+
+def _moment(value: Any) -> datetime:
+    if isinstance(value, str):
+        try:
+            value = datetime.fromisoformat(value)
+        except ValueError:
+            raise ValueError(f"{value!r} is not a date like 2015-01-31") from None
+    if not isinstance(value, date):
+        raise ValueError(f"{value!r} is not a date like 2015-01-31")
+    moment = value if isinstance(value, datetime) else datetime.combine(value, time())
+    if not 1678 <= moment.year <= 2261:
+        raise ValueError(f"the year {moment.year} is outside 1678 to 2261")
+    return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+
+
+def _boundary(value: Any) -> datetime | float | int:
+    if not isinstance(value, int | float):
+        return _moment(value)
+    if 0 < value < 1 or (isinstance(value, int) and value < 0):
+        return value
+    raise ValueError(f"{value} is not a date, a share between 0 and 1, or a negative count of rows")
+
+
+def _schedule(value: Any) -> int | str:
+    if isinstance(value, str) and value in (*CALENDAR_UNITS, "never"):
+        return value
+    if str(value).isdecimal() and int(value) > 0:
+        return int(value)
+    raise ValueError(f"{value!r} is not a positive number of rows, year, quarter, month or never")
+
+
+def _as_json(value: Any) -> Any:
+    return value.isoformat() if isinstance(value, datetime) else value
+
+
+Count = Annotated[int, Field(gt=0, strict=True)]
+Counts = Annotated[tuple[Count, ...], Field(min_length=1), AfterValidator(lambda all: tuple(sorted(set(all))))]
+Moment = Annotated[datetime, PlainValidator(_moment), PlainSerializer(_as_json)]
+Boundary = Annotated[datetime | float | int, PlainValidator(_boundary), PlainSerializer(_as_json)]
+Schedule = Annotated[int | str, PlainValidator(_schedule), PlainSerializer(_as_json)]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class SeriesSpec(_Strict):
+    """Where one series comes from. With neither `file` nor `source`, a data folder must hold it."""
+
+    name: Annotated[str, Field(min_length=1)]
+    file: Path | None = None
+    source: str | None = None
+
+    @model_validator(mode="after")
+    def _has_one_origin(self) -> Self:
+        if self.file and self.source:
+            raise ValueError("give a file or a source, not both")
+        return self
+
+
+class Covariate(_Strict):
+    """A further column that models may read. A row's value is known at that row, or `delay` rows later."""
+
+    name: Annotated[str, Field(min_length=1)]
+    delay: Annotated[int, Field(ge=0)] = 0
+    known_in_advance: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, value: Any) -> Any:
+        """`NAME`, `NAME@DELAY` or `NAME@ahead`."""
+        if not isinstance(value, str):
+            return value
+        name, _, when = value.rpartition("@")
+        if name and when == "ahead":
+            return {"name": name, "known_in_advance": True}
+        return {"name": name, "delay": int(when)} if name and when.isdecimal() else {"name": value}
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.delay and self.known_in_advance:
+            raise ValueError("a covariate is either delayed or known in advance")
+        if self.name.lower() in ("close", "series", "time", *BAR_CHANNELS):
+            raise ValueError(f"{self.name!r} cannot name a covariate: times and bars are always read")
+        return self
+
+
+class Split(_Strict):
+    """How each series is divided in time."""
+
+    test_start: Boundary = 0.8
+    validation_start: Boundary | None = None
+    validation_folds: Count = 3
+    refit_every: Schedule | None = None
+    window: Count | None = None
+    fit_until: Literal["origin", "validation-start"] = "origin"
+    warm_up: Annotated[int, Field(ge=0)] = 0
+
+
+class Suite(_Strict):
+    """A forecasting problem. Origins and refits belong to it: no model or budget changes them."""
+
+    name: Annotated[str, Field(pattern=r"^\w[\w.+-]*$", max_length=100)]
+    description: str = ""
+    series: Annotated[tuple[SeriesSpec, ...], Field(min_length=1)]
+    covariates: tuple[Covariate, ...] = ()
+    start: Moment | None = None
+    end: Moment | None = None
+    trailing_mean: Count = 1
+    transform: Transform | None = None
+    loss: Loss = "absolute"
+    stepwise: bool = False
+    horizons: Counts = (1, 3, 5, 10)
+    lookbacks: Counts = Task.lookbacks
+    split: Split = Split()
+    seeds: Annotated[tuple[Annotated[int, Field(ge=0, lt=2**31)], ...], Field(min_length=1)] = (0,)
+    baselines: tuple[str, ...] = BASELINES
+    models: tuple[str, ...] | None = None
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        names = [spec.name for spec in self.series]
+        if len(set(names)) < len(names):
+            raise ValueError(f"two series are named {max(names, key=names.count)!r}")
+        if len(set(self.seeds)) < len(self.seeds):
+            raise ValueError("seeds must differ")
+        if missing := [name for name in BASELINES if name not in self.baselines]:
+            raise ValueError(f"baselines must include {', '.join(missing)}")
+        return self
+
+    def seed_list(self, count: int) -> tuple[int, ...]:
+        """The suite's own seeds first, then the numbers that follow them."""
+        return (*self.seeds, *range(max(self.seeds) + 1, max(self.seeds) + count))[:count]
+
+    def overridden(
+        self, horizons: Any = None, transform: Any = None, test_start: Any = None, refit_every: Any = None
+    ) -> "Suite":
+        """This suite with the settings that are not None replaced."""
+        fields = self.model_dump()
+        fields |= {key: value for key, value in [("horizons", horizons), ("transform", transform)] if value is not None}
+        fields["split"] |= {
+            key: value for key, value in [("test_start", test_start), ("refit_every", refit_every)] if value is not None
+        }
+        suite = parse_suite(fields, "options")
+        old, new, validation = self.split.test_start, suite.split.test_start, self.split.validation_start
+        if new != old:
+            # Validation moves with the test period, and keeps its length where dates give one.
+            dated = isinstance(old, datetime) and isinstance(new, datetime) and isinstance(validation, datetime)
+            fields["split"]["validation_start"] = new - (old - validation) if dated else None  # type: ignore[operator]
+        return parse_suite(fields, "options")
+
+
+def parse_suite(fields: dict[str, Any], where: str) -> Suite:
+    """Validate a suite, naming each field that is wrong."""
+    try:
+        return Suite.model_validate(fields)
+    except ValidationError as error:
+        # A list whose only item is wrong is also reported as too short, which would mislead.
+        faults = [fault for fault in error.errors() if not (fault["type"] == "too_short" and fault["input"])]
+        described = [
+            ": ".join(filter(None, [".".join(map(str, fault["loc"])), fault["msg"].removeprefix("Value error, ")]))
+            for fault in faults
+        ]
+        raise InputError(f"Invalid {where}: {'; '.join(described)}.") from None
+
+
+def builtin_suites() -> dict[str, Path]:
+    """The file of each suite that ships with the package."""
+    folder = Path(str(files("leaderboard_benchmarks.suites")))
+    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
+
+
+def load_suite(name_or_file: str | Path) -> Suite:
+    """A built-in suite by name, or a TOML file, whose own paths are relative to its folder."""
+    path = builtin_suites().get(str(name_or_file), Path(name_or_file))
+    if path.suffix.lower() != ".toml":
+        raise unknown("suite", str(name_or_file), [*builtin_suites(), "FILE.toml"])
+    try:
+        fields = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot read the suite {path}: {error}") from error
+    suite = parse_suite({"name": suite_name(path.stem), **fields}, f"suite {path}")
+    series = [spec.model_copy(update={"file": path.parent / spec.file}) if spec.file else spec for spec in suite.series]
+    models = suite.models and tuple(str(path.parent / name) if ".py:" in name else name for name in suite.models)
+    return suite.model_copy(update={"series": tuple(series), "models": models})
+
+
+def suite_name(text: str) -> str:
+    """`text` as a name that is safe for a folder."""
+    return "".join(char if char.isalnum() or char in "_.+-" else "-" for char in text).lstrip(".+-")[:100] or "data"

@@ -1,0 +1,58 @@
+"""What a model is asked to forecast, and how much it may spend."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from leaderboard.arrays import Floats
+from leaderboard.data.series import Series
+from leaderboard.protocol.target import Loss, Transform, outcomes, transformed
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Caps on work. None is in seconds, so results do not depend on the machine's speed."""
+
+    trials: int
+    seeds: int
+    steps: int  # gradient steps or boosting rounds in one fit
+    width: int  # of a network's layers
+
+
+BUDGETS = {
+    "quick": Budget(trials=1, seeds=1, steps=160, width=32),
+    "standard": Budget(trials=8, seeds=3, steps=160, width=32),
+    "full": Budget(trials=50, seeds=10, steps=2000, width=128),
+}
+
+
+@dataclass(frozen=True)
+class Task:
+    """The forecasting problem as an adapter sees it. It holds no data."""
+
+    horizons: tuple[int, ...]
+    transform: Transform = "log"
+    loss: Loss = "absolute"
+    stepwise: bool = False  # score the step from each horizon to the next, not the whole change
+    lookbacks: tuple[int, ...] = (16, 32, 64, 128)
+    max_steps: int = BUDGETS["standard"].steps
+    max_width: int = BUDGETS["standard"].width
+    device: str = "cpu"
+
+    def levels(self, series: Series) -> Floats:
+        """The transformed value at each row."""
+        return transformed(series.values, self.transform)
+
+    def changes(self, series: Series) -> Floats:
+        """The one-step change that ends at each row; 0 at the first."""
+        levels = self.levels(series)
+        return np.diff(levels, prepend=levels[0])
+
+    def losses(self, errors: Floats) -> Floats:
+        """The suite's loss of each forecast error. The last axis holds the horizons."""
+        scored = np.diff(errors, prepend=0.0) if self.stepwise else errors
+        return np.abs(scored) if self.loss == "absolute" else np.square(scored)
+
+    def labels(self, series: Series) -> Floats:
+        """The target at each row whose longest horizon has an outcome: (rows − longest) × horizons."""
+        return outcomes(self.levels(series), np.arange(len(series) - max(self.horizons)), self.horizons)

@@ -1,0 +1,67 @@
+"""The forecast table as dense arrays, which exist only if every model has the same rows."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from leaderboard.arrays import Floats, Rows, Times
+from leaderboard.data.series import Series
+from leaderboard.errors import InputError
+from leaderboard.protocol.target import outcomes
+from leaderboard.protocol.task import Task
+
+
+@dataclass(frozen=True)
+class SeriesPanel:
+    """One series: its outcomes, origins × horizons, and each model's forecasts, seeds × origins × horizons."""
+
+    series: Series
+    origins: Rows
+    actual: Floats
+    forecasts: dict[str, Floats]
+
+    @property
+    def issue_times(self) -> Times:
+        return self.series.times[self.origins]
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Matched forecasts of several models."""
+
+    task: Task
+    parts: tuple[SeriesPanel, ...]
+    seeds: dict[str, tuple[int, ...]]  # of each model
+
+
+def make_panel(
+    tables: Iterable[tuple[str, pd.DataFrame]], series: Mapping[str, Series], origins: Mapping[str, Rows], task: Task
+) -> Panel:
+    """Arrange each model's table, refusing one whose rows are not exactly those of `origins`."""
+    parts = tuple(
+        SeriesPanel(series[name], rows, outcomes(task.levels(series[name]), rows, task.horizons), {})
+        for name, rows in origins.items()
+    )
+    seeds = {}
+    for model, table in tables:
+        seeds[model] = tuple(np.unique(table["seed"]).tolist())
+        groups = table.groupby("series", observed=True).indices
+        if groups.keys() != origins.keys():
+            raise InputError(f"{model} does not forecast the same series as the others.")
+        for part in parts:
+            part.forecasts[model] = _arranged(model, table.iloc[groups[part.series.name]], part, seeds[model], task)
+    return Panel(task, parts, seeds)
+
+
+def _arranged(model: str, rows: pd.DataFrame, part: SeriesPanel, seeds: tuple[int, ...], task: Task) -> Floats:
+    shape = (len(seeds), *part.actual.shape)
+    keys = [rows[label].to_numpy() for label in ("horizon", "issue_time", "seed")]
+    expected = [np.array(task.horizons), part.issue_times[:, None], np.array(seeds)[:, None, None]]
+    order = np.lexsort(keys)
+    if len(rows) != np.prod(shape) or any(
+        (key[order].reshape(shape) != wanted).any() for key, wanted in zip(keys, expected, strict=True)
+    ):
+        raise InputError(f"{model} does not forecast the same rows of {part.series.name} as the others.")
+    return np.asarray(rows["forecast"].to_numpy()[order].reshape(shape))
