@@ -1,5 +1,6 @@
 """Running a plan's models into a run folder."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -18,12 +19,20 @@ from leaderboard.protocol.plan import Plan
 DEVICES = ("auto", "cpu", "cuda")
 
 
-def run_plan(plan: Plan, models: list[Model], folder: Path, jobs: int | None, device: str, progress: bool) -> None:
+def run_plan(
+    plan: Plan,
+    models: list[Model],
+    folder: Path,
+    jobs: int | None,
+    device: str,
+    progress: bool,
+    notes: Sequence[str] = (),
+) -> None:
     """Evaluate the models, computing only what the folder's cache does not hold."""
     with Pool(jobs) as pool:
         device = choose_device(device, models, pool)
         with store.writing(folder), Reporter(plan, [model.name for model in models], progress) as reporter:
-            recorder = Recorder(folder, plan, models, device)
+            recorder = Recorder(folder, plan, models, device, notes)
             routines = [
                 (model, walk(plan, model.device(device), partial(reporter.expect, model.name))) for model in models
             ]

@@ -1,6 +1,7 @@
 """Writing an evaluation into its run folder, one model at a time."""
 
 import platform
+from collections.abc import Sequence
 from dataclasses import asdict, astuple
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -23,7 +24,7 @@ from leaderboard.protocol.table import table_rows
 class Recorder:
     """Keeps the manifest of a folder, whose lock the caller holds, up to date."""
 
-    def __init__(self, folder: Path, plan: Plan, models: list[Model], device: str) -> None:
+    def __init__(self, folder: Path, plan: Plan, models: list[Model], device: str, notes: Sequence[str]) -> None:
         self._folder, self._plan = folder, plan
         path = folder / store.MANIFEST
         self._earlier = store.read_manifest(path) if path.exists() else None
@@ -39,6 +40,7 @@ class Recorder:
             observed=store.write_series(folder, [part.series for part in plan.parts]),
             test_periods={part.series.name: _test_period(part) for part in plan.parts},
             line_up=[model.name for model in models],
+            notes=list(notes),
             attempts=self._earlier.attempts if self._earlier else [],
         )
         if self._earlier and not self._earlier.unfinished:
