@@ -22,9 +22,9 @@ _CHECK_EVERY, _PATIENCE = 5, 30  # rounds
 
 
 class LightGBM(Adapter):
-    """One LightGBM model a horizon, on lags and rolling statistics."""
+    """One LightGBM model a horizon, on lags, rolling statistics and indicators."""
 
-    reads = OHLCV
+    reads = (*OHLCV, "covariates")
     stochastic = True  # through row and column sampling
     defaults: ClassVar[Params] = {"lookback": 64, "learning_rate": 0.04, "num_leaves": 4, "leaf_share": 0.03}
 

@@ -4,12 +4,14 @@ import logging
 from abc import abstractmethod
 from typing import Any, ClassVar
 
+import numpy as np
 import torch
 from neuralforecast import models
 from torch import Tensor, nn
 
 from leaderboard.data.series import Series
-from leaderboard.features.bars import OHLCV, bar_shapes
+from leaderboard.features.bars import OHLCV, bar_shapes, covariate_columns
+from leaderboard.features.scaling import Standardiser
 from leaderboard.features.windows import spread
 from leaderboard.protocol.adapter import Params
 from leaderboard.protocol.task import Task
@@ -85,12 +87,15 @@ class PatchTST(_Nixtla):
 class ITransformer(_Nixtla):
     """A transformer whose tokens are the series' channels (neuralforecast)."""
 
-    reads = OHLCV
+    reads = (*OHLCV, "covariates")
     defaults: ClassVar[Params] = {"lookback": 32, "width": 16, "learning_rate": 3e-3}
 
     def encoder(self, past: Series, task: Task, params: Params) -> Encoder:
         scale = spread(bar_shapes(past, task.transform)[1:])
-        return lambda series: bar_shapes(series, task.transform) / scale
+        scores = Standardiser.fitted(covariate_columns(past))
+        return lambda series, start: np.hstack(
+            [bar_shapes(series, task.transform)[start:] / scale, scores(covariate_columns(series)[start:])]
+        )
 
     def model(self, params: Params, channels: int, **common: Any) -> Any:
         width = params["width"]

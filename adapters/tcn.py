@@ -1,11 +1,14 @@
 """Residual causal temporal convolutional networks."""
 
-from typing import ClassVar
+from collections.abc import Mapping
+from typing import Any, ClassVar
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from leaderboard.features import dual_tree
 from leaderboard.protocol.adapter import Params
 from leaderboard.protocol.task import Task
 
@@ -39,14 +42,64 @@ class LastPositionTCN(nn.Module):
         return state[:, 0]
 
 
-class RawTCN(NetworkAdapter):
-    """A residual causal TCN on the window of changes."""
+class WaveletBranch(nn.Module):
+    """A TCN on the window's dual-tree coefficients: each band of each tree is a channel on the finest band's grid."""
 
+    def __init__(self, length: int, width: int) -> None:
+        super().__init__()
+        sizes = 2 * dual_tree.band_lengths(length)
+        positions = np.arange(sizes[0])[:, None] * sizes // sizes[0] + np.cumsum([0, *sizes[:-1]])
+        self.matrix = nn.Buffer(torch.tensor(dual_tree.dual_tree_matrix(length), dtype=torch.float32), persistent=False)
+        self.positions = nn.Buffer(torch.from_numpy(positions), persistent=False)
+        self.tcn = LastPositionTCN(sizes[0], len(sizes), width)
+
+    def forward(self, windows: Tensor) -> Tensor:
+        state: Tensor = self.tcn((windows[..., 0] @ self.matrix)[:, self.positions])
+        return state
+
+
+class Branches(nn.Module):
+    def __init__(self, branches: list[nn.Module], width: int, horizons: int) -> None:
+        super().__init__()
+        self.branches = nn.ModuleList(branches)
+        self.head = nn.Linear(len(branches) * width, horizons)
+
+    def forward(self, windows: Tensor) -> Tensor:
+        output: Tensor = self.head(torch.cat([branch(windows) for branch in self.branches], dim=1))
+        return output
+
+
+class _TCN(NetworkAdapter):
     defaults: ClassVar[Params] = {"lookback": 32, "width": 16, "learning_rate": 3e-3}
+    raw, wavelet = False, False
 
     def training_loss(self, task: Task) -> Penalty:
         return torch.square
 
     def network(self, task: Task, params: Params, channels: int) -> nn.Module:
-        width = params["width"]
-        return nn.Sequential(LastPositionTCN(params["lookback"], channels, width), nn.Linear(width, len(task.horizons)))
+        length, width = params["lookback"], params["width"]
+        branches: list[nn.Module] = [LastPositionTCN(length, channels, width)] if self.raw else []
+        branches += [WaveletBranch(length, width)] if self.wavelet else []
+        return Branches(branches, width, len(task.horizons))
+
+    def describe(self, task: Task, params: Params) -> Mapping[str, Any]:
+        width = 2 * dual_tree.padded_length(params["lookback"])
+        return {"transform": dual_tree.DESCRIPTION, "transform_width": width} if self.wavelet else {}
+
+
+class RawTCN(_TCN):
+    """A residual causal TCN on the window of changes."""
+
+    raw = True
+
+
+class WaveletTCN(_TCN):
+    """A TCN on the window's dual-tree complex wavelet coefficients."""
+
+    wavelet = True
+
+
+class DualTCN(_TCN):
+    """One TCN on the changes and one on their wavelet coefficients."""
+
+    raw = wavelet = True

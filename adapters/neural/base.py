@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -21,15 +21,11 @@ from .training import Member, Penalty, Recipe, train
 if TYPE_CHECKING:
     import optuna
 
-Encoder = Callable[[Series], Floats]
-"""Gives a network's inputs, rows × channels. Each row depends on no later one."""
+Encoder = Callable[[Series, int], NDArray[np.floating[Any]]]
+"""Gives a network's inputs from a row on, as rows × channels. Each row depends on no later one."""
 
 _LOSSES: dict[str, Penalty] = {"absolute": torch.abs, "squared": torch.square}
 _FIRST_GAIN = 0.05
-
-# TF32 rounds a batch differently enough from a single window to fail the look-ahead check.
-torch.backends.cudnn.allow_tf32 = False
-torch.backends.cudnn.deterministic = True
 
 
 class NetworkAdapter(StackingAdapter):
@@ -42,17 +38,22 @@ class NetworkAdapter(StackingAdapter):
         """A new network. torch's generator is seeded for this fit."""
 
     def suggest(self, trial: "optuna.Trial", task: Task) -> Params:
-        widths = [width for width in (16, 32, 64, 128) if width <= max(16, task.max_width)]
         return {
-            "lookback": trial.suggest_categorical("lookback", task.lookbacks),
-            "width": trial.suggest_categorical("width", widths),
+            "lookback": trial.suggest_categorical("lookback", self.lookbacks(task)),
+            "width": trial.suggest_categorical("width", self.widths(task)),
             "learning_rate": trial.suggest_float("learning_rate", 5e-4, 2e-2, log=True),
         }
+
+    def lookbacks(self, task: Task) -> Sequence[int]:
+        return task.lookbacks
+
+    def widths(self, task: Task) -> Sequence[int]:
+        return [width for width in (16, 32, 64, 128) if width <= max(16, task.max_width)]
 
     def encoder(self, past: Series, task: Task, params: Params) -> Encoder:
         """Fit the inputs' scaling to `past`. By default they are the changes, at unit size."""
         scale = spread(task.changes(past)[1:])
-        return lambda series: task.changes(series)[:, None] / scale
+        return lambda series, start: task.changes(series)[start:, None] / scale
 
     def burn_in(self, past: Series, params: Params) -> int:
         """How many first rows have inputs that are not fit to learn from."""
@@ -82,13 +83,13 @@ class NetworkAdapter(StackingAdapter):
     def _prepared(self, past: Series, task: Task, params: Params, seed: int) -> tuple[Member, "TrainedNetwork"]:
         training, tail = training_and_tail(past, task, first=self.burn_in(past, params) + params["lookback"] - 1)
         encode, labels = self.encoder(past, task, params), task.labels(past)
-        inputs = encode(past).astype(np.float32)
+        inputs = encode(past, 0).astype(np.float32, copy=False)
         torch.default_generator.manual_seed(seed)
         network = Gained(self.network(task, params, inputs.shape[1]), len(task.horizons))
         member = Member(network, inputs, (labels / spread(labels)).astype(np.float32), training, tail, seed)
         # A target that never moved has no size to scale by, and its forecast is no change.
         scale = spread(labels) * labels.any(axis=0)
-        return member, TrainedNetwork(network, encode, params["lookback"], scale)
+        return member, TrainedNetwork(network, encode, params["lookback"], scale, past.times[0])
 
 
 class Gained(nn.Module):
@@ -106,20 +107,28 @@ class Gained(nn.Module):
 
 @dataclass(frozen=True)
 class TrainedNetwork:
+    """Forecasts on the CPU wherever it trained: a fold's few windows are not worth the trip to a GPU."""
+
     network: Gained
     encode: Encoder
     lookback: int
     scale: Floats
+    first_time: np.datetime64
 
     def predict(self, history: Series, origins: Rows) -> Floats:
-        return self.apply(self.network, history, origins) * self.scale
+        return self._apply(self.network, history, origins) * self.scale
 
-    def apply(self, function: Callable[[Tensor], Tensor], history: Series, origins: Rows) -> NDArray[np.float32]:
-        """Run `function` on the window that ends at each origin."""
-        start = max(0, origins.min() + 1 - self.lookback)
-        windows = trailing(self.encode(history)[start:].astype(np.float32), self.lookback)
+    def details(self, history: Series, origins: Rows) -> dict[str, Floats]:
+        """For a network with a `gate` method, the weight that each forecast gave its second branch."""
+        gate = getattr(self.network.body, "gate", None)
+        return {"gate": self._apply(gate, history, origins) * np.ones_like(self.scale)} if gate else {}
+
+    def _apply(self, function: Callable[[Tensor], Tensor], history: Series, origins: Rows) -> Floats:
+        # Running totals such as OBV must start at the row at which they started in training.
+        first = int(np.searchsorted(history.times, self.first_time))
+        start = max(first, origins.min() + 1 - self.lookback)
+        inputs = self.encode(history.view(first, len(history)), start - first)
+        windows = trailing(inputs.astype(np.float32, copy=False), self.lookback)
         with torch.inference_mode():
-            batches = (
-                torch.from_numpy(windows[chunk - start]).to(self.network.gain) for chunk in chunks(origins, 1024)
-            )
-            return torch.cat([function(batch) for batch in batches]).cpu().numpy()
+            outputs = [function(torch.from_numpy(windows[chunk - start])) for chunk in chunks(origins, 512)]
+        return torch.cat(outputs).double().numpy()

@@ -23,6 +23,10 @@ _TAIL_WINDOWS = 512
 _GRADIENT_NORM = 1.0
 _AVERAGING = 0.1  # how far the averaged weights move towards the current ones in a step
 
+# Without these, cuDNN's rounding would vary with the stack and from run to run.
+torch.backends.cudnn.allow_tf32 = False
+torch.backends.cudnn.deterministic = True
+
 
 @dataclass(frozen=True)
 class Member:
@@ -75,7 +79,7 @@ def train(members: Sequence[Member], recipe: Recipe) -> None:
         stack.weights.copy_(current)
         return loss
 
-    best = _Best([averaged, *stack.buffers], tail_loss())
+    best = _Best([averaged, *stack.statistics], tail_loss())
     take_step = _Replayed(step) if device.type == "cuda" else step
     stretch = min(max(1, recipe.steps // _CHECKS), _LONGEST_STRETCH)
     for done, drawn in enumerate(rows.batches, start=1):
@@ -83,10 +87,7 @@ def train(members: Sequence[Member], recipe: Recipe) -> None:
         take_step()
         if (done % stretch == 0 or done == recipe.steps) and best.all_stopped_after(tail_loss()):
             break
-    for tensor, kept in zip([stack.weights, *stack.buffers], best.kept, strict=True):
-        tensor.copy_(kept)
-    for member in members:
-        member.network.eval()
+    stack.hand_back(best.kept)
 
 
 class _Rows:

@@ -1,5 +1,7 @@
 """A series' bars as channels that do not depend on its level."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from leaderboard.arrays import Floats
@@ -26,7 +28,17 @@ def bar_levels(series: Series, transform: Transform) -> dict[str, Floats]:
 
 def bar_shapes(series: Series, transform: Transform) -> Floats:
     """Rows × channels: the close's change, other prices less the close, and the log volume's change."""
-    levels = bar_levels(series, transform)
+    return shapes_of(bar_levels(series, transform))
+
+
+def covariate_columns(series: Series) -> Floats:
+    """Each covariate and its latest change, NaN where unknown: rows × (2 × covariates)."""
+    table = np.array(list(series.covariates.values())).reshape(-1, len(series)).T
+    return np.hstack([table, np.diff(table, axis=0, prepend=table[:1])])
+
+
+def shapes_of(levels: Mapping[str, Floats]) -> Floats:
+    """`bar_shapes`, from `bar_levels`."""
     return np.column_stack(
         [
             np.diff(level, prepend=level[0]) if label in ("close", "volume") else level - levels["close"]

@@ -5,7 +5,8 @@ from numpy.typing import NDArray
 
 from leaderboard.arrays import Floats
 from leaderboard.data.series import Series
-from leaderboard.features.bars import bar_shapes
+from leaderboard.features.bars import bar_levels, covariate_columns, shapes_of
+from leaderboard.features.indicators import level_free_indicators
 from leaderboard.features.memo import memoised
 from leaderboard.features.windows import trailing
 from leaderboard.protocol.target import Transform
@@ -15,11 +16,17 @@ _LAGS = 8
 
 @memoised
 def table_features(series: Series, transform: Transform, lookback: int) -> NDArray[np.float32]:
-    """The latest changes, their means and sizes over spans that double up to `lookback`, and the bar's shape."""
-    shapes = bar_shapes(series, transform)
+    """Lags, means and sizes of changes over spans doubling to `lookback`, bar shape, indicators and covariates."""
+    levels = bar_levels(series, transform)
+    shapes = shapes_of(levels)
     changes = shapes[:, 0]
     spans = sorted({lookback, *(2**power for power in range(1, lookback.bit_length()))})
-    columns = [trailing(changes, min(_LAGS, lookback)), shapes[:, 1:]]
+    columns = [
+        trailing(changes, min(_LAGS, lookback)),
+        shapes[:, 1:],
+        level_free_indicators(levels),
+        covariate_columns(series),
+    ]
     columns += [_trailing_mean(values, span) for span in spans for values in (changes, np.abs(changes))]
     return np.column_stack(columns).astype(np.float32)
 

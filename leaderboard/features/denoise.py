@@ -1,0 +1,61 @@
+"""Symlet-4 denoising over two levels, with soft thresholds. Arrays are rows × channels."""
+
+from functools import cache
+
+import numpy as np
+import pywt
+
+from leaderboard.arrays import Floats
+
+WAVELET, LEVELS, MODE = "sym4", 2, "symmetric"
+WINDOW = 32  # rows; the last reconstructed sample depends on fewer
+
+
+def fit_thresholds(training: Floats) -> Floats:
+    """The universal threshold σ·√(2 ln T), with σ = MAD / 0.6745: levels, coarsest first, × channels."""
+    details = _decomposed(training)[1:]
+    return np.array(
+        [np.median(np.abs(level), axis=0) / 0.6745 * np.sqrt(2 * np.log(len(training))) for level in details]
+    )
+
+
+def denoise_endpoint(rows: Floats, thresholds: Floats) -> Floats:
+    """At each row, the last sample of the denoised window that ends there. It reads no later row.
+
+    Before the first row, a window repeats that row.
+    """
+    # Soft thresholding takes `clip(d, ±threshold)` from each detail, so the row loses their reconstruction.
+    # Each detail is one filter, run over all windows at once.
+    denoised = rows.copy()
+    for channel, column in enumerate(rows.T):
+        padded = np.concatenate([np.zeros(WINDOW - 1), column - column[0]])
+        for level, taps, weight in _endpoint_filters():
+            limit = thresholds[level, channel]
+            denoised[:, channel] -= weight * np.correlate(padded, taps).clip(-limit, limit)
+    return denoised
+
+
+def denoise_offline(rows: Floats, thresholds: Floats) -> Floats:
+    """One transform over all the rows. **Each value depends on later rows**: it is here to measure that leak."""
+    smooth, *details = _decomposed(rows)
+    # `pywt.threshold` gives NaN for a zero coefficient at a zero threshold, as on any constant column.
+    shrunk = [level - level.clip(-limit, limit) for level, limit in zip(details, thresholds, strict=True)]
+    return np.asarray(pywt.waverec([smooth, *shrunk], WAVELET, MODE, axis=0)[: len(rows)])
+
+
+def _decomposed(rows: Floats) -> list[Floats]:
+    # A copy, since PyWavelets refuses read-only arrays.
+    return list(pywt.wavedec(np.array(rows), WAVELET, MODE, LEVELS, axis=0))
+
+
+@cache
+def _endpoint_filters() -> list[tuple[int, Floats, float]]:
+    """For each detail that reaches a window's last sample: its level, its taps, and its weight in that sample."""
+    bands = _decomposed(np.eye(WINDOW))
+    filters = []
+    for level, band in enumerate(bands[1:]):
+        impulses = [np.zeros((len(other), len(band))) for other in bands]
+        impulses[level + 1] = np.eye(len(band))
+        weights = pywt.waverec(impulses, WAVELET, MODE, axis=0)[WINDOW - 1]
+        filters += [(level, taps, weight) for taps, weight in zip(band, weights, strict=True) if weight]
+    return filters

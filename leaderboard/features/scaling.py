@@ -1,0 +1,44 @@
+"""Putting features on one scale, without the future."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leaderboard.arrays import Floats
+
+_FURTHEST = 10.0  # standard deviations: a network has learned nothing about values beyond
+
+
+@dataclass(frozen=True)
+class Standardiser:
+    """Z-scores with the statistics of training rows. What is unknown, or was constant in training, becomes 0."""
+
+    mean: NDArray[Any]
+    weight: NDArray[Any]
+
+    @classmethod
+    def fitted(cls, training: NDArray[Any]) -> "Standardiser":
+        known = ~np.isnan(training)
+        count = np.maximum(known.sum(axis=0), 1)
+        mean = np.where(known, training, 0).sum(axis=0, dtype=np.float64) / count
+        deviation = np.sqrt(np.square(np.where(known, training - mean, 0)).sum(axis=0) / count)
+        # A spread that small is the rounding of a constant.
+        varies = deviation > 100 * np.finfo(training.dtype).eps * np.abs(mean)
+        return cls(mean.astype(training.dtype), (varies / np.where(varies, deviation, 1)).astype(training.dtype))
+
+    def __call__(self, rows: NDArray[Any]) -> NDArray[Any]:
+        scores = ((rows - self.mean) * self.weight).clip(-_FURTHEST, _FURTHEST)
+        return np.where(np.isnan(scores), 0, scores)
+
+
+def ema_normalised(rows: Floats, half_life: float) -> Floats:
+    """Each row's z-score against the exponentially weighted mean and variance of the rows up to it."""
+    import pandas as pd
+
+    weighted = pd.DataFrame(rows).ewm(halflife=half_life)
+    deviation = weighted.std(bias=True).to_numpy()
+    centred = rows.reshape(deviation.shape) - weighted.mean().to_numpy()
+    scores: Floats = np.divide(centred, deviation, out=np.zeros_like(centred), where=deviation > 0)
+    return scores.reshape(rows.shape)

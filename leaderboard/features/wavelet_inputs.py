@@ -1,0 +1,73 @@
+"""What WaVeFuse and DSTNet read: denoised bars, and the Morlet magnitudes of their indicators."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leaderboard.arrays import Floats
+from leaderboard.data.series import Series
+from leaderboard.features.bars import bar_levels, shapes_of
+from leaderboard.features.denoise import denoise_endpoint, denoise_offline, fit_thresholds
+from leaderboard.features.indicators import indicators, level_free_indicators
+from leaderboard.features.memo import memoised
+from leaderboard.features.morlet import morlet_magnitudes
+from leaderboard.features.scaling import Standardiser
+from leaderboard.features.windows import spread
+from leaderboard.protocol.target import Transform
+
+Denoiser = Literal["endpoint", "offline", "none"]
+
+
+@dataclass(frozen=True)
+class WaveletSettings:
+    transform: Transform
+    scales: tuple[int, ...]  # none: the indicators themselves take the magnitudes' place
+    denoiser: Denoiser = "endpoint"
+    published: bool = False  # z-scored levels, where ours are free of the level
+
+
+class WaveletInputs:
+    """Fitted on training rows. Its columns are the bar's channels, then scales × 7 magnitudes."""
+
+    def __init__(self, past: Series, settings: WaveletSettings, burn_in: int) -> None:
+        self._settings = settings
+        self._thresholds = fit_thresholds(np.column_stack(list(self._observed(past).values())))
+        bars, table = self._bars_and_indicators(past)
+        # Changes keep their mean, which is the drift that the network is to see.
+        centred = Standardiser.fitted(bars)
+        self._scale_bars = centred if settings.published else Standardiser(0 * centred.mean, 1 / spread(bars))
+        self._scale_indicators = Standardiser.fitted(table)
+        self._scale_spectrum = Standardiser.fitted(self._spectrum(table, 0)[burn_in:])
+
+    def __call__(self, series: Series, start: int = 0) -> NDArray[np.float32]:
+        """The inputs of rows `start` on."""
+        bars, table = self._bars_and_indicators(series)
+        columns = [self._scale_bars(bars[start:]), self._scale_spectrum(self._spectrum(table, start))]
+        return np.hstack(columns, dtype=np.float32)
+
+    def _observed(self, series: Series) -> dict[str, Floats]:
+        return series.columns if self._settings.published else bar_levels(series, self._settings.transform)
+
+    def _bars_and_indicators(self, series: Series) -> tuple[Floats, Floats]:
+        observed = self._observed(series)
+        rows = np.column_stack(list(observed.values()))
+        if self._settings.denoiser != "none":
+            rows = (denoise_endpoint if self._settings.denoiser == "endpoint" else denoise_offline)(
+                rows, self._thresholds
+            )
+        denoised = dict(zip(observed, rows.T, strict=True))
+        if self._settings.published:
+            return rows, indicators(denoised)
+        return shapes_of(denoised), level_free_indicators(denoised)
+
+    def _spectrum(self, table: Floats, start: int) -> NDArray[np.float32]:
+        scores = self._scale_indicators(table)
+        if not self._settings.scales:
+            return scores[start:].astype(np.float32)
+        magnitudes = _remembered_magnitudes(scores, self._settings.scales, start)
+        return magnitudes.reshape(len(magnitudes), -1)
+
+
+_remembered_magnitudes = memoised(morlet_magnitudes)
