@@ -65,7 +65,7 @@ class NetworkAdapter(StackingAdapter):
     def fit_many(
         self, pasts: Sequence[Series], task: Task, params: Params, seeds: Sequence[int]
     ) -> Sequence["TrainedNetwork"]:
-        fits = [self._prepared(past, task, params, seed) for past, seed in zip(pasts, seeds, strict=True)]
+        fits = [self.prepared(past, task, params, seed) for past, seed in zip(pasts, seeds, strict=True)]
         recipe = Recipe(
             lookback=params["lookback"],
             steps=task.max_steps,
@@ -74,13 +74,15 @@ class NetworkAdapter(StackingAdapter):
             training_loss=self.training_loss(task),
             tail_loss=_LOSSES[task.loss],
             device=task.device,
+            patience=params.get("patience", 6),
         )
         # Series with different channels have networks of different shapes.
         for channels in {member.inputs.shape[1] for member, _ in fits}:
             train([member for member, _ in fits if member.inputs.shape[1] == channels], recipe)
         return [forecaster for _, forecaster in fits]
 
-    def _prepared(self, past: Series, task: Task, params: Params, seed: int) -> tuple[Member, "TrainedNetwork"]:
+    def prepared(self, past: Series, task: Task, params: Params, seed: int) -> tuple[Member, "TrainedNetwork"]:
+        """One fit before its training: what the loop needs, and the forecaster that shares its network."""
         training, tail = training_and_tail(past, task, first=self.burn_in(past, params) + params["lookback"] - 1)
         encode, labels = self.encoder(past, task, params), task.labels(past)
         inputs = encode(past, 0).astype(np.float32, copy=False)

@@ -18,7 +18,6 @@ Penalty = Callable[[Tensor], Tensor]
 
 _CHECKS = 8  # of the tail in a short fit; a long one checks every `_LONGEST_STRETCH` steps
 _LONGEST_STRETCH = 50
-_PATIENCE = 6  # checks without a new best
 _TAIL_WINDOWS = 512
 _GRADIENT_NORM = 1.0
 _AVERAGING = 0.1  # how far the averaged weights move towards the current ones in a step
@@ -49,6 +48,7 @@ class Recipe:
     training_loss: Penalty
     tail_loss: Penalty
     device: str
+    patience: int  # checks without a new best before a member stops
 
 
 def train(members: Sequence[Member], recipe: Recipe) -> None:
@@ -79,7 +79,7 @@ def train(members: Sequence[Member], recipe: Recipe) -> None:
         stack.weights.copy_(current)
         return loss
 
-    best = _Best([averaged, *stack.statistics], tail_loss())
+    best = _Best([averaged, *stack.statistics], tail_loss(), recipe.patience)
     take_step = _Replayed(step) if device.type == "cuda" else step
     stretch = min(max(1, recipe.steps // _CHECKS), _LONGEST_STRETCH)
     for done, drawn in enumerate(rows.batches, start=1):
@@ -131,18 +131,18 @@ def _shuffled(rows: Rows, shape: tuple[int, int], seed: int) -> Rows:
 class _Best:
     """Each member's best state so far. A member that has run out of patience keeps it, whatever follows."""
 
-    def __init__(self, state: list[Tensor], loss: Tensor) -> None:
-        self._state, self._loss = state, loss
+    def __init__(self, state: list[Tensor], loss: Tensor, patience: int) -> None:
+        self._state, self._loss, self._patience = state, loss, patience
         self._waited = torch.zeros_like(loss)
         self.kept = [tensor.clone() for tensor in state]
 
     def all_stopped_after(self, loss: Tensor) -> bool:
-        better = (loss < self._loss) & (self._waited < _PATIENCE)
+        better = (loss < self._loss) & (self._waited < self._patience)
         self._loss = torch.where(better, loss, self._loss)
         self._waited = torch.where(better, 0, self._waited + 1)
         for kept, tensor in zip(self.kept, self._state, strict=True):
             torch.where(better.view(-1, *[1] * (kept.ndim - 1)), tensor, kept, out=kept)
-        return bool((self._waited >= _PATIENCE).all())
+        return bool((self._waited >= self._patience).all())
 
 
 class _Replayed:

@@ -1,0 +1,1 @@
+"""The project beside the tools that a user would pick instead."""
