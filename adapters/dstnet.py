@@ -66,7 +66,7 @@ class DSTNet(FusionAdapter):
         width, horizons = params["width"], len(task.horizons)
         days = 1 if self.last_day_only else params["lookback"]
         spectral = TrajectoryBranch(days, len(self.scales), self.streams, width)
-        return self.fused(params, channels, spectral, horizons, Heads(width // 2, horizons))
+        return self.fused(params, spectral, horizons, Heads(width // 2, horizons))
 
 
 class Published(DSTNet):

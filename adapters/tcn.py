@@ -27,10 +27,14 @@ class LastPositionTCN(nn.Module):
         super().__init__()
         depth = (length - 1).bit_length()
         self.padding = 2**depth - length
-        self.embed = nn.Linear(channels, width)
+        self.embed = nn.Linear(channels, width, bias=False)
         self.filters = nn.ModuleList(nn.Linear(2 * width, width) for _ in range(depth))
         self.shortcuts = nn.ModuleList(nn.Linear(2 * width, width, bias=False) for _ in range(depth))
+        # A block starts as little more than a sum of the pair that keeps the size of noise. Any offset would
+        # grow with the depth instead, and a long window would start far from persistence.
         with torch.no_grad():
+            for parameter in self.filters.parameters():
+                parameter.mul_(0.1)
             for shortcut in self.shortcuts:
                 shortcut.get_parameter("weight").copy_(torch.eye(width).repeat(1, 2) * 0.5**0.5)
 

@@ -49,7 +49,7 @@ class WaVeFuse(FusionAdapter):
             else [nn.Flatten(), nn.Linear(width // 2, 2 * width), nn.ReLU()]
         )
         decoder = nn.Sequential(*body, OwnDropout(0.4), nn.Linear(2 * width, len(task.horizons)))
-        return self.fused(params, channels, ScaleBranch(width), 1, decoder)
+        return self.fused(params, ScaleBranch(width), 1, decoder)
 
 
 class Published(WaVeFuse):

@@ -1,6 +1,7 @@
 """What WaVeFuse and DSTNet have in common: a time branch and a spectral branch, mixed by a gate."""
 
 from collections.abc import Mapping, Sequence
+from math import sqrt
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import torch
@@ -10,7 +11,7 @@ from torch.nn import functional
 from leaderboard.data.series import Series
 from leaderboard.features import indicators, morlet
 from leaderboard.features.bars import OHLCV
-from leaderboard.features.wavelet_inputs import Denoiser, WaveletInputs, WaveletSettings
+from leaderboard.features.wavelet_inputs import BAR_COLUMNS, Denoiser, WaveletInputs, WaveletSettings
 from leaderboard.protocol.adapter import Params
 from leaderboard.protocol.task import Task
 
@@ -22,16 +23,19 @@ if TYPE_CHECKING:
     import optuna
 
 INDICATORS = len(indicators.NAMES)
+# Magnitudes have no sign, and in hundreds of columns they mostly offer noise to fit. Damping their branch lets
+# the time branch learn first; the branch's weights can still grow to undo it.
+_SPECTRAL_DAMPING = 0.1
 PUBLISHED: Params = {"lookback": 20, "width": 64, "learning_rate": 1e-3, "batch_size": 32}
 
 
 class FusionNetwork(nn.Module):
     """`spectral` maps batch × days × scales × indicators to half the width; `decoder` takes the gate's mixtures."""
 
-    def __init__(self, bars: int, width: int, spectral: nn.Module, mixer: Gate, decoder: nn.Module, levels: bool):
+    def __init__(self, width: int, spectral: nn.Module, mixer: Gate, decoder: nn.Module, published: bool):
         super().__init__()
-        self.bars, self.levels = bars, levels
-        self.time, self.spectral, self.mixer, self.decoder = ConvBiLSTM(bars, width), spectral, mixer, decoder
+        self.published = published
+        self.time, self.spectral, self.mixer, self.decoder = ConvBiLSTM(BAR_COLUMNS, width), spectral, mixer, decoder
 
     def forward(self, windows: Tensor) -> Tensor:
         output: Tensor = self.decoder(self.mixer(*self._branches(windows)))
@@ -42,16 +46,19 @@ class FusionNetwork(nn.Module):
         return self.mixer.weight(*self._branches(windows))
 
     def _branches(self, windows: Tensor) -> tuple[Tensor, Tensor]:
-        bars, spectrum = windows[..., : self.bars], windows[..., self.bars :]
-        return self.time(bars if self.levels else _paths(bars)), self.spectral(
-            torch.unflatten(spectrum, 2, (-1, INDICATORS))
+        bars, spectrum = windows[..., :BAR_COLUMNS], windows[..., BAR_COLUMNS:]
+        spectral = self.spectral(torch.unflatten(spectrum, 2, (-1, INDICATORS)))
+        return (
+            (self.time(bars), spectral) if self.published else (self.time(_paths(bars)), _SPECTRAL_DAMPING * spectral)
         )
 
 
 def _paths(shapes: Tensor) -> Tensor:
-    """The close as its ratio to the origin's, from its changes; the bar's other channels as they are."""
-    close = shapes[..., :1].cumsum(dim=1)
-    return torch.cat([(close - close[:, -1:]) / shapes.shape[1] ** 0.5, shapes[..., 1:]], dim=2)
+    """From `bar_shapes`: prices as log ratios to the origin's close, and volume as logs less the window's mean."""
+    close, volume = shapes[..., :1].cumsum(dim=1), shapes[..., -1:].cumsum(dim=1)
+    close = close - close[:, -1:]
+    paths = torch.cat([close, close + shapes[..., 1:-1], volume - volume.mean(dim=1, keepdim=True)], dim=2)
+    return paths / sqrt(shapes.shape[1])
 
 
 class FusionAdapter(NetworkAdapter):
@@ -91,7 +98,7 @@ class FusionAdapter(NetworkAdapter):
         inputs = "z-scored levels" if self.published_inputs else "free of the level"
         return {"denoiser": self.denoiser, "morlet_scales": list(self.scales), "inputs": inputs}
 
-    def fused(self, params: Params, channels: int, spectral: nn.Module, gates: int, decoder: nn.Module) -> nn.Module:
-        bars, width = channels - INDICATORS * max(1, len(self.scales)), params["width"]
+    def fused(self, params: Params, spectral: nn.Module, gates: int, decoder: nn.Module) -> nn.Module:
+        width = params["width"]
         mixer = Gate(width // 2, gates, self.learned_gate)
-        return FusionNetwork(bars, width, spectral, mixer, decoder, self.published_inputs)
+        return FusionNetwork(width, spectral, mixer, decoder, self.published_inputs)

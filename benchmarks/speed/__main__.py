@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import sys
 import warnings
 from pathlib import Path
 
@@ -21,8 +22,12 @@ def main() -> None:
     parser.add_argument("--json", type=Path)
     args = parser.parse_args()
     warnings.simplefilter("ignore")
+    rows = []
     with Pool() as pool:
-        rows = [timed(race, args.rounds) for race in networks.races(pool, args.device) if args.only in race.name]
+        for race in networks.races(pool, args.device):
+            if args.only in race.name:
+                rows.append(timed(race, args.rounds))
+                print(f"{race.name}: {rows[-1]['ratio']:.1f}×", file=sys.stderr)
     print(pd.DataFrame(rows).to_string(index=False, float_format="{:.3g}".format))
     if args.json:
         args.json.write_text(json.dumps(rows, indent=1))

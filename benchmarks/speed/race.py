@@ -13,9 +13,8 @@ from leaderboard.arrays import Floats
 from leaderboard.engine import registry
 from leaderboard.engine.cache import Cache
 from leaderboard.engine.pool import Pool
-from leaderboard.engine.scheduler import Routine, run_routines
+from leaderboard.engine.scheduler import Routine, run_routine
 from leaderboard.engine.walk import jobs_of
-from leaderboard.errors import ModelError
 from leaderboard.protocol.adapter import Params
 from leaderboard.protocol.plan import Plan
 from leaderboard.protocol.target import outcomes
@@ -67,17 +66,13 @@ def our_side(pool: Pool, model: str, plan: Plan, task: Task, params: Params, see
         results = yield [job for _, job in pairs]
         errors = []
         for (part, job), result in zip(pairs, results, strict=True):
-            origins = np.arange(job.folds[0].start, job.folds[-1].stop)
-            errors.append(result.arrays["forecast"] - outcomes(task.levels(part.series), origins, task.horizons))
+            errors.append(result.arrays["forecast"] - outcomes(task.levels(part.series), job.origins, task.horizons))
         return np.concatenate(errors)
 
     (found,) = registry.resolve([model])
 
     def side() -> Floats:
         with TemporaryDirectory() as folder:
-            ((_, errors),) = run_routines([(found, routine())], pool, Cache(Path(folder)))
-        if isinstance(errors, ModelError):
-            raise errors
-        return errors
+            return run_routine(found, routine(), pool, Cache(Path(folder)))
 
     return side

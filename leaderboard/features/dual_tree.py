@@ -1,7 +1,7 @@
 """The dual-tree complex wavelet transform of a window, as one matrix.
 
 Two orthogonal transforms run side by side, with wavelets that are nearly a Hilbert pair, so the magnitude of a
-complex coefficient hardly changes when the signal shifts. The first level uses Symlet-5, a row apart in the two
+complex coefficient hardly changes when the signal shifts. The first level uses Symlet-7, a row apart in the two
 trees. The later ones use filters designed here by Selesnick's common-factor method.
 """
 
@@ -14,8 +14,8 @@ import pywt
 from leaderboard.arrays import Floats
 
 LEVELS = 4
-DESCRIPTION = "dual-tree complex wavelet transform, 4 levels, periodic; sym5, then common-factor filters K=4, L=2"
-_VANISHING_MOMENTS, _DELAY_ORDER = 4, 2
+DESCRIPTION = "dual-tree complex wavelet transform, 4 levels, periodic; sym7, then common-factor filters K=4, L=3"
+_VANISHING_MOMENTS, _DELAY_ORDER = 4, 3
 
 
 def padded_length(length: int) -> int:
@@ -40,7 +40,7 @@ def dual_tree_matrix(length: int) -> Floats:
     for shift, low_pass in enumerate(_hilbert_pair()):
         later = pywt.Wavelet(filter_bank=pywt.orthogonal_filter_bank(low_pass))
         smooth = np.roll(impulses, -shift, axis=1)
-        for wavelet in ["sym5", *[later] * (LEVELS - 1)]:
+        for wavelet in ["sym7", *[later] * (LEVELS - 1)]:
             smooth, detail = pywt.dwt(smooth, wavelet, "periodization")
             bands.append(detail)
         bands.append(smooth)

@@ -17,6 +17,8 @@ from leaderboard.features.scaling import Standardiser
 from leaderboard.features.windows import spread
 from leaderboard.protocol.target import Transform
 
+BAR_COLUMNS = 5
+
 Denoiser = Literal["endpoint", "offline", "none"]
 
 
@@ -29,15 +31,15 @@ class WaveletSettings:
 
 
 class WaveletInputs:
-    """Fitted on training rows. Its columns are the bar's channels, then scales × 7 magnitudes."""
+    """Fitted on training rows. Its columns are the bar's five, then scales × 7 magnitudes."""
 
     def __init__(self, past: Series, settings: WaveletSettings, burn_in: int) -> None:
         self._settings = settings
         self._thresholds = fit_thresholds(np.column_stack(list(self._observed(past).values())))
         bars, table = self._bars_and_indicators(past)
-        # Changes keep their mean, which is the drift that the network is to see.
-        centred = Standardiser.fitted(bars)
-        self._scale_bars = centred if settings.published else Standardiser(0 * centred.mean, 1 / spread(bars))
+        # Changes keep their mean, which is the drift that the network is to see, and prices share one scale.
+        sizes = spread(bars)[[0, 0, 0, 0, -1]]
+        self._scale_bars = Standardiser.fitted(bars) if settings.published else Standardiser(0 * sizes, 1 / sizes)
         self._scale_indicators = Standardiser.fitted(table)
         self._scale_spectrum = Standardiser.fitted(self._spectrum(table, 0)[burn_in:])
 
@@ -48,7 +50,10 @@ class WaveletInputs:
         return np.hstack(columns, dtype=np.float32)
 
     def _observed(self, series: Series) -> dict[str, Floats]:
-        return series.columns if self._settings.published else bar_levels(series, self._settings.transform)
+        """Close, open, high, low and volume. A missing price is the close, and a missing volume is constant."""
+        given = series.columns if self._settings.published else bar_levels(series, self._settings.transform)
+        absent = dict.fromkeys(("close", "open", "high", "low"), given["close"]) | {"volume": np.ones(len(series))}
+        return {label: given.get(label, stand_in) for label, stand_in in absent.items()}
 
     def _bars_and_indicators(self, series: Series) -> tuple[Floats, Floats]:
         observed = self._observed(series)

@@ -1,0 +1,92 @@
+import numpy as np
+import pytest
+import torch
+from torch.nn import functional
+
+from leaderboard.data.synthetic import simulate
+from leaderboard.protocol.task import Task
+from leaderboard_adapters import dstnet, nixtla, tcn, wavefuse
+from leaderboard_adapters.neural.fusion import PUBLISHED
+from leaderboard_adapters.renewal import log_renewal_ratio
+
+SERIES = simulate("networks", 500, strength=1).series
+TASK, ORIGINS = Task((1, 3, 5), max_steps=10), np.arange(400, 500)
+PARAMS = {"lookback": 20, "width": 16, "learning_rate": 1e-2}
+
+
+@pytest.fixture(autouse=True)
+def one_thread():
+    torch.set_num_threads(1)
+
+
+def fitted(adapter, params=PARAMS):
+    return adapter().fit(SERIES.cut(0, 401), TASK, params, 0)
+
+
+def test_wavefuse_at_the_published_sizes_has_the_published_number_of_parameters():
+    network = wavefuse.Published().network(Task((1,)), PUBLISHED, 229)
+    assert sum(parameter.numel() for parameter in network.parameters()) == 153_396
+
+
+@pytest.mark.parametrize("length", [1, 13, 32])
+def test_the_halving_tcn_gives_the_last_position_of_a_dilated_causal_one(length):
+    network, windows = tcn.LastPositionTCN(length, 2, 6).double(), torch.randn(4, length, 2).double()
+    state = network.embed(functional.pad(windows, (0, 0, 40, 0))).transpose(1, 2)
+    for depth, (convolution, shortcut) in enumerate(zip(network.filters, network.shortcuts, strict=True)):
+        past = functional.pad(state, (2**depth, 0))
+        skipped, filtered = (
+            functional.conv1d(past, layer.weight.view(6, 2, 6).transpose(1, 2), layer.bias, dilation=2**depth)
+            for layer in (shortcut, convolution)
+        )
+        state = skipped + filtered.relu()
+    torch.testing.assert_close(network(windows), state[..., -1])
+
+
+@pytest.mark.parametrize(
+    "adapter", [nixtla.NBeats, nixtla.PatchTST, nixtla.ITransformer, tcn.DualTCN, wavefuse.WaVeFuse, dstnet.DSTNet]
+)
+@pytest.mark.parametrize("lookback", [20, 128])
+def test_an_untrained_network_is_near_persistence(adapter, lookback):
+    _, untrained = adapter().prepared(SERIES.cut(0, 401), TASK, {**PARAMS, "lookback": lookback}, 0)
+    untrained.network.eval()
+    assert np.abs(untrained.predict(SERIES, ORIGINS)).mean() < 0.1 * np.abs(TASK.labels(SERIES)).mean()
+
+
+@pytest.mark.parametrize(
+    ("whole", "ablations"),
+    [
+        (wavefuse.WaVeFuse, ["Published", "Offline", "NoDenoise", "NoCWT", "EqualGate", "MLPDecoder"]),
+        (dstnet.DSTNet, ["Published", "Static", "EqualGate", "NoBurnIn", "Joint"]),
+    ],
+)
+def test_every_ablation_is_a_different_model(whole, ablations):
+    module = wavefuse if whole is wavefuse.WaVeFuse else dstnet
+    forecasts = [fitted(adapter).predict(SERIES, ORIGINS) for adapter in [whole, *(vars(module)[n] for n in ablations)]]
+    assert len({forecast.tobytes() for forecast in forecasts}) == len(forecasts)
+
+
+def test_wavefuse_has_one_gate_and_dstnet_one_for_each_horizon():
+    shared, own, equal = (
+        fitted(adapter).details(SERIES, ORIGINS)["gate"]
+        for adapter in (wavefuse.WaVeFuse, dstnet.DSTNet, dstnet.EqualGate)
+    )
+    assert not np.ptp(shared, axis=1).any()
+    assert np.ptp(own, axis=1).all()
+    assert ((own > 0) & (own < 1)).all()
+    assert (equal == 0.5).all()
+
+
+def test_a_sliding_fit_reads_running_totals_from_its_own_first_row():
+    forecaster = wavefuse.Published().fit(SERIES.cut(60, 401), TASK, PARAMS, 0)
+    np.testing.assert_array_equal(
+        forecaster.predict(SERIES, ORIGINS), forecaster.predict(SERIES.cut(60, 500), ORIGINS - 60)
+    )
+
+
+def test_the_renewal_ratio_compares_two_weeks_that_ended_a_week_ago():
+    counts = SERIES.values * 1000
+    ratio = log_renewal_ratio(counts)
+    assert np.isnan(ratio[:20]).all()
+    for row in (20, 300):
+        expected = sum(counts[row - 7 - k] for k in range(7)) / sum(counts[row - 7 - k] for k in range(7, 14))
+        assert np.exp(ratio[row]) == pytest.approx(expected)
