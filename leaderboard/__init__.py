@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from leaderboard.api import check_adapter, evaluate, list_models, list_suites, load
     from leaderboard.data.series import Series
     from leaderboard.errors import InputError, LeaderboardError
+    from leaderboard.explaining import explain
     from leaderboard.protocol.adapter import Adapter, Forecaster, Params
     from leaderboard.protocol.suite import Suite
     from leaderboard.protocol.task import Task
@@ -24,6 +25,7 @@ __all__ = [
     "Task",
     "check_adapter",
     "evaluate",
+    "explain",
     "list_models",
     "list_suites",
     "load",
@@ -40,6 +42,7 @@ _HOMES = {
     "Series": "data.series",
     "Suite": "protocol.suite",
     "Task": "protocol.task",
+    "explain": "explaining",
 }
 
 

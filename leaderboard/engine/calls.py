@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from leaderboard.arrays import Floats, derived_seed, digest
+from leaderboard.arrays import Floats, Rows, derived_seed, digest
 from leaderboard.data.series import Series
 from leaderboard.engine.entry import Entry
 from leaderboard.errors import ModelError
@@ -76,6 +76,10 @@ class Job:
         rows = self.series.name, self.series.fingerprint
         return digest(asdict(self.task), self.params, rows, folds, self.seed, self.checked)
 
+    @property
+    def origins(self) -> Rows:
+        return np.arange(self.folds[0].start, self.folds[-1].stop)
+
     def run(self, adapter: type[Adapter]) -> Result:
         started = time.perf_counter()
         answers = []
@@ -91,15 +95,15 @@ class Job:
         return derived_seed(self.seed, self.series.name, self.series.when(fold.start))
 
     def past(self, adapter: type[Adapter], fold: Fold) -> Series:
-        return self._declared(adapter).cut(fold.fit_start, fold.fit_stop)
+        return self.declared(adapter).cut(fold.fit_start, fold.fit_stop)
 
     def forecast(self, adapter: type[Adapter], forecaster: Forecaster, fold: Fold) -> dict[str, Floats]:
         with self._blamed(fold):
             if not hasattr(forecaster, "predict"):
                 raise ModelError(f"fit returned {type(forecaster).__name__}, which has no predict method")
-            return checked_forecasts(forecaster, self._declared(adapter), fold.origins, self.task, self.checked)
+            return checked_forecasts(forecaster, self.declared(adapter), fold.origins, self.task, self.checked)
 
-    def _declared(self, adapter: type[Adapter]) -> Series:
+    def declared(self, adapter: type[Adapter]) -> Series:
         """The series with only the channels that the adapter declares, so the board's account is true."""
         whole = self.series
         channels = {label: whole.channels[label] for label in channels_read(adapter.reads, whole)}

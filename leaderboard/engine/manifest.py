@@ -1,10 +1,12 @@
 """The manifest: what a run was asked, what it used, and where its forecasts are."""
 
+from dataclasses import asdict
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
+from leaderboard.arrays import digest
 from leaderboard.protocol.plan import Phase
 from leaderboard.protocol.suite import Suite
 from leaderboard.protocol.task import Budget, Task
@@ -82,6 +84,17 @@ class Manifest(BaseModel):
     def unfinished(self) -> list[str]:
         """The models that are still running, or were when the run was stopped."""
         return [name for name in self.line_up if name not in self.models]
+
+    def attempt(self, record: ModelRecord) -> Attempt:
+        """The attempt that scoring a model in this evaluation amounts to."""
+        # The test start and the data are left out: moving either does not make another model.
+        split = self.suite.split.model_dump(mode="json", exclude={"test_start", "validation_start"})
+        configuration = digest(record.code, record.params, record.seeds, record.reads, asdict(self.task), split)
+        return Attempt(model=record.name, configuration=configuration, periods=self.test_periods)
+
+    def count(self, attempt: Attempt) -> None:
+        if attempt not in self.attempts:
+            self.attempts = [*self.attempts, attempt]
 
     @property
     def configurations_tried(self) -> int:

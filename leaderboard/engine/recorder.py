@@ -2,7 +2,7 @@
 
 import platform
 from collections.abc import Sequence
-from dataclasses import asdict, astuple
+from dataclasses import astuple
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -11,7 +11,7 @@ import pandas as pd
 
 from leaderboard.arrays import digest
 from leaderboard.engine import store
-from leaderboard.engine.manifest import Attempt, Manifest, ModelRecord, SeriesRecord
+from leaderboard.engine.manifest import Manifest, ModelRecord, SeriesRecord
 from leaderboard.engine.registry import Model
 from leaderboard.engine.studies import write_study
 from leaderboard.engine.walk import Study, Walk
@@ -53,7 +53,7 @@ class Recorder:
             record = ModelRecord(name=model.name, status=outcome.status, reason=str(outcome), code=model.code)
         else:
             record = self._finished(model, outcome)
-            self._count_attempt(record)
+            self.manifest.count(self.manifest.attempt(record))
         records = {**self.manifest.models, model.name: record}
         self.manifest.models = {name: records[name] for name in self.manifest.line_up if name in records}
         store.write_manifest(self._folder, self.manifest)
@@ -96,15 +96,6 @@ class Recorder:
         if not (earlier and earlier.study == content and path.exists()):
             write_study(path, name, study.trials)
         return content
-
-    def _count_attempt(self, record: ModelRecord) -> None:
-        plan = self._plan
-        # The test start and the data are left out: moving either does not make another model.
-        split = plan.suite.split.model_dump(mode="json", exclude={"test_start", "validation_start"})
-        configuration = digest(record.code, record.params, record.seeds, record.reads, asdict(plan.task), split)
-        attempt = Attempt(model=record.name, configuration=configuration, periods=self.manifest.test_periods)
-        if attempt not in self.manifest.attempts:
-            self.manifest.attempts = [*self.manifest.attempts, attempt]
 
 
 def _series_record(part: SeriesPlan) -> SeriesRecord:

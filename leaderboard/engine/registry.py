@@ -14,7 +14,8 @@ from leaderboard.errors import InputError, unknown
 from leaderboard.protocol.adapter import Adapter
 
 GROUP = "leaderboard.adapters"
-_JOB_MODULE = "leaderboard.engine.calls"
+# The engine's own code that runs in a job, which is part of every model's.
+_JOB_FILES = {f"leaderboard.engine.{name}": Path(__file__).with_name(f"{name}.py") for name in ("calls", "permuting")}
 
 ModelSpec = str | type[Adapter]
 
@@ -105,6 +106,6 @@ def _from_class(adapter: type[Adapter]) -> Model:
 
 
 def _traced(entry: Entry, starts: dict[str, Path], family: str, folder: Path | None = None) -> Model:
-    traced = sources.trace({_JOB_MODULE: Path(__file__).with_name("calls.py"), **starts}, folder)
+    traced = sources.trace(_JOB_FILES | starts, folder)
     home = entry.home if isinstance(entry.home, str) else traced.files[starts[FILE_MODULE]]
     return Model(entry, traced, f"{home}:{entry.attribute}@{traced.digest}", family)

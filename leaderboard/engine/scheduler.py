@@ -61,6 +61,14 @@ def run_routines(
     return _Scheduler[T](pool, cache, on_fits).run([_Running(model, routine) for model, routine in routines])
 
 
+def run_routine(model: Model, routine: Routine[T], pool: Pool, cache: Cache | None = None) -> T:
+    """One routine's value. Its failure is raised, under the model's name."""
+    ((_, outcome),) = run_routines([(model, routine)], pool, cache)
+    if isinstance(outcome, ModelError):
+        raise type(outcome)(f"{model.name} {outcome.status}: {outcome}")
+    return outcome
+
+
 class _Scheduler(Generic[T]):
     def __init__(self, pool: Pool, cache: Cache | None, on_fits: OnFits) -> None:
         self._pool, self._cache, self._on_fits = pool, cache, on_fits

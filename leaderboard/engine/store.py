@@ -19,6 +19,8 @@ from leaderboard.data.series import Series
 from leaderboard.engine.cache import replacing
 from leaderboard.engine.manifest import FORMAT, Manifest
 from leaderboard.errors import InputError
+from leaderboard.protocol.fold import Fold
+from leaderboard.protocol.plan import Plan, SeriesPlan
 
 MANIFEST = "manifest.json"
 STUDIES = "optuna.db"
@@ -95,6 +97,18 @@ def read_table(folder: Path, name: str) -> pd.DataFrame:
 def write_series(folder: Path, series: Sequence[Series]) -> str:
     frames = [pd.DataFrame({"series": one.name, "time": one.times, **one.columns}) for one in series]
     return write_table(folder, pd.concat(frames).astype({"series": "category"}))
+
+
+def read_plan(folder: Path, manifest: Manifest) -> Plan:
+    """The plan that a run followed, from what it stored."""
+    series = read_series(folder, manifest)
+    parts = tuple(
+        SeriesPlan(
+            series[one.name], {phase: tuple(Fold(*rows) for rows in folds) for phase, folds in one.folds.items()}
+        )
+        for one in manifest.series
+    )
+    return Plan(manifest.suite, manifest.budget, manifest.task, parts)
 
 
 def read_series(folder: Path, manifest: Manifest) -> dict[str, Series]:

@@ -122,7 +122,7 @@ def _trial(
             break
         results = yield [job for _, job in stage]
         for (index, job), result in zip(stage, results, strict=True):
-            actual = outcomes(task.levels(parts[index].series), job.folds[0].origins, task.horizons)
+            actual = outcomes(task.levels(parts[index].series), job.origins, task.horizons)
             loss[:, index] += task.losses(np.stack([result.arrays["forecast"] - actual, actual])).sum(axis=1)
         skills.append(float(np.nan_to_num(skill(loss[0].ravel(), loss[1].ravel()))))
         time_s += _time_s(results)

@@ -1,0 +1,63 @@
+"""Looking into a finished model: what it relies on, and what other lookbacks would have scored."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from optuna.distributions import CategoricalDistribution, json_to_distribution
+
+from leaderboard.arrays import Floats
+from leaderboard.engine.calls import Job, Proposal, Result
+from leaderboard.engine.permuting import PERMUTATIONS, PermutingJob
+from leaderboard.engine.scheduler import Routine
+from leaderboard.engine.walk import jobs_of
+from leaderboard.protocol.adapter import Params
+from leaderboard.protocol.plan import PHASES, Phase, Plan, SeriesPlan
+from leaderboard.protocol.target import outcomes, skill
+from leaderboard.protocol.task import Task
+
+
+def reliance(plan: Plan, task: Task, params: Params, seeds: Sequence[int]) -> Routine[dict[str, Floats]]:
+    """For each input and permutation, by what share the test loss rises."""
+    pairs = [(part, PermutingJob(**vars(job))) for part, job in _jobs(plan.parts, "test", task, params, seeds)]
+    results = yield [job for _, job in pairs]
+    true = _cell_losses(pairs, results, "forecast")
+    return {
+        label: -skill(np.array([_cell_losses(pairs, results, f"{n}:{label}") for n in range(PERMUTATIONS)]), true)
+        for label in dict.fromkeys(name[2:] for result in results for name in result.arrays if name[:2] == "0:")
+    }
+
+
+def lookback_skills(
+    plan: Plan, task: Task, params: Params, seeds: Sequence[int]
+) -> Routine[dict[int, dict[Phase, float]]]:
+    """The skill of each lookback that the model could have chosen, its other parameters as they are."""
+    (proposal,) = yield [Proposal(plan.task)]
+    space = proposal.facts["trial"]["space"].get("lookback")
+    choices = json_to_distribution(space) if space else None
+    if not isinstance(choices, CategoricalDistribution):
+        return {}
+    skills: dict[int, dict[Phase, float]] = {}
+    for lookback in (choice for choice in choices.choices if isinstance(choice, int)):
+        for phase in PHASES:
+            parts, used = (plan.parts, seeds) if phase == "test" else (plan.tuning_parts, seeds[:1])
+            pairs = _jobs(parts, phase, task, {**params, "lookback": lookback}, used)
+            results = yield [job for _, job in pairs]
+            figure = skill(_cell_losses(pairs, results, "forecast"), _cell_losses(pairs, results, None))
+            skills.setdefault(lookback, {})[phase] = float(figure)
+    return skills
+
+
+def _jobs(
+    parts: Sequence[SeriesPlan], phase: Phase, task: Task, params: Params, seeds: Sequence[int]
+) -> list[tuple[SeriesPlan, Job]]:
+    return [(part, job) for part in parts for seed in seeds for job in jobs_of(part, phase, task, params, seed)]
+
+
+def _cell_losses(pairs: Sequence[tuple[SeriesPlan, Job]], results: Sequence[Result], column: str | None) -> Floats:
+    """The total loss of each series and horizon: `zero`'s for None, and the true one where an input is absent."""
+    totals: dict[str, Floats] = {}
+    for (part, job), result in zip(pairs, results, strict=True):
+        forecast = result.arrays.get(column, result.arrays["forecast"]) if column else 0.0
+        loss = job.task.losses(forecast - outcomes(job.task.levels(part.series), job.origins, job.task.horizons))
+        totals[part.series.name] = loss.sum(axis=0) + totals.get(part.series.name, 0.0)
+    return np.concatenate(list(totals.values()))

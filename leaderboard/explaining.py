@@ -1,0 +1,72 @@
+"""The Python interface to a finished model's lookbacks and inputs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from leaderboard.arrays import Floats
+from leaderboard.engine import registry, store
+from leaderboard.engine.cache import Cache
+from leaderboard.engine.evaluation import choose_device
+from leaderboard.engine.explanation import lookback_skills, reliance
+from leaderboard.engine.pool import Pool
+from leaderboard.engine.registry import ModelSpec
+from leaderboard.engine.scheduler import run_routine
+from leaderboard.errors import InputError, unknown
+from leaderboard.protocol.plan import PHASES, Phase
+from leaderboard.results import Run
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """`lookbacks` has a row for each that the model could choose, and `reliance` one for each input."""
+
+    model: str
+    lookbacks: pd.DataFrame
+    reliance: pd.DataFrame
+
+
+def explain(run: Run | str | Path, model: ModelSpec, *, jobs: int | None = None) -> Explanation:
+    """Refit a model of a run, to show the lookback that hindsight prefers and the inputs that it relies on.
+
+    Every lookback is scored on the test rows, so each counts as an attempt in the folder's later verdicts.
+    """
+    run = run if isinstance(run, Run) else Run(run)
+    (found,) = registry.resolve([model])
+    scored = {name: record for name, record in run.manifest.models.items() if record.status == "ok"}
+    if found.name not in scored:
+        raise unknown("scored model in this run named", found.name, scored)
+    record, plan = scored[found.name], store.read_plan(run.folder, run.manifest)
+    # A class from a notebook has no source to compare.
+    if record.code != found.code and found.sources.files:
+        raise InputError(f"The code or the libraries of {found.name} have changed. Run the evaluation again first.")
+    with Pool(jobs) as pool, store.writing(run.folder):
+        task = replace(plan.task, device=choose_device(record.device, [found], pool))
+        cache, fitted = Cache(run.folder / "cache"), (plan, task, record.params, record.seeds)
+        skills = run_routine(found, lookback_skills(*fitted), pool, cache)
+        latest = store.read_manifest(run.folder / store.MANIFEST)
+        for lookback in skills:
+            variant = record.model_copy(update={"params": {**record.params, "lookback": lookback}})
+            latest.count(run.manifest.attempt(variant))
+        store.write_manifest(run.folder, latest)
+        rises = run_routine(found, reliance(*fitted), pool, cache)
+    return Explanation(found.name, _lookback_table(skills, record.params.get("lookback")), _reliance_table(rises))
+
+
+def _lookback_table(skills: Mapping[int, Mapping[Phase, float]], chosen: int | None) -> pd.DataFrame:
+    table = pd.DataFrame(
+        {"lookback": list(skills)} | {f"{phase}_skill": [row[phase] for row in skills.values()] for phase in PHASES}
+    )
+    return table.assign(
+        chosen=table["lookback"] == chosen, best_in_hindsight=table["test_skill"] == table["test_skill"].max()
+    )
+
+
+def _reliance_table(rises: Mapping[str, Floats]) -> pd.DataFrame:
+    table = pd.DataFrame(
+        {"input": label, "loss_rise": rise.mean(), "loss_rise_sd": rise.std(ddof=1)} for label, rise in rises.items()
+    )
+    harm = table["loss_rise"].clip(lower=0)
+    return table.assign(share=harm / harm.sum()).sort_values("loss_rise", ascending=False, ignore_index=True)
