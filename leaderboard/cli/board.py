@@ -1,65 +1,83 @@
 """The board, as a table, JSON, CSV or Markdown."""
 
-import json
-import sys
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator
+from itertools import groupby
 
-import numpy as np
 import pandas as pd
 
-from leaderboard.cli.text import console, markdown_table, markdown_text, print_table, printable
-from leaderboard.results import Run, spreadsheet_safe
+from leaderboard.cli.columns import formatted, percent, print_csv, print_json, print_text, records
+from leaderboard.results import Run
+from leaderboard.scoring.ranking import metric_named
+
+_COLUMNS = ("rank", "model", "skill", "margin", "seed_sd", "mae", "rmse", "direction", "correlation", "time_s")
 
 
 def print_board(run: Run, metric: str = "skill", form: str = "table") -> None:
     board = run.board(metric)
     if form == "json":
-        print(json.dumps({"models": _records(board), "cells": _records(run.cells())}, indent=1))
+        (summary,) = records(pd.DataFrame([run.summary]))
+        notes = {"warnings": run.warnings, "notes": run.manifest.notes, "unfinished": run.manifest.unfinished}
+        print_json({**summary, **notes, "models": records(board), "cells": records(run.cells())})
     elif form == "csv":
-        spreadsheet_safe(board).to_csv(sys.stdout, index=False)
+        print_csv(board)
     else:
-        table = _formatted(board[board["status"] == "ok"])
-        figures = set(table.columns) - {"model"}
-        if form == "markdown":
-            print(markdown_table(table, figures), *map(markdown_text, _notes(run, board)), sep="\n\n")
-        else:
-            print_table(table, figures)
-            console().print("", *map(printable, _notes(run, board)), sep="\n")
+        scored = board[board["status"] == "ok"]
+        sentences = [*_legend(run, scored), *_inputs(scored), *_absent(run, board), *run.manifest.notes, *run.warnings]
+        print_text(_table(scored, metric_named(metric)), [*sentences, f"Stored in {run.folder}", "", run.verdict], form)
 
 
-def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
-    defined = table.replace([np.inf, -np.inf], np.nan)
-    records: list[dict[str, Any]] = defined.astype(object).where(defined.notna(), None).to_dict("records")
-    return records
+def with_margin(table: pd.DataFrame, figure: str = "skill") -> pd.DataFrame:
+    """With half the width of a figure's interval, as `margin`."""
+    return table.assign(margin=(table[f"{figure}_high"] - table[f"{figure}_low"]) / 2)
 
 
-def _formatted(board: pd.DataFrame) -> pd.DataFrame:
-    def column(label: str, form: Callable[[float], str]) -> list[str]:
-        return ["-" if pd.isna(value) else form(value) for value in board[label]]
+def _table(scored: pd.DataFrame, metric: str) -> pd.DataFrame:
+    # Another metric takes the place of two columns, so that the board stays within 80.
+    labels = _COLUMNS if metric in _COLUMNS else (*_COLUMNS[:5], metric, *_COLUMNS[7:])
+    table = formatted(with_margin(scored), [*labels, "verdict"])
+    return table.assign(seed=table["seed"].where(scored["stochastic"].to_numpy(), "once"))
 
-    return pd.DataFrame(
-        {
-            "#": column("rank", str),
-            "model": board["model"].tolist(),
-            "skill": column("skill", "{:+.2%}".format),
-            "seed±": np.where(board["stochastic"], column("seed_sd", "{:.2%}".format), "once"),
-            "MAE": column("mae", "{:#.4g}".format),
-            "RMSE": column("rmse", "{:#.4g}".format),
-            "dir": column("direction", "{:.1%}".format),
-            "corr": column("correlation", "{:+.3f}".format),
-            "time": column("time_s", "{:.1f}s".format),
-        }
+
+def _legend(run: Run, scored: pd.DataFrame) -> Iterator[str]:
+    summary, task = run.summary, run.manifest.task
+    yield (
+        f"skill: {task.loss} error saved against zero{', step by step' if task.stepwise else ''}, ± its 95% interval. "
+        "seed: its spread over seeds; once: deterministic."
     )
+    up = scored["always_up"].iloc[0]
+    yield (
+        f"Origins: {summary['dates']:,}. Non-overlapping outcomes: {summary['outcomes']:,}."
+        + (f" Always up scores dir {percent(up)}%." if pd.notna(up) else "")
+    )
+    if scored["tie_group"].nunique() > 1 and scored["rank"].notna().all():
+        groups = (_ranges(group["rank"]) for _, group in scored.groupby("tie_group"))
+        yield f"Tie groups, best first: {' | '.join(groups)}."
+    top = with_margin(scored, "coverage_80").iloc[0]
+    if pd.notna(top["margin"]):
+        held = f"{top['coverage_80']:.1%} ± {top['margin']:.1%}"
+        yield f"The 80% intervals of {top['model']} held {held} of outcomes."
 
 
-def _notes(run: Run, board: pd.DataFrame) -> Iterator[str]:
+def _ranges(ranks: pd.Series) -> str:
+    """`#1-4, #7`."""
+    runs = groupby(enumerate(sorted(ranks)), key=lambda pair: max(pair[1] - pair[0], ranks.min()))
+    spans = ([rank for _, rank in pairs] for _, pairs in runs)
+    return ", ".join(f"#{span[0]}" if span[0] == span[-1] else f"#{span[0]}-{span[-1]}" for span in spans)
+
+
+def _inputs(scored: pd.DataFrame) -> Iterator[str]:
+    wider = scored[scored["reads"] != "close"].groupby("reads")["model"].agg(", ".join)
+    more = " ".join(f"Reading {reads.replace(' ', ', ')}: {names}." for reads, names in wider.items())
+    if scored["reads"].eq("close").any():
+        yield f"{more} The others read only the close." if more else "Every model reads only the close."
+    else:
+        yield more
+    if len(pretrained := scored[scored["pretrained"]]):
+        yield f"Pretrained, perhaps on the test period: {', '.join(pretrained['model'])}."
+
+
+def _absent(run: Run, board: pd.DataFrame) -> Iterator[str]:
     for row in board[board["status"] != "ok"].itertuples():
         yield f"{row.model} {row.status}: {row.reason}"
     if run.manifest.unfinished:
         yield f"Not finished: {', '.join(run.manifest.unfinished)}. Run the evaluation again to resume it."
-    scored = board[board["status"] == "ok"]
-    for reads, group in scored[scored["reads"] != "close"].groupby("reads"):
-        yield f"Reading {reads.replace(' ', ', ')}: {', '.join(group['model'])}."
-    yield from run.manifest.notes
-    yield f"Stored in {run.folder}"

@@ -1,7 +1,8 @@
 """Plain text for a terminal, in which users' names stay names."""
 
 import re
-from collections.abc import Collection
+import textwrap
+from collections.abc import Collection, Iterable
 
 import pandas as pd
 from rich.console import Console
@@ -28,6 +29,13 @@ def print_table(table: pd.DataFrame, figures: Collection[str] = ()) -> None:
     for row in table.itertuples(index=False):
         grid.add_row(*map(printable, row))
     console().print(grid)
+
+
+def print_sentences(sentences: Iterable[str]) -> None:
+    """Break lines only at spaces, so that a name or a path can be copied whole."""
+    width = console().width
+    for sentence in map(printable, sentences):
+        print(textwrap.fill(sentence, width, break_long_words=False, break_on_hyphens=False))
 
 
 def markdown_table(table: pd.DataFrame, figures: Collection[str] = ()) -> str:

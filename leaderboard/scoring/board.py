@@ -1,54 +1,74 @@
-"""Scores of every model in a panel."""
+"""Every score that a board shows."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from leaderboard.protocol.target import skill
-from leaderboard.scoring.metrics import cell_metrics
+from leaderboard.scoring.cautions import cautions
+from leaderboard.scoring.comparisons import tie_groups
+from leaderboard.scoring.losses import Losses
+from leaderboard.scoring.metrics import Accuracy
 from leaderboard.scoring.panel import Panel
-
-HIGHER_IS_BETTER = {
-    "skill": True,
-    "mae": False,
-    "rmse": False,
-    "direction": True,
-    "correlation": True,
-    "seed_sd": False,
-    "time_s": False,
-}
+from leaderboard.scoring.ranking import CELL_MEANS
+from leaderboard.scoring.seeds import seed_tables
+from leaderboard.scoring.stability import best_periods
+from leaderboard.scoring.uncertainty import uncertainty_tables
+from leaderboard.scoring.verdict import best_baseline, detectable_gain, judge, verdict_sentence
 
 
-@dataclass(frozen=True)
-class Scores:
-    """One row for each model, and one for each model, series and horizon."""
+def score(
+    panel: Panel, validation: Panel | None, baselines: Sequence[str], tried: int = 0, trailing_mean: int = 1
+) -> dict[str, pd.DataFrame]:
+    """The tables `models`, `cells`, `seeds`, `warnings`, and `summary`, which has one row.
 
-    models: pd.DataFrame
-    cells: pd.DataFrame
+    `tried` counts the configurations that were ever scored on these rows, baselines aside.
+    """
+    losses = Losses.of(panel)
+    judgement, best = judge(losses, baselines, tried), best_baseline(losses, baselines)
+    interval_cells, interval_models = uncertainty_tables(panel, validation)
+    cells = _cells(panel, losses).merge(interval_cells, on=["model", "series", "horizon"])
+    seeds, seed_models = seed_tables(panel, losses, baselines)
+    models = pd.DataFrame(
+        {
+            "model": losses.models,
+            **losses.skills(),
+            "verdict": judgement.verdicts,
+            "p_value": judgement.p_values,
+            "tie_group": tie_groups(losses),
+            "validation_skill": Losses.of(validation).skill if validation else np.nan,
+        }
+    )
+    models["validation_rank"] = models["validation_skill"].rank(method="min", ascending=False)
+    means = cells.groupby("model", as_index=False)[list(CELL_MEANS)].mean()
+    for more in (seed_models, means, interval_models, best_periods(losses, best)):
+        models = models.merge(more, on="model")
+    detectable = detectable_gain(panel, losses, best, judgement.configurations)
+    summary = {
+        "verdict": verdict_sentence(losses, judgement, baselines, detectable),
+        "best_baseline": best if best in baselines else None,
+        "detectable_gain": detectable,
+        "configurations_tried": judgement.configurations,
+        "dates": len(losses.calendar.dates),
+        "outcomes": losses.calendar.outcomes,
+        "counted_cells": losses.cells,
+    }
+    return {
+        "models": models,
+        "cells": cells,
+        "seeds": seeds,
+        "warnings": pd.DataFrame({"text": list(cautions(models, cells, trailing_mean))}, dtype=object),
+        "summary": pd.DataFrame([summary]),
+    }
 
 
-def score(panel: Panel) -> Scores:
-    """Skill, its spread over seeds, and the mean of each metric over the cells."""
-    task = panel.task
-    zero = np.concatenate([task.losses(part.actual).mean(axis=0) for part in panel.parts])
-    models, cells = [], []
-    for model, seeds in panel.seeds.items():
-        loss = np.hstack([task.losses(part.forecasts[model] - part.actual).mean(axis=1) for part in panel.parts])
-        frame = pd.concat(
-            pd.DataFrame(
-                {"model": model, "series": part.series.name, "horizon": task.horizons, "n": len(part.origins)}
-                | cell_metrics(part, model, task)
-            )
-            for part in panel.parts
-        ).assign(skill=skill(loss.mean(axis=0)[:, None], zero[:, None]))
-        cells.append(frame)
-        models.append(
-            {
-                "model": model,
-                "skill": float(skill(loss.mean(axis=0), zero)),
-                "seed_sd": skill(loss, zero).std(ddof=1) if len(seeds) > 1 else np.nan,
-                **frame[["mae", "rmse", "direction", "correlation"]].mean(),
-            }
-        )
-    return Scores(pd.DataFrame(models), pd.concat(cells, ignore_index=True))
+def _cells(panel: Panel, losses: Losses) -> pd.DataFrame:
+    frames, horizons = [], np.array(panel.task.horizons)
+    for part, loss in zip(panel.parts, losses.parts, strict=True):
+        accuracy, count = Accuracy(part, panel.task), len(part.origins)
+        facts = {"series": loss.name, "horizon": horizons, "n": count, "outcomes": np.maximum(count // horizons, 1)}
+        for model, means in zip(losses.models, loss.means, strict=True):
+            own = {"counted": loss.zero_means > 0, "skill": skill(means[:, None], loss.zero_means[:, None])}
+            frames.append(pd.DataFrame({"model": model, **facts, **own, **accuracy.of(model)}))
+    return pd.concat(frames, ignore_index=True)

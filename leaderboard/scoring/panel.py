@@ -1,7 +1,7 @@
 """The forecast table as dense arrays, which exist only if every model has the same rows."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ import pandas as pd
 from leaderboard.arrays import Floats, Rows, Times
 from leaderboard.data.series import Series
 from leaderboard.errors import InputError
+from leaderboard.protocol.prediction import QUANTILE_COLUMNS
 from leaderboard.protocol.target import outcomes
 from leaderboard.protocol.task import Task
 
@@ -21,6 +22,7 @@ class SeriesPanel:
     origins: Rows
     actual: Floats
     forecasts: dict[str, Floats]
+    quantiles: dict[str, Floats] = field(default_factory=dict)  # levels × those, of models that give their own
 
     @property
     def issue_times(self) -> Times:
@@ -51,11 +53,18 @@ def make_panel(
         if groups.keys() != origins.keys():
             raise InputError(f"{model} does not forecast the same series as the others.")
         for part in parts:
-            part.forecasts[model] = _arranged(model, table.iloc[groups[part.series.name]], part, seeds[model], task)
+            rows = table.iloc[groups[part.series.name]]
+            order = _order(model, rows, part, seeds[model], task)
+            part.forecasts[model] = rows["forecast"].to_numpy()[order]
+            if set(QUANTILE_COLUMNS) <= set(rows.columns):
+                quantiles = np.stack([rows[label].to_numpy()[order] for label in QUANTILE_COLUMNS])
+                if np.isfinite(quantiles).all():
+                    part.quantiles[model] = quantiles
     return Panel(task, parts, seeds)
 
 
-def _arranged(model: str, rows: pd.DataFrame, part: SeriesPanel, seeds: tuple[int, ...], task: Task) -> Floats:
+def _order(model: str, rows: pd.DataFrame, part: SeriesPanel, seeds: tuple[int, ...], task: Task) -> Rows:
+    """The position in `rows` of each seed, origin and horizon."""
     shape = (len(seeds), *part.actual.shape)
     keys = [rows[label].to_numpy() for label in ("horizon", "issue_time", "seed")]
     expected = [np.array(task.horizons), part.issue_times[:, None], np.array(seeds)[:, None, None]]
@@ -64,4 +73,4 @@ def _arranged(model: str, rows: pd.DataFrame, part: SeriesPanel, seeds: tuple[in
         (key[order].reshape(shape) != wanted).any() for key, wanted in zip(keys, expected, strict=True)
     ):
         raise InputError(f"{model} does not forecast the same rows of {part.series.name} as the others.")
-    return np.asarray(rows["forecast"].to_numpy()[order].reshape(shape))
+    return np.asarray(order.reshape(shape))

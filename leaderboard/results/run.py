@@ -1,0 +1,208 @@
+"""One evaluation. The statistics are imported only when a score is not stored."""
+
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from leaderboard.data.series import Series
+from leaderboard.engine import store
+from leaderboard.errors import InputError, unknown
+from leaderboard.protocol.plan import PHASES, Phase
+from leaderboard.protocol.table import COLUMNS
+from leaderboard.results.export import write_table
+from leaderboard.results.stored import StoredScores
+from leaderboard.scoring.panel import Panel, make_panel
+from leaderboard.scoring.ranking import metric_named, ranks
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+    from leaderboard.scoring.losses import Losses
+
+PAIRS_BY = ("all", "horizon", "series", "cell")
+STABILITY_BY = ("year", "regime", "series", "horizon")
+_COUNTS = ("tie_group", "validation_rank", "cells_won", "cells_won_all_seeds")
+
+
+class Run:
+    """One evaluation, as it stood when it was opened. docs/metrics.md defines every column."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.folder, manifest = store.locate(Path(path))
+        self.manifest = store.read_manifest(manifest)
+
+    def __repr__(self) -> str:
+        return f"<Run of {self.manifest.suite.name} with {len(self.manifest.models)} models in {self.folder}>"
+
+    @property
+    def failures(self) -> dict[str, str]:
+        """The reason of each model that failed or leaked."""
+        return {name: record.reason for name, record in self.manifest.models.items() if record.reason}
+
+    @cached_property
+    def series(self) -> dict[str, Series]:
+        """The observed series."""
+        return store.read_series(self.folder, self.manifest)
+
+    def forecasts(self, phase: Phase = "test") -> pd.DataFrame:
+        """The forecast table of the test or the validation folds."""
+        tables = [self._table(name, phase).assign(model=name) for name in self._scored()]
+        table = pd.concat(tables, ignore_index=True).astype({"series": str})
+        return table[[*COLUMNS, *table.columns.drop(list(COLUMNS))]]
+
+    def export(self, to: str | Path, phase: Phase = "test") -> None:
+        """Write the forecast table to a .csv or .parquet file."""
+        write_table(self.forecasts(phase), Path(to))
+
+    def panel(self, phase: Phase = "test") -> Panel:
+        """The forecasts as matched arrays."""
+        return self._panel(phase, self._scored())
+
+    @property
+    def verdict(self) -> str:
+        """Whether anything beats the naive baselines, in a sentence."""
+        return str(self.summary["verdict"])
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """The verdict, and the figures of the whole run that stand behind it."""
+        return dict(self._score("summary").to_dict("records")[0])
+
+    @property
+    def warnings(self) -> list[str]:
+        """Sentences about figures that are easy to misread."""
+        return list(self._score("warnings")["text"])
+
+    def board(self, metric: str = "skill") -> pd.DataFrame:
+        """One row for each model, best first by `metric`. A model that failed or leaked has no rank."""
+        metric = metric_named(metric)
+        facts = pd.DataFrame(
+            {
+                "model": record.name,
+                "status": record.status,
+                "reason": record.reason,
+                "time_s": record.tuning_time_s + record.test_time_s if record.status == "ok" else np.nan,
+                "seeds": len(record.seeds),
+                "stochastic": record.stochastic,
+                "pretrained": record.pretrained,
+                "trials": record.trials,
+                "reads": " ".join(record.reads),
+            }
+            for record in self.manifest.models.values()
+        )
+        board = self._score("models").merge(facts, on="model", how="right")
+        board = board.astype({"own_quantiles": "boolean", **dict.fromkeys(_COUNTS, "Int64")})
+        board.insert(0, "rank", ranks(board[metric], metric))
+        return board.sort_values(["rank", "reason", "model"], key=_failures_last, ignore_index=True)
+
+    def cells(self) -> pd.DataFrame:
+        """One row for each model, series and horizon."""
+        return self._score("cells")
+
+    def seeds(self) -> pd.DataFrame:
+        """One row for each model and seed: its skill, its rank under that seed, and the cells that it won."""
+        return self._score("seeds")
+
+    def pairs(self, by: str = "all") -> pd.DataFrame:
+        """Each model tested against each other one: over `all` cells, or by `horizon`, `series` or `cell`."""
+        if by not in PAIRS_BY:
+            raise unknown("grouping of pairs", by, PAIRS_BY)
+
+        def compute() -> pd.DataFrame:
+            from leaderboard.scoring.comparisons import pair_table
+
+            return pair_table(self._losses, by)
+
+        return self._further(f"pairs-{by}", compute)
+
+    def stability(self, by: str = "year") -> pd.DataFrame:
+        """Each model's skill, with its interval, by `year`, volatility `regime`, `series` or `horizon`."""
+        if by not in STABILITY_BY:
+            raise unknown("grouping of skill", by, STABILITY_BY)
+
+        def compute() -> pd.DataFrame:
+            from leaderboard.scoring.stability import stability_table
+
+            return stability_table(self._test, self._losses, by)
+
+        return self._further(f"stability-{by}", compute)
+
+    def leads(self, against: str | None = None) -> pd.DataFrame:
+        """Each model's cumulative loss difference over time, against one model: by default the best baseline."""
+        from leaderboard.scoring.stability import lead_table
+        from leaderboard.scoring.verdict import best_baseline
+
+        losses = self._losses
+        return lead_table(losses, self._known(against or best_baseline(losses, self.manifest.suite.baselines)))
+
+    def intervals(self, model: str) -> pd.DataFrame:
+        """A model's test forecasts with their quantiles: its own, or else made from its earlier errors."""
+        from leaderboard.scoring.uncertainty import quantile_table
+
+        names = [self._known(model)]
+        return quantile_table(self._panel("test", names), self._panel("validation", names), model)
+
+    def plot(self) -> "Figure":
+        """Each model's skill with its 95% interval, and a dot for each seed."""
+        from leaderboard.results.figures import skill_figure
+
+        return skill_figure(self.board(), self.seeds())
+
+    @cached_property
+    def _stored(self) -> StoredScores:
+        return StoredScores(self.folder, self.manifest)
+
+    @cached_property
+    def _test(self) -> Panel:
+        return self.panel()
+
+    @cached_property
+    def _losses(self) -> "Losses":
+        from leaderboard.scoring.losses import Losses
+
+        return Losses.of(self._test)
+
+    def _score(self, name: str) -> pd.DataFrame:
+        def compute() -> dict[str, pd.DataFrame]:
+            from leaderboard.scoring.board import score
+
+            suite, tried = self.manifest.suite, self.manifest.configurations_tried
+            return score(self._test, self.panel("validation"), suite.baselines, tried, suite.trailing_mean)
+
+        return self._stored.get(name, compute)
+
+    def _further(self, name: str, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+        return self._stored.get(name, lambda: {name: compute()})
+
+    def _scored(self) -> list[str]:
+        names = [name for name, record in self.manifest.models.items() if record.status == "ok"]
+        if not names:
+            raise InputError(f"No model in {self.folder} has finished. Run the evaluation again to resume it.")
+        return names
+
+    def _known(self, model: str) -> str:
+        if model not in self._scored():
+            raise unknown("scored model", model, self._scored())
+        return model
+
+    def _panel(self, phase: Phase, models: list[str]) -> Panel:
+        origins = {
+            record.name: np.arange(folds[0][2], folds[-1][3])
+            for record in self.manifest.series
+            if (folds := record.folds.get(phase))
+        }
+        tables = ((name, self._table(name, phase)) for name in models)
+        return make_panel(tables, self.series, origins, self.manifest.task)
+
+    def _table(self, model: str, phase: Phase) -> pd.DataFrame:
+        if phase not in PHASES:
+            raise unknown("phase", phase, PHASES)
+        return store.read_table(self.folder, self.manifest.models[model].tables[phase])
+
+
+def _failures_last(column: pd.Series) -> pd.Series:
+    return column.notna() if column.name == "reason" else column

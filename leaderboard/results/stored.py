@@ -1,0 +1,70 @@
+"""Scores kept in the run folder. Deleting them costs only time."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from uuid import uuid4
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from leaderboard.arrays import digest
+from leaderboard.engine.manifest import Manifest
+
+_PACKAGE = Path(__file__).parents[1]
+# Read once, on import: a process that outlives an upgrade must not file its scores under the new source.
+_SOURCE = digest(
+    *(
+        path.read_bytes()
+        for name in ("protocol", "results", "scoring")
+        for path in sorted(_PACKAGE.glob(f"{name}/*.py"))
+    )
+)
+
+
+class StoredScores:
+    """Tables under a key made of the forecasts, the facts that scoring reads, and its source."""
+
+    def __init__(self, folder: Path, manifest: Manifest) -> None:
+        facts = manifest.model_dump(
+            mode="json",
+            include={"observed": True, "series": True, "task": True, "suite": {"baselines", "trailing_mean"}},
+        )
+        tables = [(name, record.tables) for name, record in manifest.models.items() if record.status == "ok"]
+        key = digest(facts, tables, manifest.configurations_tried, _SOURCE, np.__version__, pd.__version__)
+        self._folder = folder / "scores" / key
+        self._tables: dict[str, pd.DataFrame] = {}
+
+    def get(self, name: str, compute: Callable[[], Mapping[str, pd.DataFrame]]) -> pd.DataFrame:
+        """A copy of the table `name`. If it is not stored, all that `compute` gives is stored."""
+        if name not in self._tables:
+            try:
+                self._tables[name] = _read(self._folder / name)
+            except OSError:
+                for label, table in compute().items():
+                    self._tables[label] = table
+                    with suppress(OSError):  # a read-only folder is scored anew each time
+                        _write(self._folder / label, table)
+        return self._tables[name].copy()
+
+
+def _read(stem: Path) -> pd.DataFrame:
+    """The file's name holds its checksum."""
+    for path in stem.parent.glob(f"{stem.name}.*.parquet"):
+        if digest(content := path.read_bytes()) in path.name:
+            return pq.ParquetFile(pa.BufferReader(content)).read().to_pandas()
+    raise FileNotFoundError(stem)
+
+
+def _write(stem: Path, table: pd.DataFrame) -> None:
+    content = table.to_parquet(index=False, compression="zstd")
+    stem.parent.mkdir(parents=True, exist_ok=True)
+    # Readers hold no lock, so each writes under a name of its own.
+    partial = stem.with_name(f".{uuid4().hex}.partial")
+    try:
+        partial.write_bytes(content)
+        partial.replace(stem.with_name(f"{stem.name}.{digest(content)}.parquet"))
+    finally:
+        partial.unlink(missing_ok=True)

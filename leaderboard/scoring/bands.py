@@ -1,0 +1,101 @@
+"""Quantiles for a model that gives none, from its own errors as they become known."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from leaderboard.arrays import Floats, Rows
+from leaderboard.data.series import Series
+from leaderboard.protocol.adapter import QUANTILE_LEVELS
+from leaderboard.protocol.target import outcomes
+from leaderboard.protocol.task import Task
+from leaderboard.scoring.panel import SeriesPanel
+
+DECAY, LONG_RUN_WEIGHT = 0.94, 0.2
+WINDOW, FEWEST_ERRORS = 1000, 50
+LEARNING_RATE = 0.004  # at horizon 1
+
+
+def volatility(series: Series, task: Task) -> Floats:
+    """The size of recent one-step changes at each row, from that row and earlier ones."""
+    sizes = pd.Series(np.abs(task.changes(series)[1:]))
+    # The long-run part keeps a quiet spell from shrinking the scale to nothing.
+    blend = (1 - LONG_RUN_WEIGHT) * sizes.ewm(alpha=1 - DECAY).mean() + LONG_RUN_WEIGHT * sizes.expanding().mean()
+    return np.append(0, blend)
+
+
+class Bands:
+    """The quantiles of each model on one series."""
+
+    def __init__(self, part: SeriesPanel, validation: SeriesPanel | None, task: Task) -> None:
+        self._part, self._validation, self._horizons = part, validation, np.array(task.horizons)
+        own = np.concatenate([validation.origins, part.origins]) if validation else part.origins
+        # Until a model has errors enough of its own, those of persistence stand in.
+        stand_ins = np.arange(max(0, part.origins[0] - max(task.horizons) - FEWEST_ERRORS + 1), own[0])
+        self._persistence = outcomes(task.levels(part.series), stand_ins, task.horizons)
+        self._origins = np.concatenate([stand_ins, own])
+        self._scale = volatility(part.series, task)[self._origins, None]
+
+    def of(self, model: str) -> Iterator[Floats]:
+        """Seeds × origins × horizons, for each of `QUANTILE_LEVELS` in turn."""
+        part = self._part
+        if model in part.quantiles:
+            yield from part.quantiles[model]
+            return
+        forecast = part.forecasts[model]
+        earlier = [self._persistence]
+        if self._validation:
+            earlier.append(self._validation.actual - self._validation.forecasts[model][0])
+        errors = np.stack([np.vstack([*earlier, part.actual - seed]) for seed in forecast])
+        scaled = np.divide(errors, self._scale, out=np.zeros_like(errors), where=self._scale > 0)
+        first = len(self._origins) - len(part.origins)
+        quantiles, refresh = error_quantiles(scaled.transpose(0, 2, 1).copy(), self._origins, self._horizons, first)
+        for level in quantiles.transpose(3, 1, 0, 2):
+            yield forecast + self._scale[first:] * level.take(refresh, axis=1)
+
+
+def error_quantiles(errors: Floats, origins: Rows, horizons: Rows, first: int) -> tuple[Floats, Rows]:
+    """Quantiles of the matured errors, seeds × horizons × origins, for the origins from index `first`.
+
+    Gives refreshes × seeds × horizons × levels, and the refresh that serves each of those origins. Each level
+    moves against its own misses, as in the adaptive conformal inference of Gibbs and Candès.
+    """
+    nominal = np.array(QUANTILE_LEVELS)
+    aims = np.broadcast_to(nominal, (*errors.shape[:2], len(nominal)))
+    rate = LEARNING_RATE / np.sqrt(horizons)[:, None]
+    starts = _refreshes(first, len(origins))
+    stops = [*starts[1:], len(origins)]
+    lag = int(horizons.max())
+    quantiles: list[Floats] = []
+    misses = np.zeros((*aims.shape, len(origins) - first), dtype=np.bool_)
+    seen = np.full(len(horizons), first)
+    for start, stop in zip(starts, stops, strict=True):
+        known = np.searchsorted(origins, origins[start] - horizons, side="right")
+        fresh = np.arange(seen.min(), start)
+        is_new = (fresh >= seen[:, None]) & (fresh < known[:, None])
+        below = (misses[..., seen.min() - first : start - first] & is_new[:, None]).sum(axis=-1)
+        aims = np.clip(aims + rate * (nominal * is_new.sum(axis=1)[:, None] - below), 0, 1)
+        seen = np.maximum(seen, known)
+
+        oldest = max(0, start - lag - WINDOW)
+        pool = np.where(np.arange(oldest, start) < known[:, None], errors[..., oldest:start], np.inf)
+        pool.sort()
+        quantiles.append(_order_statistics(pool, (known - oldest)[:, None], np.sort(aims)))
+        misses[..., start - first : stop - first] = errors[:, :, None, start:stop] < quantiles[-1][..., None]
+    return np.stack(quantiles), np.repeat(np.arange(len(starts)), np.subtract(stops, starts))
+
+
+def _refreshes(first: int, stop: int) -> list[int]:
+    """Often while errors are few. The schedule never depends on how many origins follow."""
+    starts = [first]
+    while (following := starts[-1] + min(max(starts[-1] // 10, 5), 60)) < stop:
+        starts.append(following)
+    return starts
+
+
+def _order_statistics(ordered: Floats, counts: Rows, levels: Floats) -> Floats:
+    """Weibull's quantiles of each row's first `count` values, below which a new value falls as often as stated."""
+    position = np.clip(levels * (counts + 1) - 1, 0, counts - 1)
+    low, high = (np.take_along_axis(ordered, cut(position).astype(np.intp), axis=-1) for cut in (np.floor, np.ceil))
+    return np.asarray(low + position % 1 * (high - low))

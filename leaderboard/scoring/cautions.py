@@ -1,0 +1,44 @@
+"""Sentences about figures that are right but easy to misread."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from leaderboard.arrays import format_time
+from leaderboard.scoring.verdict import listed
+
+NEARLY_CONSTANT = 0.01  # of the outcomes' standard deviation
+NEARLY_ALWAYS = 0.95
+
+
+def cautions(models: pd.DataFrame, cells: pd.DataFrame, trailing_mean: int) -> Iterator[str]:
+    """Each warning that these scores call for."""
+    if overlapping := [str(horizon) for horizon in cells["horizon"].unique() if horizon < trailing_mean]:
+        yield (
+            f"The target is a mean of {trailing_mean} rows, so at horizon {listed(overlapping)} it overlaps rows "
+            f"that are already known and is easy to forecast. Judge by horizons of {trailing_mean} or more."
+        )
+    yield from _left_out(cells)
+    rivals = models[models["verdict"] != "baseline"].sort_values("skill", ascending=False, kind="stable")
+    by_model = cells.assign(one_sign=cells[["forecast_up", "forecast_down"]].max(axis=1)).groupby("model")
+    flat = rivals["model"].map(by_model["forecast_spread"].max()) < NEARLY_CONSTANT
+    one_sided = rivals["model"].map(by_model["one_sign"].mean()) >= NEARLY_ALWAYS
+    if flat.any():
+        yield f"Forecasts are nearly constant: {', '.join(rivals['model'][flat])}."
+    if one_sided.any():
+        yield f"Forecasts are nearly always of one sign: {', '.join(rivals['model'][one_sided])}."
+    leaders = pd.concat([rivals[:1], rivals[1:].query("verdict == 'better'")])
+    for row in leaders[leaders["lead_share"] > 0.5].itertuples():
+        first, last = (format_time(time.to_datetime64()) for time in (row.lead_from, row.lead_to))
+        yield f"{'All' if row.lead_share >= 1 else 'Most'} of the lead of {row.model} comes from {first} to {last}."
+
+
+def _left_out(cells: pd.DataFrame) -> Iterator[str]:
+    unique = cells.drop_duplicates(["series", "horizon"])
+    names = [
+        str(name) if not group["counted"].any() else f"{name} at horizon {listed(list(map(str, horizons)))}"
+        for name, group in unique.groupby("series", sort=False)
+        if (horizons := group["horizon"][~group["counted"]].tolist())
+    ]
+    if names:
+        yield f"Left out of skill, because zero has no loss there: {'; '.join(names)}."

@@ -1,0 +1,126 @@
+"""Tests between models: two at a time, and all together as tie groups."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from leaderboard.arrays import Floats, Rows
+from leaderboard.scoring.losses import Losses
+from leaderboard.scoring.sampling import SIZE, root_mean_square
+
+_IDENTICAL = 1e-7  # of the loss: about what storing a forecast as float32 does to it
+
+
+class Gaps:
+    """Models × models: how far the row's model is ahead of the column's, in log loss, and whether that is real.
+
+    This is the test of Diebold and Mariano, with the small-sample variance and critical values of `Calendar`.
+    """
+
+    def __init__(self, losses: Losses) -> None:
+        self.gap = _differences(losses.terms.sum(axis=0))
+        self.error = root_mean_square(_differences(losses.calendar.replicates(losses.terms)))
+        self.identical = (np.abs(self.gap) < _IDENTICAL) & ~(self.error > _IDENTICAL)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            self.statistic = np.where(self.identical & losses.calendar.testable, 0, self.gap / self.error)
+        self.p_ahead = losses.calendar.p_above(self.statistic)
+
+    @property
+    def p_value(self) -> Floats:
+        """Two-sided."""
+        return np.asarray(2 * np.minimum(self.p_ahead, self.p_ahead.T))
+
+
+def pair_table(losses: Losses, by: str) -> pd.DataFrame:
+    """Every model against every other: over all cells, at each `horizon`, in each `series`, or in each `cell`."""
+    names = np.array(losses.models, dtype=object)
+    first, second = np.nonzero(names[:, None] != names)
+    frames = []
+    for labels, scope in _scopes(losses, by):
+        gaps = Gaps(scope)
+        margin = scope.calendar.critical(SIZE / 2) * gaps.error
+        unproven = [gaps.identical, np.isnan(gaps.p_value), gaps.p_value > SIZE]
+        columns: dict[str, Any] = {
+            "gain": -np.expm1(-gaps.gap),
+            "gain_low": -np.expm1(margin - gaps.gap),
+            "gain_high": -np.expm1(-margin - gaps.gap),
+            "statistic": gaps.statistic,
+            "p_value": gaps.p_value,
+            "result": np.select([*unproven, gaps.gap > 0], ["identical", "not testable", "tied", "better"], "worse"),
+        }
+        if by == "cell":
+            classic = diebold_mariano(scope.parts[0].values[..., 0].T, scope.horizons[0])
+            columns["dm"] = np.where(gaps.identical | np.isnan(gaps.p_value), np.nan, classic)
+        pairs = {"model": names[first], "against": names[second], **labels, "outcomes": scope.calendar.outcomes}
+        frames.append(pd.DataFrame(pairs | {label: matrix[first, second] for label, matrix in columns.items()}))
+    return pd.concat(frames, ignore_index=True)
+
+
+def diebold_mariano(losses: Floats, horizon: int) -> Floats:
+    """The statistic as papers print it, from origins × models; positive where the row's model is ahead.
+
+    It has Bartlett's weights on at least `horizon − 1` lags, and the correction of Harvey, Leybourne and Newbold.
+    """
+    count = len(losses)
+    width = max(horizon - 1, int(np.ceil(count ** (1 / 3)))) + 1
+    running = np.cumsum(np.pad(losses - losses.mean(axis=0), ((width, width), (0, 0))), axis=0)
+    sums = running[width:] - running[:-width]  # their squares add up to Bartlett's estimate
+    with np.errstate(all="ignore"):
+        variance = np.array([np.square(sums - own[:, None]).sum(axis=0) for own in sums.T]) / (width * count**2)
+        correction = (count + 1 - 2 * horizon + horizon * (horizon - 1) / count) / count
+        return np.asarray(_differences(losses.mean(axis=0)) * np.sqrt(correction / variance))
+
+
+def tie_groups(losses: Losses) -> Rows:
+    """1 for the models in the 95% confidence set, 2 for those in the set of the rest, and so on."""
+    groups = np.ones(len(losses.models), dtype=np.intp)
+    if not (losses.calendar.testable and losses.cells):
+        return groups
+    scores, draws = standardised_gaps(losses)
+    left = np.arange(len(groups))
+    while len(left):
+        left = left[confidence_set(scores[left[:, None], left], draws[:, left[:, None], left]) <= SIZE]
+        groups[left] += 1
+    return groups
+
+
+def standardised_gaps(losses: Losses) -> tuple[Floats, Floats]:
+    """Each gap as a normal score, which allows for a small sample, and its bootstrap draws at unit variance."""
+    gaps = Gaps(losses)
+    draws = _differences(losses.calendar.draws(losses.terms))
+    spread = root_mean_square(draws)
+    return -ndtri(gaps.p_ahead), draws / np.where(gaps.identical | (spread == 0), np.inf, spread)
+
+
+def confidence_set(scores: Floats, draws: Floats) -> Floats:
+    """Each model's p-value in the model confidence set of Hansen, Lunde and Nason, by the range statistic."""
+    left, leaving = list(range(len(scores))), []
+    while len(left) > 1:
+        behind = scores[np.ix_(left, left)].max(axis=0)
+        leaving.append((left.pop(int(behind.argmax())), behind.max()))
+    p_values, widest = np.ones(len(scores)), np.zeros(len(draws))
+    for model, score in reversed(leaving):
+        widest = np.maximum(widest, np.abs(draws[:, model, left]).max(axis=1))
+        p_values[model] = np.mean(widest >= score)
+        left.append(model)
+    order = [model for model, _ in leaving]
+    p_values[order] = np.maximum.accumulate(p_values[order])
+    return p_values
+
+
+def _differences(figures: Floats) -> Floats:
+    """The column's figure minus the row's, from a last axis of models."""
+    return figures[..., None, :] - figures[..., None]
+
+
+def _scopes(losses: Losses, by: str) -> Iterator[tuple[dict[str, Any], Losses]]:
+    names = [part.name for part in losses.parts]
+    by_series = [({"series": name}, losses.in_series(name)) for name in names]
+    for labels, scope in by_series if by in ("series", "cell") else [({}, losses)]:
+        if by in ("horizon", "cell"):
+            yield from (({**labels, "horizon": h}, scope.at_horizon(h)) for h in scope.horizons)
+        else:
+            yield labels, scope

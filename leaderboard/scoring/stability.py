@@ -1,0 +1,77 @@
+"""Where and when a model's skill arises."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from leaderboard.arrays import Floats, Rows
+from leaderboard.protocol.task import Task
+from leaderboard.scoring.bands import volatility
+from leaderboard.scoring.losses import Losses
+from leaderboard.scoring.panel import Panel, SeriesPanel
+
+REGIMES = ("calm", "normal", "turbulent")
+PERIODS = 10
+
+
+def stability_table(panel: Panel, losses: Losses, by: str) -> pd.DataFrame:
+    """Each model's skill, with its interval, in each `series`, `horizon`, `year` or `regime`."""
+    frames = [
+        pd.DataFrame({"model": losses.models, by: label, "n": sum(len(p.issued) for p in group.parts)} | group.skills())
+        for label, group in _groups(panel, losses, by)
+    ]
+    return pd.concat(frames, ignore_index=True)
+
+
+def regimes(part: SeriesPanel, task: Task) -> Rows:
+    """The third of the volatilities up to the first origin in which each origin's volatility lies."""
+    scale = volatility(part.series, task)
+    return np.searchsorted(np.quantile(scale[1 : part.origins[0] + 1], [1 / 3, 2 / 3]), scale[part.origins])
+
+
+def leads(losses: Losses, against: str) -> Floats:
+    """Dates × models: the loss saved on each date, as a share of the whole loss of `against`, averaged over cells."""
+    index = losses.models.index(against)
+    saved = [((part.values[index] - part.values) @ part.weights[index]).T for part in losses.counted]
+    return losses.calendar.terms(saved) / (losses.cells or np.nan)
+
+
+def lead_table(losses: Losses, against: str) -> pd.DataFrame:
+    """The cumulative loss difference: one row for each model and date."""
+    dates, running = losses.calendar.dates, leads(losses, against).cumsum(axis=0)
+    columns = {"model": np.repeat(losses.models, len(dates)), "against": against}
+    return pd.DataFrame(columns | {"time": np.tile(dates, len(losses.models)), "lead": running.T.ravel()})
+
+
+def best_periods(losses: Losses, against: str) -> pd.DataFrame:
+    """For each model ahead of `against`: the tenth of the test that gave most, and its share of the whole lead."""
+    calendar, saved = losses.calendar, leads(losses, against)
+    period = (PERIODS * (calendar.elapsed[:-1] + calendar.shares / 2)).astype(int)
+    sums = pd.DataFrame(saved).groupby(period).sum()
+    total = sums.sum().where(lambda lead: lead > 1e-9)
+    spans = pd.Series(calendar.dates).groupby(period).agg(["first", "last"]).loc[sums.idxmax()].reset_index(drop=True)
+    return pd.DataFrame(
+        {
+            "model": losses.models,
+            "lead_share": sums.max() / total,
+            "lead_from": spans["first"].where(total.notna()),
+            "lead_to": spans["last"].where(total.notna()),
+        }
+    )
+
+
+def _groups(panel: Panel, losses: Losses, by: str) -> Iterator[tuple[str | int, Losses]]:
+    if by == "series":
+        yield from ((part.name, losses.in_series(part.name)) for part in losses.parts)
+    elif by == "horizon":
+        yield from ((horizon, losses.at_horizon(horizon)) for horizon in losses.horizons)
+    else:
+        keys = {
+            part.series.name: pd.DatetimeIndex(part.issue_times).year.to_numpy()
+            if by == "year"
+            else regimes(part, panel.task)
+            for part in panel.parts
+        }
+        for key in np.unique(np.concatenate(list(keys.values()))).tolist():
+            yield key if by == "year" else REGIMES[key], losses.at_origins({n: v == key for n, v in keys.items()})
