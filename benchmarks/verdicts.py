@@ -8,6 +8,7 @@ import argparse
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -16,8 +17,10 @@ from scipy import signal, stats
 from leaderboard.arrays import Floats, Rows, derived_seed
 from leaderboard.data.series import Series
 from leaderboard.data.synthetic import NOISE_SD, simulate
+from leaderboard.engine.registry import registered
+from leaderboard.protocol.adapter import Adapter
 from leaderboard.protocol.suite import BASELINES
-from leaderboard.protocol.target import Loss, outcomes
+from leaderboard.protocol.target import Loss, outcomes, skill
 from leaderboard.protocol.task import Task
 from leaderboard.scoring.comparisons import Gaps, diebold_mariano, tie_groups
 from leaderboard.scoring.losses import Losses
@@ -25,7 +28,6 @@ from leaderboard.scoring.metrics import Accuracy
 from leaderboard.scoring.panel import Panel, SeriesPanel
 from leaderboard.scoring.sampling import SIZE
 from leaderboard.scoring.verdict import best_baseline, detectable_gain, judge
-from leaderboard_adapters.naive import HistoricalMean, HistoricalMedian, Zero
 
 HISTORY, LENGTHS, STRENGTHS = 1000, (240, 1000), (0.1, 0.2, 0.3, 0.4, 0.5, 0.7, 1.0)
 HORIZONS = (1, 3, 5, 10)
@@ -76,12 +78,10 @@ def _part(name: str, world: World, task: Task, count: int, holidays: float) -> S
     trend = world.drift * np.minimum(np.arange(rows), HISTORY if world.drift_ends else rows)
     days = np.arange(rows) - HISTORY
     days[HISTORY:] += np.cumsum(random.random(rows - HISTORY) < holidays)
-    series = Series.checked(name, np.busday_offset("2010-01-04", days), simulation.series.values * np.exp(trend))
+    times = np.busday_offset(np.datetime64("2010-01-04"), days)
+    series = Series.checked(name, times, simulation.series.values * np.exp(trend))
     origins = np.arange(HISTORY, HISTORY + count)
-    forecasts = {
-        label: adapter().fit(series, task, {}, 0).predict(series, origins)
-        for label, adapter in zip(BASELINES, (Zero, HistoricalMean, HistoricalMedian), strict=True)
-    }
+    forecasts = {label: _adapter(label).fit(series, task, {}, 0).predict(series, origins) for label in BASELINES}
     for index, values in enumerate(_signals(task.changes(series) - np.diff(trend, prepend=0), origins, random)):
         stray = world.stray * NOISE_SD * np.outer(values, np.sqrt(HORIZONS))
         forecasts |= {f"with-{index}": forecasts[world.centre] + stray}
@@ -90,6 +90,12 @@ def _part(name: str, world: World, task: Task, count: int, holidays: float) -> S
         forecasts["informed"] = simulation.best_forecast(HORIZONS)[origins]
     actual = outcomes(task.levels(series), origins, HORIZONS)
     return SeriesPanel(series, origins, actual, {label: values[None] for label, values in forecasts.items()})
+
+
+@cache
+def _adapter(name: str) -> Adapter:
+    adapter: Adapter = registered()[name].load()()
+    return adapter
 
 
 def _signals(changes: Floats, origins: Rows, random: np.random.Generator) -> Iterator[Floats]:
@@ -120,6 +126,7 @@ def _calls(panel: Panel, world: World) -> dict[str, Floats]:
     margin = losses.calendar.margin(losses.terms[:, twins[0]] - losses.terms[:, twins[1]])
     return {
         "better": np.array("better" in judge(losses, BASELINES, 0).verdicts),
+        "better, tried alone": np.array(scopes[0].p_ahead[useless, : len(BASELINES)].max(axis=1) <= SIZE / 2),
         "ahead of the baseline": np.array([gaps.p_ahead[useless, centre] <= SIZE / 2 for gaps in scopes]),
         "equal pair": np.array([gaps.p_value[twins] <= SIZE for gaps in scopes]),
         "direction": np.array([accuracy.direction_p(losses.models[index]) <= SIZE for index in useless]),
@@ -137,8 +144,28 @@ def power(strength: float, origins: int, boards: int) -> dict[str, float]:
         losses = Losses.of(panel)
         judgement = judge(losses, BASELINES, 0)
         stated = detectable_gain(panel, losses, best_baseline(losses, BASELINES), judgement.configurations)
-        rows.append({"skill": losses.skill[-1], "found": judgement.verdicts[-1] == "better", "detectable": stated})
+        alone = Gaps(losses).p_ahead[-1, : len(BASELINES)].max() <= SIZE / 2
+        found = {"found": judgement.verdicts[-1] == "better", "found, tried alone": alone}
+        rows.append({"skill": losses.skill[-1], **found, "detectable": stated})
     return dict(pd.DataFrame(rows).mean())
+
+
+def steady_power(origins: int, boards: int) -> float:
+    """How often a model whose steady gain is the stated `detectable gain` is called `better` than `zero`."""
+    found = []
+    for number in range(boards):
+        # The gain is stated on one walk, and planted in another.
+        first, second = (board(World(), origins, 2 * number + index) for index in range(2))
+        gain = detectable_gain(first, Losses.of(first), "zero", 2 * SIGNALS)
+        (part,), sizes = second.parts, np.linspace(0, 4, 81)
+        shifts = sizes[:, None, None] * np.abs(part.actual).mean(axis=0)
+        uninformed = (np.abs(part.actual + shifts) + np.abs(part.actual - shifts)).mean(axis=1) / 2
+        shift = np.interp(gain, skill(uninformed[:1], uninformed), sizes) * np.abs(part.actual).mean(axis=0)
+        forecasts = {"zero": part.forecasts["zero"], "informed": part.forecasts["zero"] + shift}
+        planted = SeriesPanel(part.series, part.origins, part.actual + shift, forecasts)
+        losses = Losses.of(Panel(second.task, (planted,), dict.fromkeys(forecasts, (0,))))
+        found.append(judge(losses, ["zero"], 2 * SIGNALS).verdicts[-1] == "better")
+    return float(np.mean(found))
 
 
 def allowed(boards: int, tests: int = 1) -> float:
@@ -157,12 +184,14 @@ def main() -> None:
         for title, reduce in (("On average", np.mean), ("The worst model and horizon", np.max)):
             table = pd.DataFrame({key: {k: reduce(v) for k, v in rates.items()} for key, rates in studies.items()}).T
             print(title, table.to_string(float_format="{:.1%}".format), sep="\n", end="\n\n")
-        for label in ("better", "ahead of the baseline", "equal pair"):
+        for label in ("better", "better, tried alone", "ahead of the baseline", "equal pair"):
             rates = np.array([study[label] for study in studies.values()])
             met &= bool(rates.max() <= allowed(args.boards, rates.size))
     if args.only != "false-wins":
         curve = {(n, strength): power(strength, n, args.boards) for n in LENGTHS for strength in STRENGTHS}
         print("Power", pd.DataFrame(curve).T.to_string(float_format="{:.1%}".format), sep="\n")
+        for n in LENGTHS:
+            print(f"A steady gain of the detectable size, {n} origins: found {steady_power(n, args.boards):.1%}")
     sys.exit(0 if met else 1)
 
 

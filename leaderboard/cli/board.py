@@ -23,7 +23,8 @@ def print_board(run: Run, metric: str = "skill", form: str = "table") -> None:
     else:
         scored = board[board["status"] == "ok"]
         sentences = [*_legend(run, scored), *_inputs(scored), *_absent(run, board), *run.manifest.notes, *run.warnings]
-        print_text(_table(scored, metric_named(metric)), [*sentences, f"Stored in {run.folder}", "", run.verdict], form)
+        where = [f"Stored in {run.folder}"] if form == "table" else []  # Markdown is for publishing
+        print_text(_table(scored, metric_named(metric)), [*sentences, *where, "", run.verdict], form)
 
 
 def with_margin(table: pd.DataFrame, figure: str = "skill") -> pd.DataFrame:

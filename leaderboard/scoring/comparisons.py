@@ -9,7 +9,7 @@ from scipy.special import ndtri
 
 from leaderboard.arrays import Floats, Rows
 from leaderboard.scoring.losses import Losses
-from leaderboard.scoring.sampling import SIZE, root_mean_square
+from leaderboard.scoring.sampling import SIZE
 
 _IDENTICAL = 1e-7  # of the loss: about what storing a forecast as float32 does to it
 
@@ -22,7 +22,7 @@ class Gaps:
 
     def __init__(self, losses: Losses) -> None:
         self.gap = _differences(losses.terms.sum(axis=0))
-        self.error = root_mean_square(_differences(losses.calendar.replicates(losses.terms)))
+        self.error = losses.calendar.gap_error(losses.terms)
         self.identical = (np.abs(self.gap) < _IDENTICAL) & ~(self.error > _IDENTICAL)
         with np.errstate(divide="ignore", invalid="ignore"):
             self.statistic = np.where(self.identical & losses.calendar.testable, 0, self.gap / self.error)
@@ -91,7 +91,7 @@ def standardised_gaps(losses: Losses) -> tuple[Floats, Floats]:
     """Each gap as a normal score, which allows for a small sample, and its bootstrap draws at unit variance."""
     gaps = Gaps(losses)
     draws = _differences(losses.calendar.draws(losses.terms))
-    spread = root_mean_square(draws)
+    spread = np.sqrt(np.square(draws).mean(axis=0))
     return -ndtri(gaps.p_ahead), draws / np.where(gaps.identical | (spread == 0), np.inf, spread)
 
 

@@ -36,7 +36,7 @@ class SeriesLosses:
     @cached_property
     def weights(self) -> Floats:
         """Models × horizons: one over the mean loss, and nothing in a cell that is left out of skill."""
-        floored = self.means + _PERFECT * self.zero_means
+        floored = np.maximum(self.means, _PERFECT * self.zero_means)
         return np.asarray(np.divide(1, floored, out=np.zeros_like(floored), where=self.zero_means > 0))
 
     def log_ratios(self) -> Floats:

@@ -7,12 +7,13 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from leaderboard.arrays import Floats
 from leaderboard.protocol.target import restored
 from leaderboard.protocol.task import Task
 from leaderboard.scoring.panel import SeriesPanel
-from leaderboard.scoring.sampling import Calendar, root_mean_square
+from leaderboard.scoring.sampling import Calendar
 
 _CONSTANT = 1e-9  # of a value's size: a range below this is rounding
 
@@ -69,7 +70,7 @@ class Accuracy:
                 (_ratio((call * up).sum(axis=1), up.sum(axis=0)) - _ratio((call * down).sum(axis=1), down.sum(0))) / 2,
                 np.nan,
             ),
-            "pt": np.sqrt(len(actual)) * correlation(1.0 * (forecast > 0), 1.0 * up),
+            "pt": np.sqrt(len(actual)) * correlation((forecast > 0).astype(float), up.astype(float)),
             "forecast_up": (forecast > 0).mean(axis=1),
             "forecast_down": (forecast < 0).mean(axis=1),
             "forecast_spread": _ratio(forecast.std(axis=1), actual.std(axis=0)),
@@ -96,12 +97,13 @@ class Accuracy:
 
     def direction_p(self, model: str) -> Floats:
         """Pesaran and Timmermann's hypothesis, that calls and moves are independent, tested allowing for overlap."""
-        calls = (self._scored(self._part.forecasts[model]) > 0).mean(axis=0)
-        products = _centred(calls) * _varies(calls) * _centred(1.0 * (self._actual > 0))
+        calls, rises = (self._scored(self._part.forecasts[model]) > 0).mean(axis=0), self._actual > 0
+        # Whole-sample means would tie each call to later moves, and credit a bet on reversal with skill.
+        products = _surprises(calls) * _varies(calls) * _surprises(rises[::-1].astype(float))[::-1]
         p_values = []
         for calendar, column in zip(self._calendars, products.T, strict=True):
             terms = calendar.terms([column[:, None]])
-            p_values.append(calendar.p_above(_ratio(terms.sum(axis=0), root_mean_square(calendar.replicates(terms)))))
+            p_values.append(2 * calendar.p_above(_ratio(np.abs(terms.sum(axis=0)), calendar.error(terms))))
         return np.concatenate(p_values)
 
 
@@ -129,13 +131,18 @@ def correlation(forecast: Floats, actual: Floats) -> Floats:
     return np.where(_varies(forecast) & _varies(actual), figures, np.nan)
 
 
-def _varies(values: Floats) -> Floats:
+def _varies(values: Floats) -> NDArray[np.bool_]:
     high, low = values.max(axis=-2), values.min(axis=-2)
     return np.asarray(high - low > _CONSTANT * np.abs(high))
 
 
 def _centred(values: Floats) -> Floats:
     return np.asarray(values - values.mean(axis=-2, keepdims=True))
+
+
+def _surprises(values: Floats) -> Floats:
+    """Each row less the mean of the rows up to it."""
+    return np.asarray(values - values.cumsum(axis=0) / np.arange(1, len(values) + 1)[:, None])
 
 
 def _mean_square(values: Floats) -> Floats:

@@ -28,14 +28,14 @@ class Calendar:
         self._slots = [np.searchsorted(self.dates, times) for times in issued]
         self.shares = self.terms([np.ones((len(times), 1)) for times in issued])[:, 0] / len(issued)
         self.elapsed = np.append(0, np.cumsum(self.shares))
-        overlap = max(
-            np.median(self.elapsed[np.searchsorted(self.dates, ends)] - self.elapsed[slots])
+        self._overlap = max(
+            float(np.median(self.elapsed[np.searchsorted(self.dates, ends)] - self.elapsed[slots]))
             for slots, ends in zip(self._slots, matured, strict=True)
         )
-        self.outcomes = int(1 / overlap + 1e-6)
+        self._length = float(1 / np.square(self.shares).sum())  # in dates of equal weight
+        self.outcomes = int((1 + 1e-7) / self._overlap)
         # The rule of Lazarus, Lewis, Stock and Watson (2018), held below the frequencies that overlap damps.
-        by_length = 0.4 * np.square(self.shares).sum() ** (-2 / 3)
-        self.degrees = int(min(by_length + 1e-6, self.outcomes / OUTCOMES_PER_DEGREE, MOST_DEGREES))
+        self.degrees = int(min(0.4 * self._length ** (2 / 3) + 1e-6, self.outcomes / OUTCOMES_PER_DEGREE, MOST_DEGREES))
 
     @property
     def testable(self) -> bool:
@@ -48,14 +48,17 @@ class Calendar:
             terms[slots] += part / len(slots)
         return terms
 
-    def replicates(self, terms: Floats) -> Floats:
-        """Degrees × figures of nearly independent copies of the sampling error: projections on slow cosines.
-
-        An estimate over their root mean square follows Student's t. They are NaN if the dates are too few.
-        """
+    def error(self, terms: Floats) -> Floats:
+        """Each figure's standard error: the larger of two estimates. It is NaN if the dates are too few."""
         if not self.testable:
-            return np.full((1, terms.shape[1]), np.nan)
-        return np.asarray(self._cosines @ self._centred(terms))
+            return np.full(terms.shape[1], np.nan)
+        return np.asarray(np.maximum(_norms(self._slow_waves(terms)), _norms(self._overlaps(terms))))
+
+    def gap_error(self, terms: Floats) -> Floats:
+        """Figures × figures: the same for the difference of each two."""
+        if not self.testable:
+            return np.full((terms.shape[1],) * 2, np.nan)
+        return np.asarray(np.maximum(_distances(self._slow_waves(terms)), _distances(self._overlaps(terms))))
 
     def p_above(self, statistic: Floats) -> Floats:
         """The chance of a statistic at least so large."""
@@ -67,31 +70,52 @@ class Calendar:
 
     def draws(self, terms: Floats) -> Floats:
         """Draws × figures of the error under a circular block bootstrap. Every call draws the same blocks."""
-        centred = self._centred(terms)
-        running = np.cumsum(np.vstack([np.zeros_like(centred[:1]), centred]), axis=0)
-        # Centred terms sum to zero, so a block that wraps round needs no second lap.
-        ends = np.searchsorted(self.elapsed, (self.elapsed[:-1] + 1 / self.degrees - _ROUNDING) % 1)
-        blocks = running[ends] - running[:-1]
+        blocks = self._blocks(terms, 1 / self.degrees)
         points = np.random.default_rng(0).random((self.degrees, DRAWS))
         return np.asarray(sum(blocks[np.searchsorted(self.elapsed[1:-1], row)] for row in points))
 
     def margin(self, terms: Floats) -> Floats:
-        """Half the width of each figure's 95% interval: the bootstrap's spread, widened for having few blocks."""
+        """Half the width of each figure's 95% interval, from the bootstrap's spread and Student's t."""
         if not self.testable:
             return np.full(terms.shape[1], np.nan)
-        return (
-            self.critical(SIZE / 2) * np.sqrt(self.degrees / (self.degrees - 1)) * root_mean_square(self.draws(terms))
-        )
+        spread = _norms(self.draws(terms)) / np.sqrt(DRAWS * (1 - 1 / self.degrees))
+        return np.asarray(self.critical(SIZE / 2) * np.maximum(spread, _norms(self._overlaps(terms))))
+
+    def _slow_waves(self, terms: Floats) -> Floats:
+        """Projections on the slowest cosines. Their norm is a standard error under any lasting dependence."""
+        return np.asarray(self._cosines @ self._centred(terms))
+
+    def _overlaps(self, terms: Floats) -> Floats:
+        """Sums over one horizon, whose norm is Bartlett's standard error, less its bias under full overlap.
+
+        It is a floor. A walk that happens to stay in a range both favours a bet on reversal and has few slow
+        waves, so those alone would call such luck real about twice as often as they should.
+        """
+        horizon = self._overlap * self._length
+        kept = (2 * horizon**2 + 1) / (3 * horizon**2) * (1 - self._overlap)
+        return np.asarray(self._blocks(terms, self._overlap) * np.sqrt(self.shares / self._overlap / kept)[:, None])
+
+    def _blocks(self, terms: Floats, share: float) -> Floats:
+        """The sum of the centred terms over this share of the time from each date."""
+        running = np.cumsum(np.vstack([np.zeros_like(terms[:1]), self._centred(terms)]), axis=0)
+        # Centred terms sum to zero, so a block that wraps round needs no second lap.
+        ends = np.searchsorted(self.elapsed, (self.elapsed[:-1] + share - _ROUNDING) % 1)
+        return np.asarray(running[ends] - running[:-1])
 
     @cached_property
     def _cosines(self) -> Floats:
-        middles = self.elapsed[:-1] + self.shares / 2
-        return np.asarray(np.sqrt(2) * np.cos(np.pi * np.outer(np.arange(1, self.degrees + 1), middles)))
+        angles = np.pi * np.outer(np.arange(1, self.degrees + 1), self.elapsed[:-1] + self.shares / 2)
+        return np.asarray(np.sqrt(2 / self.degrees) * np.cos(angles))
 
     def _centred(self, terms: Floats) -> Floats:
-        return terms - np.outer(self.shares, terms.sum(axis=0))
+        return np.asarray(terms - np.outer(self.shares, terms.sum(axis=0)))
 
 
-def root_mean_square(values: Floats) -> Floats:
-    """Over the first axis."""
-    return np.asarray(np.sqrt(np.square(values).mean(axis=0)))
+def _norms(columns: Floats) -> Floats:
+    return np.asarray(np.linalg.norm(columns, axis=0))
+
+
+def _distances(columns: Floats) -> Floats:
+    products = columns.T @ columns
+    squares = np.diag(products)
+    return np.asarray(np.sqrt(np.maximum(squares + squares[:, None] - 2 * products, 0)))

@@ -29,8 +29,8 @@ def judge(losses: Losses, baselines: Sequence[str], tried: int) -> Judgement:
     configurations = max(tried, int((~naive).sum()), 1)
     p_ahead = Gaps(losses).p_ahead
     # To be wrongly ahead of all the baselines is no likelier than to be wrongly ahead of the best one.
-    ahead = np.minimum(1, 2 * configurations * p_ahead[:, naive].max(axis=1, initial=0))
-    behind = 2 * configurations * len(baselines) * p_ahead[naive].min(axis=0, initial=1)
+    ahead = np.minimum(1, _chances(configurations) * p_ahead[:, naive].max(axis=1, initial=0))
+    behind = _chances(configurations) * len(baselines) * p_ahead[naive].min(axis=0, initial=1)
     ahead[naive | (naive.sum() < len(set(baselines)))] = np.nan
     verdicts = np.select([naive, ahead <= SIZE, behind <= SIZE], ["baseline", "better", "worse"], "tied")
     return Judgement(verdicts.tolist(), ahead.tolist(), configurations)
@@ -48,7 +48,7 @@ def detectable_gain(panel: Panel, losses: Losses, baseline: str, configurations:
     errors = [(part.forecasts[baseline] - part.actual)[0] for part in panel.parts]
     scored = [np.diff(part, prepend=0.0) if task.stepwise else part for part in errors]
     loss = replace(task, stepwise=False).losses
-    needed = calendar.critical(SIZE / 2 / configurations) + calendar.critical(1 - POWER)
+    needed = calendar.critical(SIZE / _chances(configurations)) + calendar.critical(1 - POWER)
     gains, statistics = [], []
     for size in _SIGNAL_SIZES:
         signs = np.array([0, size, -size])[:, None, None]
@@ -107,6 +107,11 @@ def listed(names: Sequence[str]) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _chances(configurations: int) -> int:
+    """Bonferroni's factor. It is at least two, so that no verdict is easier than a two-sided test of one pair."""
+    return max(configurations, 2)
 
 
 def _percent(share: float) -> str:

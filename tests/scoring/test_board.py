@@ -1,0 +1,106 @@
+import re
+
+import numpy as np
+import pytest
+
+from leaderboard.data.synthetic import simulate
+from leaderboard.scoring.board import score
+from leaderboard.scoring.comparisons import pair_table
+from leaderboard.scoring.losses import Losses
+from leaderboard.scoring.stability import stability_table
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+
+def scored(panel, validation=None, baselines=("zero",), **facts):
+    return score(panel, validation, baselines, **facts)
+
+
+def sentence(panel, **facts):
+    return scored(panel, **facts)["summary"]["verdict"][0]
+
+
+def warnings(panel, **facts):
+    return scored(panel, **facts)["warnings"]["text"].tolist()
+
+
+def test_the_sentence_says_what_was_found(panel_of, knowing):
+    nothing = r"Nothing beats the naive baselines; this test could have detected a gain of \d+\.\d%\."
+    assert re.fullmatch(nothing, sentence(panel_of({"noise": knowing(0)})))
+    assert sentence(panel_of({"half": lambda actual, _: actual / 2, "some": knowing(0.4)}), tried=7) == (
+        "half and some beat every naive baseline, allowing for 7 configurations tried; "
+        "the loss of half is 50.0% below that of zero, the best of them."
+    )
+    assert sentence(panel_of({})).startswith("Only the naive baselines were scored")
+    assert sentence(panel_of({}), baselines=["zero", "last"]) == "No verdict yet: it needs the forecasts of last."
+
+
+@pytest.mark.parametrize("origins", [1, 2, 3, 12, 40])
+def test_very_few_origins_give_scores_but_no_verdict(panel_of, knowing, origins):
+    panel = panel_of({"good": knowing(0.9, seeds=2)}, start=800 - origins)
+    tables = scored(panel)
+    assert tables["summary"]["verdict"][0].startswith(f"No verdict: {origins} origin")
+    assert tables["models"]["verdict"].tolist() == ["baseline", "tied"]
+    assert tables["models"]["skill"][1] > 0
+    assert tables["models"]["skill_low"].isna().all()
+    assert stability_table(panel, Losses.of(panel), "regime")["n"].sum() == 2 * origins
+
+
+def test_a_series_that_never_changes_has_no_skill_and_no_verdict(panel_of, series_of):
+    panel = panel_of({"up": lambda actual, _: actual + 0.1}, [series_of([5.0] * 600)])
+    tables = scored(panel)
+    assert tables["models"][["skill", "skill_low", "direction", "correlation", "mase"]].isna().all(axis=None)
+    assert "never change" in tables["summary"]["verdict"][0]
+    assert set(pair_table(Losses.of(panel), "cell")["result"]) == {"not testable"}
+
+
+def test_cells_left_out_of_skill_are_listed(panel_of, series_of):
+    series = [simulate("walk", 600).series, series_of([5.0] * 600, "flat"), series_of([1.0, 2.0] * 300, "zigzag")]
+    assert warnings(panel_of({}, series, horizons=(1, 2))) == [
+        "Left out of skill, because zero has no loss there: flat; zigzag at horizon 2."
+    ]
+
+
+@pytest.mark.parametrize("loss", ["absolute", "squared"])
+def test_an_absurd_forecast_is_worse_and_disturbs_no_other_score(panel_of, knowing, loss):
+    alone = scored(panel_of({"good": knowing(0.5)}, loss=loss))["models"]
+    beside = scored(panel_of({"good": knowing(0.5), "absurd": lambda actual, _: actual + 1e99}, loss=loss))["models"]
+    assert beside["verdict"].tolist() == ["baseline", "better", "worse"]
+    for name in ("skill", "skill_low", "crps"):
+        assert beside[name][1] == pytest.approx(alone[name][1])
+
+
+def test_seed_figures_tell_a_lucky_seed_from_a_steady_model(panel_of):
+    def seeds(*shares):
+        return lambda actual, _: np.array(shares)[:, None, None] * actual
+
+    tables = scored(panel_of({"lucky": seeds(0.9, -0.1, 0.1), "steady": seeds(0.2, 0.2, 0.2)}))
+    lucky, steady = (tables["models"].iloc[row] for row in (1, 2))
+    expected = [0.3, np.std([0.9, -0.1, 0.1], ddof=1), -0.1, 0.9, 2, 0]
+    assert lucky[["skill", "seed_sd", "seed_min", "seed_max", "cells_won", "cells_won_all_seeds"]].tolist() == (
+        pytest.approx(expected)
+    )
+    assert steady["cells_won_all_seeds"] == 2
+    assert np.isnan(tables["models"]["seed_sd"][0])
+    assert tables["seeds"].query("model == 'lucky'")["rank"].tolist() == [1, 3, 2]
+
+
+def test_the_validation_rank_comes_from_the_validation_folds(panel_of, knowing):
+    walk = simulate("walk", 700).series
+    validation = panel_of({"a": knowing(0.9), "b": knowing(0.5)}, [walk.cut(0, 300)], start=200)
+    models = scored(panel_of({"a": knowing(0.5), "b": knowing(0.9)}, [walk]), validation)["models"]
+    assert models["validation_rank"].tolist() == [3, 1, 2]
+    assert models["skill"].idxmax() == 2
+
+
+def test_each_warning_is_given_only_when_called_for(panel_of, knowing):
+    assert warnings(panel_of({"good": knowing(0.5)}), trailing_mean=1) == []
+    (overlap,) = warnings(panel_of({}, horizons=(1, 7)), trailing_mean=7)
+    assert "mean of 7 rows, so at horizon 1 it overlaps" in overlap
+    models = {"good": knowing(0.5), "flat": knowing(0, 0.001), "bull": lambda actual, _: np.abs(actual)}
+    assert warnings(panel_of(models)) == [
+        "Forecasts are nearly constant: flat.",
+        "Forecasts are nearly always of one sign: bull.",
+    ]
+    episode = {"episode": lambda actual, _: actual * (np.arange(len(actual)) < 60)[:, None]}
+    assert warnings(panel_of(episode)) == ["Most of the lead of episode comes from 2001-02-26 to 2001-05-04."]
