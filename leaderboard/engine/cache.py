@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
+from uuid import uuid4
 from zipfile import BadZipFile
 
 import numpy as np
@@ -18,7 +19,7 @@ _FACTS = "_facts"
 @contextmanager
 def replacing(path: Path, durable: bool = True) -> Iterator[BinaryIO]:
     """Write a file so that a reader, or a run after a crash, finds it whole or as it was."""
-    partial = path.with_name(f".{path.name}.partial")
+    partial = path.with_name(f".{uuid4().hex}.partial")
     try:
         with partial.open("wb") as file:
             yield file

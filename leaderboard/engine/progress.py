@@ -84,8 +84,11 @@ class Reporter:
 def describe(plan: Plan) -> str:
     """The settings that a run uses, whether given or chosen for it."""
     task, budget = plan.task, plan.budget
+    horizons = ", ".join(
+        map(str, task.horizons if len(task.horizons) < 9 else (*task.horizons[:2], "…", task.horizons[-1]))
+    )
     lines = [
-        f"{plan.suite.name}: {task.transform} changes at horizons {', '.join(map(str, task.horizons))}; "
+        f"{plan.suite.name}: {task.transform} changes at horizons {horizons}; "
         f"trials {budget.trials}, seeds {budget.seeds}"
     ]
     for part in plan.parts[:10]:

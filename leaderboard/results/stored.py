@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from uuid import uuid4
 
 import numpy as np
 import pandas as pd
@@ -11,6 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from leaderboard.arrays import digest
+from leaderboard.engine.cache import replacing
 from leaderboard.engine.manifest import Manifest
 
 _PACKAGE = Path(__file__).parents[1]
@@ -61,10 +61,5 @@ def _read(stem: Path) -> pd.DataFrame:
 def _write(stem: Path, table: pd.DataFrame) -> None:
     content = table.to_parquet(index=False, compression="zstd")
     stem.parent.mkdir(parents=True, exist_ok=True)
-    # Readers hold no lock, so each writes under a name of its own.
-    partial = stem.with_name(f".{uuid4().hex}.partial")
-    try:
-        partial.write_bytes(content)
-        partial.replace(stem.with_name(f"{stem.name}.{digest(content)}.parquet"))
-    finally:
-        partial.unlink(missing_ok=True)
+    with replacing(stem.with_name(f"{stem.name}.{digest(content)}.parquet"), durable=False) as file:
+        file.write(content)
