@@ -1,8 +1,10 @@
 """The Python interface to a finished model's lookbacks and inputs."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -27,6 +29,13 @@ class Explanation:
     lookbacks: pd.DataFrame
     reliance: pd.DataFrame
 
+    def records(self) -> dict[str, list[dict[str, Any]]]:
+        """Both tables as JSON values."""
+        tables = {"lookbacks": self.lookbacks, "reliance": self.reliance}
+        return {
+            name: json.loads(table.to_json(orient="records", double_precision=15)) for name, table in tables.items()
+        }
+
 
 def explain(run: Run | str | Path, model: ModelSpec, *, jobs: int | None = None) -> Explanation:
     """Refit a model of a run, to show the lookback that hindsight prefers and the inputs that it relies on.
@@ -50,9 +59,14 @@ def explain(run: Run | str | Path, model: ModelSpec, *, jobs: int | None = None)
         for lookback in skills:
             variant = record.model_copy(update={"params": {**record.params, "lookback": lookback}})
             latest.count(run.manifest.attempt(variant))
-        store.write_manifest(run.folder, latest)
         rises = run_routine(found, reliance(*fitted), pool, cache)
-    return Explanation(found.name, _lookback_table(skills, record.params.get("lookback")), _reliance_table(rises))
+        explanation = Explanation(
+            found.name, _lookback_table(skills, record.params.get("lookback")), _reliance_table(rises)
+        )
+        if found.name in latest.models and latest.models[found.name].tables == record.tables:
+            latest.models[found.name].explanation = explanation.records()
+        store.write_manifest(run.folder, latest)
+    return explanation
 
 
 def _lookback_table(skills: Mapping[int, Mapping[Phase, float]], chosen: int | None) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """`leaderboard explain`."""
 
 import json
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
@@ -17,17 +17,13 @@ if TYPE_CHECKING:
 def explain(
     run: options.RunFolder,
     model: Annotated[str, Argument(metavar="MODEL", help="A name or FILE.py:Class.", show_default=False)],
-    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    form: Annotated[Literal["table", "json"], Option("--format")] = "table",
     jobs: options.Jobs = None,
 ) -> None:
     """Show a model's lookback beside hindsight's, and the inputs that it relies on."""
     explanation = leaderboard.explain(run, model, jobs=jobs)
-    if as_json:
-        tables = {"lookbacks": explanation.lookbacks, "reliance": explanation.reliance}
-        records = {
-            name: json.loads(table.to_json(orient="records", double_precision=15)) for name, table in tables.items()
-        }
-        print(json.dumps({"model": explanation.model, **records}, indent=1))
+    if form == "json":
+        print(json.dumps({"model": explanation.model, **explanation.records()}, indent=1))
     else:
         _print(explanation)
 

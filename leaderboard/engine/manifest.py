@@ -46,6 +46,8 @@ class ModelRecord(BaseModel):
     tuning_time_s: float = 0.0
     test_time_s: float = 0.0
     tables: dict[Phase, StoredFile] = {}
+    audit: Literal["clean", "leaks", "inconclusive"] | None = None  # of the whole pipeline, where one was run
+    explanation: dict[str, list[dict[str, Any]]] | None = None  # the rows of `lookbacks` and `reliance`
 
 
 class Attempt(BaseModel):

@@ -53,6 +53,9 @@ class Recorder:
             record = ModelRecord(name=model.name, status=outcome.status, reason=str(outcome), code=model.code)
         else:
             record = self._finished(model, outcome)
+            earlier = self._earlier and self._earlier.models.get(model.name)
+            if earlier and (earlier.code, earlier.tables) == (record.code, record.tables):
+                record.audit, record.explanation = earlier.audit, earlier.explanation
             self.manifest.count(self.manifest.attempt(record))
         records = {**self.manifest.models, model.name: record}
         self.manifest.models = {name: records[name] for name in self.manifest.line_up if name in records}
