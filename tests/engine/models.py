@@ -1,0 +1,86 @@
+"""Adapters that misbehave, each in one way, and a few that keep a record of what they are given."""
+
+import os
+import signal
+import time
+from pathlib import Path
+
+import numpy as np
+
+from leaderboard import Adapter
+
+
+class Plain(Adapter):
+    def fit(self, past, task, params, seed):
+        self.task, self.params, self.past = task, params, past
+        return self
+
+    def predict(self, history, origins):
+        return np.outer(self.task.changes(history)[origins], self.task.horizons) * self.params.get("weight", 0.1)
+
+
+class Raises(Plain):
+    def fit(self, past, task, params, seed):
+        raise RuntimeError("no luck")
+
+
+class Exits(Plain):
+    def fit(self, past, task, params, seed):
+        raise SystemExit(3)
+
+
+class GivesNaN(Plain):
+    def predict(self, history, origins):
+        return super().predict(history, origins) * np.where(origins == 550, np.nan, 1)[:, None]
+
+
+class Peeks(Plain):
+    def predict(self, history, origins):
+        return super().predict(history, np.minimum(origins + 1, len(history) - 1))
+
+
+class KillsWorker(Plain):
+    def fit(self, past, task, params, seed):
+        os.kill(os.getpid(), signal.SIGKILL)
+
+
+class Prints(Plain):
+    def fit(self, past, task, params, seed):
+        print("chatter")
+        os.write(1, b"raw chatter\n")
+        return super().fit(past, task, params, seed)
+
+
+class ForgetsItsSeed(Plain):
+    stochastic = True
+
+    def fit(self, past, task, params, seed):
+        return super().fit(past, task, {"weight": np.random.normal()}, seed)  # noqa: NPY002
+
+
+SEEN = {}
+
+
+class Remembers(Plain):
+    """Keeps the longest history in a global, as a careless cache by series name would."""
+
+    def predict(self, history, origins):
+        return super().predict(history, origins) * SEEN.setdefault(history.name, len(self.past))
+
+
+class Logged(Plain):
+    """Tunable. Logs each fit to $FIT_LOG, and hangs on the first whose past has $HANG_AT rows or more."""
+
+    stochastic = True
+
+    def suggest(self, trial, task):
+        return {"weight": trial.suggest_float("weight", -1, 1), "unused": trial.suggest_int("unused", 1, 9)}
+
+    def fit(self, past, task, params, seed):
+        log = Path(os.environ["FIT_LOG"])
+        with log.open("a") as file:
+            print(os.getpid(), len(past), past.times[-1], file=file)
+        if len(past) >= int(os.environ.get("HANG_AT", 10**9)) and len(log.read_text().splitlines()) > 7:
+            log.with_suffix(".hanging").touch()
+            time.sleep(600)
+        return super().fit(past, task, {"weight": params["weight"] + seed % 100 / 1e4}, seed)

@@ -1,0 +1,55 @@
+import json
+
+import pytest
+
+import leaderboard
+from support import bars, cli
+
+
+def test_each_bad_model_is_reported_by_name_and_reason_and_the_others_finish(prices, custom, tmp_path):
+    models = custom("Raises", "KillsWorker", "GivesNaN", "Peeks", "Exits", "Prints") + ",ridge"
+    done = cli("evaluate", "--data", prices, "--models", models, "--budget", "quick", "--out", tmp_path / "run")
+    assert done.returncode == 1
+    assert "Traceback" not in done.stderr
+    assert "chatter" not in done.stdout
+    board = {
+        row["model"]: row for row in json.loads(cli("show", tmp_path / "run", "--format", "json").stdout)["models"]
+    }
+    for name, status, reason in [
+        ("Raises", "failed", "RuntimeError: no luck, at models.py line"),
+        ("Exits", "failed", "SystemExit: 3"),
+        ("KillsWorker", "failed", "its worker died (signal 9"),
+        ("GivesNaN", "failed", "predict returned NaN at 2002-02-11"),
+        ("Peeks", "leaks", "changes when later rows are cut off"),
+    ]:
+        assert (board[name]["status"], board[name]["rank"], board[name]["skill"]) == (status, None, None)
+        assert reason in board[name]["reason"]
+        assert f"{name} {status}" in done.stdout
+    finished = {"Prints", "ridge", "zero", "historical-mean", "historical-median"}
+    assert {name for name, row in board.items() if row["rank"]} == finished
+    assert set(leaderboard.load(tmp_path / "run").forecasts()["model"]) == finished
+
+
+@pytest.mark.parametrize(
+    ("source", "reason"),
+    [
+        ("class Mine(:", "SyntaxError"),
+        ("import not_installed\nclass Mine: ...", "No module named 'not_installed'"),
+        ("class Mine: ...", "Mine is not a subclass of leaderboard.Adapter"),
+        ("import leaderboard\nclass Mine(leaderboard.Adapter):\n def fit(*_): pass", "which has no predict method"),
+    ],
+)
+def test_a_file_that_cannot_serve_is_that_models_failure(source, reason, tmp_path):
+    (tmp_path / "mine.py").write_text(source)
+    run = leaderboard.evaluate(bars(), f"{tmp_path}/mine.py:Mine", out=tmp_path / "run", progress=False)
+    assert reason in run.failures["Mine"]
+
+
+def test_global_state_in_a_users_model_carries_nothing_from_job_to_job(custom, tmp_path):
+    models = custom("ForgetsItsSeed", "Remembers")
+    one, two = (
+        leaderboard.evaluate(bars(), models, refit_every=70, jobs=jobs, out=tmp_path / str(jobs), progress=False)
+        for jobs in (1, 2)
+    )
+    assert not one.failures
+    assert one.forecasts().equals(two.forecasts())
