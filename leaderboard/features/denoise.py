@@ -12,11 +12,9 @@ WINDOW = 32  # rows; the last reconstructed sample depends on fewer
 
 
 def fit_thresholds(training: Floats) -> Floats:
-    """The universal threshold σ·√(2 ln T), with σ = MAD / 0.6745: levels, coarsest first, × channels."""
-    details = _decomposed(training)[1:]
-    return np.array(
-        [np.median(np.abs(level), axis=0) / 0.6745 * np.sqrt(2 * np.log(len(training))) for level in details]
-    )
+    """Each channel's universal threshold for both levels: σ·√(2 ln T), with σ = MAD / 0.6745 of the finest details."""
+    deviation = np.median(np.abs(_decomposed(training)[-1]), axis=0) / 0.6745
+    return np.asarray(deviation * np.sqrt(2 * np.log(len(training))))
 
 
 def denoise_endpoint(rows: Floats, thresholds: Floats) -> Floats:
@@ -27,10 +25,9 @@ def denoise_endpoint(rows: Floats, thresholds: Floats) -> Floats:
     # Soft thresholding takes `clip(d, ±threshold)` from each detail, so the row loses their reconstruction.
     # Each detail is one filter, run over all windows at once.
     denoised = rows.copy()
-    for channel, column in enumerate(rows.T):
+    for channel, (column, limit) in enumerate(zip(rows.T, thresholds, strict=True)):
         padded = np.concatenate([np.zeros(WINDOW - 1), column - column[0]])
-        for level, taps, weight in _endpoint_filters():
-            limit = thresholds[level, channel]
+        for taps, weight in _endpoint_filters():
             denoised[:, channel] -= weight * np.correlate(padded, taps).clip(-limit, limit)
     return denoised
 
@@ -39,7 +36,7 @@ def denoise_offline(rows: Floats, thresholds: Floats) -> Floats:
     """One transform over all the rows. **Each value depends on later rows**: it is here to measure that leak."""
     smooth, *details = _decomposed(rows)
     # `pywt.threshold` gives NaN for a zero coefficient at a zero threshold, as on any constant column.
-    shrunk = [level - level.clip(-limit, limit) for level, limit in zip(details, thresholds, strict=True)]
+    shrunk = [level - level.clip(-thresholds, thresholds) for level in details]
     return np.asarray(pywt.waverec([smooth, *shrunk], WAVELET, MODE, axis=0)[: len(rows)])
 
 
@@ -49,13 +46,13 @@ def _decomposed(rows: Floats) -> list[Floats]:
 
 
 @cache
-def _endpoint_filters() -> list[tuple[int, Floats, float]]:
-    """For each detail that reaches a window's last sample: its level, its taps, and its weight in that sample."""
+def _endpoint_filters() -> list[tuple[Floats, float]]:
+    """For each detail that reaches a window's last sample: its taps, and its weight in that sample."""
     bands = _decomposed(np.eye(WINDOW))
     filters = []
     for level, band in enumerate(bands[1:]):
         impulses = [np.zeros((len(other), len(band))) for other in bands]
         impulses[level + 1] = np.eye(len(band))
         weights = pywt.waverec(impulses, WAVELET, MODE, axis=0)[WINDOW - 1]
-        filters += [(level, taps, weight) for taps, weight in zip(band, weights, strict=True) if weight]
+        filters += [(taps, weight) for taps, weight in zip(band, weights, strict=True) if weight]
     return filters

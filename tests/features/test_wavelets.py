@@ -13,9 +13,9 @@ from leaderboard.features.spectral import trailing_fourier, trailing_hilbert
 WALK = np.random.default_rng(0).standard_t(3, (300, 2)).cumsum(axis=0)
 
 
-def slowly_denoised(column, thresholds):
+def slowly_denoised(column, threshold):
     smooth, *details = pywt.wavedec(column, "sym4", level=2)
-    shrunk = [pywt.threshold(level, limit, "soft") for level, limit in zip(details, thresholds, strict=True)]
+    shrunk = [pywt.threshold(level, threshold, "soft") for level in details]
     return pywt.waverec([smooth, *shrunk], "sym4")[: len(column)]
 
 
@@ -27,14 +27,14 @@ def test_the_threshold_of_white_noise_is_the_universal_one():
 @pytest.mark.parametrize("share", [1.0, 0.1])
 def test_endpoint_denoising_is_the_last_sample_of_each_trailing_transform(share):
     thresholds = share * fit_thresholds(WALK)
-    slow = [slowly_denoised(WALK[row - 63 : row + 1, 1].copy(), thresholds[:, 1])[-1] for row in range(63, 300)]
+    slow = [slowly_denoised(WALK[row - 63 : row + 1, 1].copy(), thresholds[1])[-1] for row in range(63, 300)]
     np.testing.assert_allclose(denoise_endpoint(WALK, thresholds)[63:, 1], slow, atol=1e-8)
 
 
 @pytest.mark.parametrize("rows", [300, 299])
 def test_offline_denoising_is_one_transform_of_all_rows(rows):
     thresholds = fit_thresholds(WALK)
-    slow = slowly_denoised(WALK[:rows, 0].copy(), thresholds[:, 0])
+    slow = slowly_denoised(WALK[:rows, 0].copy(), thresholds[0])
     np.testing.assert_allclose(denoise_offline(WALK[:rows], thresholds)[:, 0], slow, atol=1e-10)
 
 
