@@ -18,7 +18,7 @@ from leaderboard.protocol.task import Task
 if TYPE_CHECKING:
     import optuna
 
-_CHECK_EVERY, _PATIENCE = 5, 30  # rounds
+_CHECK_EVERY = 5  # rounds
 
 
 class LightGBM(Adapter):
@@ -64,13 +64,13 @@ class LightGBM(Adapter):
         held_out, boosters = features[tail], []
         for column in (labels / scale).T:
             booster = lightgbm.Booster(settings, data.set_label(column[training]))
-            _boost(booster, held_out, column[tail], task)
+            _boost(booster, held_out, column[tail], task, params.get("patience", 6))
             boosters.append(booster.free_dataset())
         return Trees(task, params["lookback"], boosters, scale)
 
 
-def _boost(booster: lightgbm.Booster, features: NDArray[np.float32], labels: Floats, task: Task) -> None:
-    """Add trees until the loss on the tail stops falling, and mark the best round."""
+def _boost(booster: lightgbm.Booster, features: NDArray[np.float32], labels: Floats, task: Task, patience: int) -> None:
+    """Add trees until `patience` checks of the tail bring no new best, and mark the best round."""
     forecast, best = np.zeros(len(labels)), np.inf
     for _ in range(max(1, task.max_steps // _CHECK_EVERY)):
         start = booster.current_iteration()
@@ -81,7 +81,7 @@ def _boost(booster: lightgbm.Booster, features: NDArray[np.float32], labels: Flo
         forecast += booster.predict(features, start_iteration=start, num_iteration=_CHECK_EVERY, num_threads=1)
         if (loss := task.losses((forecast - labels)[:, None]).mean()) < best:
             best, booster.best_iteration = loss, booster.current_iteration()
-        elif booster.current_iteration() - booster.best_iteration >= _PATIENCE:
+        elif booster.current_iteration() - booster.best_iteration >= patience * _CHECK_EVERY:
             break
 
 

@@ -28,22 +28,31 @@ class Ridge(Adapter):
         }
 
     def fit(self, past: Series, task: Task, params: Params, seed: int) -> "Linear":
-        lookback = params["lookback"]
-        rows = labelled_rows(past, task, first=lookback)
-        changes, labels = task.changes(past), task.labels(past)
-        # Centring first keeps the sums accurate for a series that is mostly trend.
-        centre, mean_label = changes[1:].mean(), labels[rows].mean(axis=0)
-        windows = trailing(changes - centre, lookback)
-        gram, moments, total = np.zeros((lookback, lookback)), np.zeros((lookback, labels.shape[1])), 0.0
-        for chunk in chunks(rows):
-            inputs = windows[chunk]
-            gram += inputs.T @ inputs
-            moments += inputs.T @ (labels[chunk] - mean_label)
-            total += inputs.sum(axis=0)
-        mean = total / len(rows)
-        penalty = params["penalty"] * len(rows) * spread(changes[1:]) ** 2
-        weights = np.linalg.solve(gram - len(rows) * np.outer(mean, mean) + penalty * np.eye(lookback), moments)
-        return Linear(task, weights, mean_label - (mean + centre) @ weights)
+        lookback, steps = params["lookback"], np.array(task.horizons) - 1
+        count = len(labelled_rows(past, task, first=lookback))
+        changes = task.changes(past)[1:]
+        # A label is a sum of the changes after its window, so one covariance of longer windows holds everything.
+        mean, covariance = window_moments(changes, count)
+        with_labels = covariance[:lookback, lookback:].cumsum(axis=1)[:, steps]
+        penalty = params["penalty"] * spread(changes) ** 2 * np.eye(lookback)
+        weights = np.linalg.solve(covariance[:lookback, :lookback] + penalty, with_labels)
+        return Linear(task, weights, mean[lookback:].cumsum()[steps] - mean[:lookback] @ weights)
+
+
+def window_moments(values: Floats, count: int) -> tuple[Floats, Floats]:
+    """The mean and covariance of the `count` sliding windows that cover `values`, without forming them.
+
+    Each step down a diagonal of the Gram matrix drops one product and adds one, so its first row is enough.
+    """
+    # Centring first keeps the sums accurate for a series that is mostly trend.
+    centre, size = values.mean(), len(values) - count + 1
+    centred = np.concatenate([values - centre, np.zeros(size)])
+    step, lag = np.arange(size - 1)[:, None], np.arange(size)
+    changed = centred[count + step] * centred[count + step + lag] - centred[step] * centred[step + lag]
+    diagonals = np.vstack([np.correlate(centred[:-size], centred[:count]), changed]).cumsum(axis=0)
+    gram = diagonals[np.minimum(lag[:, None], lag), np.abs(lag[:, None] - lag)]
+    mean = np.append(centred[:count].sum(), centred[count + step] - centred[step]).cumsum() / count
+    return mean + centre, gram / count - np.outer(mean, mean)
 
 
 @dataclass(frozen=True)
@@ -53,5 +62,6 @@ class Linear:
     intercept: Floats
 
     def predict(self, history: Series, origins: Rows) -> Floats:
-        windows = trailing(self.task.changes(history), len(self.weights))
-        return np.concatenate([windows[chunk] @ self.weights for chunk in chunks(origins)]) + self.intercept
+        start = max(0, origins.min() - len(self.weights))
+        windows = trailing(self.task.changes(history.view(start, len(history))), len(self.weights))
+        return np.concatenate([windows[chunk] @ self.weights for chunk in chunks(origins - start)]) + self.intercept
