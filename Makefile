@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: run test lint install
+.PHONY: run test lint bench install
 
 run: $(READY)
 	$(BIN)/leaderboard evaluate --suite indices $(ARGS)
@@ -15,6 +15,10 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: $(READY)
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[bench]"
+	$(BIN)/python -m leaderboard_benchmarks.speed $(if $(JSON),--json $(JSON)) $(ARGS)
 
 install: $(READY)
 

@@ -3,20 +3,24 @@
 import logging
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from leaderboard.arrays import Floats
-from leaderboard.engine.pool import Pool
-from leaderboard.protocol.loading import load_subject
-from leaderboard.protocol.plan import Plan, make_plan
-from leaderboard.protocol.task import BUDGETS
 
-from .race import Race, Side, our_side
+from .ours import HORIZON, LOOKBACK, STEPS, TRIALS, Work, with_parameters, with_tuning
+from .race import Race
 
-LOOKBACK, WIDTH, STEPS, BATCH, HORIZON, LEARNING_RATE = 64, 32, 200, 128, 10, 3e-3
+if TYPE_CHECKING:
+    import optuna
+
+WIDTH, BATCH, LEARNING_RATE = 32, 128, 3e-3
+# Neither side stops early. Ours still pays for checking its tail.
+SIZES = {"lookback": LOOKBACK, "width": WIDTH, "batch_size": BATCH, "patience": STEPS}
 
 # Each has the layers that our adapter builds at this width. neuralforecast's TCN is another design, of like size.
 _PEERS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -37,59 +41,73 @@ _PEERS: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 
-def races(pool: Pool, device: str) -> Iterator[Race]:
+def races(device: str) -> Iterator[Race]:
     """On a CPU, 4 refits × 3 seeds of one series. On a GPU, 2 series × 4 refits × 12 seeds, the peer timed on one."""
-    on_gpu = device != "cpu"
-    suite, series = load_subject("indices")
-    closes = [replace(one, channels={}) for one in series[: 1 + on_gpu]]
-    plan = make_plan(suite.overridden(horizons=list(range(1, HORIZON + 1))), closes, BUDGETS["standard"])
-    task = replace(plan.task, max_steps=STEPS, device=device)
-    # Neither side stops early. Ours still pays for checking its tail.
-    params = {
-        "lookback": LOOKBACK,
-        "width": WIDTH,
-        "learning_rate": LEARNING_RATE,
-        "batch_size": BATCH,
-        "patience": STEPS,
-    }
-    seeds, peer_seeds = (range(12), range(1)) if on_gpu else (range(3), range(3))
+    work = Work(seeds=3) if device == "cpu" else Work(series=2, seeds=12, device=device)
+    sample, target = (work, 5) if device == "cpu" else (replace(work, seeds=1), 50)
     for model in _PEERS:
-        peer, ours = _peer_side(model, plan, peer_seeds, on_gpu), our_side(pool, model, plan, task, params, seeds)
-        yield Race(f"{model} on {device}", 50 if on_gpu else 5, peer, ours, len(peer_seeds) / len(seeds))
+        ours = partial(with_parameters, work, {model: {**SIZES, "learning_rate": LEARNING_RATE}})
+        yield Race(f"{model} on {device}", target, partial(_walked, sample, model), ours, sample.seeds / work.seeds)
+    for model, (name, _) in _PEERS.items() if device == "cpu" else ():
+        ours = partial(with_tuning, work, f"{Path(__file__).with_name('tuned.py')}:{name}")
+        yield Race(f"{model} tuned", 5, partial(_tuned, work, model), ours)
 
 
-def _peer_side(model: str, plan: Plan, seeds: range, on_gpu: bool) -> Side:
+def suggest_learning_rate(trial: "optuna.Trial") -> float:
+    return trial.suggest_float("learning_rate", 5e-4, 2e-2, log=True)
+
+
+def _walked(work: Work, model: str, learning_rate: float = LEARNING_RATE) -> Floats:
     """One call a fold with `refit=False` is its quickest way: with a refit interval it predicts origin by origin."""
-
-    def side() -> Floats:
-        from neuralforecast import NeuralForecast, models
-
-        for name in ("pytorch_lightning", "lightning_fabric", "pytorch_lightning.utilities.rank_zero"):
-            logging.getLogger(name).setLevel(logging.ERROR)
-        name, layers = _PEERS[model]
-        errors = []
-        for part, seed in ((part, seed) for part in plan.parts for seed in seeds):
-            for fold in part.folds["test"]:
-                levels = plan.task.levels(part.series)[: fold.stop + HORIZON]
-                network = getattr(models, name)(h=HORIZON, random_seed=seed, **_settings(on_gpu), **layers)
-                frame = pd.DataFrame({"unique_id": 0, "ds": np.arange(len(levels)), "y": levels})
-                table = NeuralForecast([network], freq=1).cross_validation(frame, n_windows=len(fold.origins))
-                errors.append((table[name] - table["y"]).to_numpy())
-        return np.concatenate(errors)
-
-    return side
+    peer, (name, layers) = _quiet_peer(), _PEERS[model]
+    settings, errors = _settings(work.device) | layers | {"learning_rate": learning_rate}, []
+    for part, seed in ((part, seed) for part in work.plan.parts for seed in work.plan.seeds):
+        for fold in part.folds["test"]:
+            network = getattr(peer.models, name)(h=HORIZON, random_seed=seed, **settings)
+            frame = _frame(work.plan.task.levels(part.series)[: fold.stop + HORIZON])
+            table = peer.NeuralForecast([network], freq=1).cross_validation(frame, n_windows=len(fold.origins))
+            errors.append((table[name] - table["y"]).to_numpy())
+    return np.concatenate(errors)
 
 
-def _settings(on_gpu: bool) -> dict[str, Any]:
+def _tuned(work: Work, model: str) -> Floats:
+    """Its Auto model tunes once, on the same validation rows. It also refits the best trial: one fit more."""
+    peer, (name, layers), (part,) = _quiet_peer(), _PEERS[model], work.plan.parts
+    (fold,) = part.folds["validation"]
+    auto = getattr(peer.auto, f"Auto{name}")(
+        h=HORIZON,
+        config=lambda trial: _settings(work.device) | layers | {"learning_rate": suggest_learning_rate(trial)},
+        backend="optuna",
+        num_samples=TRIALS,
+        **{key: value for key, value in layers.items() if key == "n_series"},
+    )
+    engine = peer.NeuralForecast([auto], freq=1)
+    levels = work.plan.task.levels(part.series)[: fold.stop + HORIZON]
+    engine.fit(_frame(levels), val_size=len(levels) - fold.fit_stop)
+    return _walked(work, model, engine.models[0].results.best_params["learning_rate"])
+
+
+def _quiet_peer() -> Any:
+    import neuralforecast.auto
+
+    for name in ("optuna", "pytorch_lightning", "lightning_fabric", "pytorch_lightning.utilities.rank_zero"):
+        logging.getLogger(name).setLevel(logging.ERROR)
+    return neuralforecast
+
+
+def _frame(levels: Floats) -> pd.DataFrame:
+    return pd.DataFrame({"unique_id": 0, "ds": np.arange(len(levels)), "y": levels})
+
+
+def _settings(device: str) -> dict[str, Any]:
     return {
         "input_size": LOOKBACK,
         "max_steps": STEPS,
         "val_check_steps": STEPS,
         "windows_batch_size": BATCH,
         "inference_windows_batch_size": 1024,
-        "learning_rate": LEARNING_RATE,
         "scaler_type": "standard",
-        "accelerator": "gpu" if on_gpu else "cpu",
+        "accelerator": device,
         "devices": 1,
         "logger": False,
         "enable_checkpointing": False,

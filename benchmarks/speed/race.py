@@ -1,27 +1,21 @@
-"""Timing two ways of doing the same work, in turn, in one run."""
+"""Timing two ways of doing the same work, in turn, each in a process of its own."""
 
+import multiprocessing
+import os
 import time
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor, wait
+from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from statistics import median
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from leaderboard.arrays import Floats
-from leaderboard.engine import registry
-from leaderboard.engine.cache import Cache
-from leaderboard.engine.pool import Pool
-from leaderboard.engine.scheduler import Routine, run_routine
-from leaderboard.engine.walk import jobs_of
-from leaderboard.protocol.adapter import Params
-from leaderboard.protocol.plan import Plan
-from leaderboard.protocol.target import outcomes
-from leaderboard.protocol.task import Task
 
 Side = Callable[[], Floats]
-"""Does the work, and gives its forecast errors."""
+"""Does the work, and gives its forecast errors. It must pickle."""
 
 
 @dataclass(frozen=True)
@@ -35,44 +29,56 @@ class Race:
 
 def timed(race: Race, rounds: int) -> dict[str, str | float]:
     """The first round is cold: it pays for imports and worker start-up. The ratio is of the later rounds' medians."""
-    seconds: dict[str, list[float]] = {"peer": [], "ours": []}
-    errors = {}
-    for _ in range(1 + rounds):
-        for label, side in (("peer", race.peer), ("ours", race.ours)):
-            started = time.perf_counter()
-            errors[label] = side()
-            seconds[label].append(time.perf_counter() - started)
-    sample_s, ours_s = (median(seconds[label][1:]) for label in ("peer", "ours"))
+    with _Runner() as peer, _Runner() as ours:
+        for _ in range(1 + rounds):
+            peer.run(race.peer)
+            ours.run(race.ours)
+    sample_s, ours_s = median(peer.seconds[1:]), median(ours.seconds[1:])
     peer_s = sample_s / race.peer_share
     return {
         "name": race.name,
         "ratio": peer_s / ours_s,
         "target": race.target,
-        "cold_ratio": (seconds["peer"][0] + peer_s - sample_s) / seconds["ours"][0],
+        "cold_ratio": (peer.seconds[0] + peer_s - sample_s) / ours.seconds[0],
         "peer_s": peer_s,
         "ours_s": ours_s,
-        "peer_mae": float(np.abs(errors["peer"]).mean()),
-        "ours_mae": float(np.abs(errors["ours"]).mean()),
+        "peer_gb": peer.peak_bytes / 1e9,
+        "ours_gb": ours.peak_bytes / 1e9,
+        "peer_mae": peer.mae,
+        "ours_mae": ours.mae,
     }
 
 
-def our_side(pool: Pool, model: str, plan: Plan, task: Task, params: Params, seeds: Sequence[int]) -> Side:
-    """The engine's walk over the test folds, with its look-ahead check and its writes to an empty cache."""
+class _Runner(ProcessPoolExecutor):
+    def __init__(self) -> None:
+        super().__init__(1, multiprocessing.get_context("spawn"))
+        self.seconds: list[float] = []
+        self.mae, self.peak_bytes = float("nan"), 0
 
-    def routine() -> Routine[Floats]:
-        pairs = [
-            (part, job) for part in plan.parts for seed in seeds for job in jobs_of(part, "test", task, params, seed)
-        ]
-        results = yield [job for _, job in pairs]
-        errors = []
-        for (part, job), result in zip(pairs, results, strict=True):
-            errors.append(result.arrays["forecast"] - outcomes(task.levels(part.series), job.origins, task.horizons))
-        return np.concatenate(errors)
+    def __exit__(self, *_: object) -> None:
+        # sktime's workers would otherwise hold the process open for minutes.
+        self.submit(_stop_joblib).result()
+        self.shutdown()
 
-    (found,) = registry.resolve([model])
+    def run(self, side: Side) -> None:
+        import psutil
 
-    def side() -> Floats:
-        with TemporaryDirectory() as folder:
-            return run_routine(found, routine(), pool, Cache(Path(folder)))
+        process = psutil.Process(self.submit(os.getpid).result())
+        started, future = time.perf_counter(), self.submit(_mean_error, side)
+        while wait([future], timeout=0.1).not_done:
+            with suppress(psutil.NoSuchProcess):
+                family = [process, *process.children(recursive=True)]
+                self.peak_bytes = max(self.peak_bytes, sum(member.memory_info().rss for member in family))
+        self.seconds.append(time.perf_counter() - started)
+        self.mae = future.result()
 
-    return side
+
+def _stop_joblib() -> None:
+    from joblib.externals.loky import get_reusable_executor
+
+    get_reusable_executor(reuse=True).shutdown()
+
+
+def _mean_error(side: Side) -> float:
+    warnings.simplefilter("ignore")
+    return float(np.abs(side()).mean())
