@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date
 from pathlib import Path
+from typing import Unpack
 
 import pandas as pd
 
@@ -12,8 +12,10 @@ from leaderboard.engine import registry
 from leaderboard.engine.evaluation import choose_device, run_plan
 from leaderboard.engine.pool import Pool
 from leaderboard.engine.registry import Model, ModelSpec
+from leaderboard.engine.store import MANIFEST
 from leaderboard.errors import InputError, unknown
-from leaderboard.protocol.loading import Subject, load_subject
+from leaderboard.protocol.inspection import Inspection, board_notes, inspection
+from leaderboard.protocol.loading import Settings, Subject, load_problem
 from leaderboard.protocol.plan import make_plan
 from leaderboard.protocol.suite import DEFAULT_MODELS_SUITE, Suite, builtin_suites, load_suite
 from leaderboard.protocol.task import BUDGETS, Budget
@@ -29,29 +31,40 @@ def evaluate(
     budget: str = "standard",
     trials: int | None = None,
     seeds: int | None = None,
-    horizons: Sequence[int] | None = None,
-    transform: str | None = None,
-    test_start: str | date | float | None = None,
-    refit_every: int | str | None = None,
-    data_dir: str | Path | None = None,
     out: str | Path | None = None,
     jobs: int | None = None,
     device: str = "auto",
     progress: bool = True,
+    **settings: Unpack[Settings],
 ) -> Run:
     """Tune, walk forward and store the models, beside the suite's naive baselines.
 
-    `frame_or_suite` is a suite (its name, its TOML file or a `Suite`), or data: a DataFrame, a file, or a
-    list or dict of those. `models` holds names, `FILE.py:Class` texts and `Adapter` subclasses; `default`
-    stands for the suite's line-up. A model that fails does not raise: see `Run.failures`.
+    `frame_or_suite` is a suite (its name, its TOML file or a `Suite`), or data: a DataFrame, a file, a source
+    such as `yahoo:^GDAXI`, or a list or dict of those. `models` holds names, `FILE.py:Class` texts and `Adapter`
+    subclasses; `default` stands for the suite's line-up. A model that fails does not raise: see `Run.failures`.
+
+    The `settings` are the command line's: `horizons`, `transform`, `test_start`, `refit_every`, `start`, `end`,
+    `covariates` and `data_dir`, and those that say how to read a table, such as `value_column`.
     """
     limits = _budget(budget, trials, seeds)
-    suite, series = load_subject(frame_or_suite, Path(data_dir) if data_dir else None)
-    suite = suite.overridden(horizons, transform, test_start, refit_every)
-    plan = make_plan(suite, series, limits)
+    problem = load_problem(frame_or_suite, settings)
+    suite, plan = problem.suite, make_plan(problem.suite, problem.series, limits)
     folder = Path(out) if out else Path("results", "runs", suite.name)
-    run_plan(plan, line_up(suite, models, suite.baselines), folder, jobs, device, progress)
+    notes = board_notes(problem, plan)
+    run_plan(plan, line_up(suite, models, suite.baselines), folder, jobs, device, progress, notes)
     return Run(folder)
+
+
+def inspect(data: Subject, **settings: Unpack[Settings]) -> Inspection:
+    """How data is read, what is odd in it, and what `evaluate` would choose for it."""
+    return inspection(data, settings)
+
+
+def suite_text(run_or_suite: str | Path) -> str:
+    """The TOML of a run's suite, with every default that was chosen for it, or of a built-in suite."""
+    if str(run_or_suite) in builtin_suites() and not Path(run_or_suite, MANIFEST).exists():
+        return builtin_suites()[str(run_or_suite)].read_text(encoding="utf-8")
+    return Run(run_or_suite).manifest.suite.to_toml()
 
 
 def load(run: str | Path) -> Run:

@@ -1,7 +1,9 @@
 """Each command: its options, one call of the Python interface, and a view of the answer."""
 
+import sys
 from enum import StrEnum
 from pathlib import Path
+from shlex import quote
 from typing import Annotated
 
 from typer import Argument, Exit, Option
@@ -9,6 +11,7 @@ from typer import Argument, Exit, Option
 import leaderboard
 from leaderboard.cli import options
 from leaderboard.cli.app import app
+from leaderboard.errors import InputError
 
 
 class Phase(StrEnum):
@@ -22,21 +25,18 @@ class Listing(StrEnum):
 
 
 @app.command(epilog="Example: leaderboard evaluate --data prices.csv --models ridge,lightgbm --horizons 1,5")
+@options.bundled
 def evaluate(
-    suite: options.SuiteName = None,
-    data: options.DataFiles = None,
+    problem: options.Problem,
     models: options.ModelList = None,
     budget: Annotated[str, Option(metavar="quick|standard|full", help="Trials, seeds and model size.")] = "standard",
     trials: Annotated[int | None, Option(metavar="N", help="Trials for each tunable model.")] = None,
     seeds: Annotated[int | None, Option(metavar="N", help="Seeds for each stochastic model.")] = None,
-    horizons: options.Horizons = None,
-    transform: options.TransformName = None,
-    test_start: options.TestStart = None,
-    refit_every: options.RefitEvery = None,
-    data_dir: options.DataDir = None,
     out: Annotated[Path | None, Option(metavar="RUN", help="The run folder. Default: results/runs/<suite>.")] = None,
     jobs: options.Jobs = None,
     device: options.Device = "auto",
+    *,
+    reading: options.Reading,
 ) -> None:
     """Tune, walk forward and rank.
 
@@ -46,21 +46,19 @@ def evaluate(
     from leaderboard.cli.board import print_board
 
     run = leaderboard.evaluate(
-        options.subject(suite, data),
+        problem.subject,
         models,
         budget=budget,
         trials=trials,
         seeds=seeds,
-        horizons=options.whole_numbers(horizons, "--horizons"),
-        transform=transform,
-        test_start=test_start,
-        refit_every=refit_every,
-        data_dir=data_dir,
         out=out,
         jobs=jobs,
         device=device,
+        **problem.settings(reading),
     )
     print_board(run)
+    if not problem.suite:
+        print(f"To edit these settings: leaderboard suite {quote(str(run.folder))} --to suite.toml", file=sys.stderr)
     raise Exit(1 if run.failures else 0)
 
 
@@ -72,6 +70,21 @@ def export(
 ) -> None:
     """Write the forecast table of a run."""
     leaderboard.load(run).export(to, phase.value)
+
+
+@app.command(epilog="Example: leaderboard suite results/runs/prices --to prices.toml")
+def suite(
+    run: Annotated[Path, Argument(metavar="RUN|NAME", help="A run folder, or a built-in suite.", show_default=False)],
+    to: Annotated[Path | None, Option(metavar="FILE.toml", help="A new file. Default: standard output.")] = None,
+) -> None:
+    """Write the suite of a run, to edit and pass to --suite."""
+    text = leaderboard.suite_text(run)
+    if to is None:
+        print(text, end="")
+    elif to.exists() or to.suffix.lower() != ".toml":
+        raise InputError(f"--to takes a name that ends in .toml and is not in use, which {to} is not.")
+    else:
+        to.write_text(text, encoding="utf-8")
 
 
 @app.command(epilog="Example: leaderboard check my_model.py:Momentum")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from leaderboard.arrays import Floats
-from leaderboard.data.series import Series
+from leaderboard.data.series import BAR_CHANNELS, Series
 from leaderboard.errors import unknown
 from leaderboard.protocol.suite import Suite
 
@@ -13,7 +13,7 @@ def with_covariates(series: Series, suite: Suite) -> Series:
 
     A gap holds the last known value. One known in advance adds `NAME+h`, its value `h` rows on, for each horizon.
     """
-    channels = {label: column for label, column in series.channels.items() if label not in series.covariates}
+    channels = {label: column for label, column in series.channels.items() if label in BAR_CHANNELS}
     for covariate in suite.covariates:
         if covariate.name not in series.covariates:
             raise unknown(f"column of {series.name} named", covariate.name, series.covariates)

@@ -1,55 +1,190 @@
 """From what the user points at to a suite and its series."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, Literal, TypeAlias, TypedDict, Unpack
 
 import pandas as pd
 
+from leaderboard.data.files import SUFFIXES
+from leaderboard.data.notes import Reading
+from leaderboard.data.options import MOST_SERIES, DateOrder, ReadOptions, within_limit
 from leaderboard.data.reader import read_file, read_frame
 from leaderboard.data.series import Series
-from leaderboard.data.sources import fetch
-from leaderboard.errors import InputError
-from leaderboard.protocol.suite import SeriesSpec, Suite, load_suite, parse_suite, suite_name
+from leaderboard.data.sources import credited, fetch, is_generated, is_source
+from leaderboard.data.synonyms import key
+from leaderboard.errors import InputError, unknown
+from leaderboard.protocol.defaults import default_baselines, default_pace, default_test_start
+from leaderboard.protocol.plan import prepared
+from leaderboard.protocol.suite import SeriesSpec, Suite, load_suite, parse_suite, suite_name, validated
 
-Table: TypeAlias = pd.DataFrame | pd.Series | Series | str | Path
+InMemory: TypeAlias = pd.DataFrame | pd.Series | Series
+Table: TypeAlias = InMemory | str | Path
 Subject: TypeAlias = Suite | Table | Sequence[Table] | Mapping[str, Table]
 
+_OVERRIDES = ("horizons", "transform", "test_start", "refit_every")
 
-def load_subject(subject: Subject, data_dir: Path | None = None) -> tuple[Suite, list[Series]]:
-    """A suite (itself, its name or its TOML file), or tables and data files to make one from."""
-    if isinstance(subject, str | Path) and Path(subject).suffix.lower() in ("", ".toml"):
+
+class Settings(TypedDict, total=False):
+    """What a user may set about the data and its split. None leaves a setting as it is."""
+
+    horizons: Sequence[int] | None
+    transform: str | None
+    test_start: str | date | float | None
+    refit_every: int | str | None
+    start: str | date | None
+    end: str | date | None
+    covariates: str | Sequence[str] | None
+    data_dir: str | Path | None
+    series: str | Sequence[str] | None
+    time_column: str | None
+    value_column: str | Sequence[str] | None
+    series_column: str | Sequence[str] | None
+    bar_columns: Mapping[str, str] | None
+    date_order: DateOrder | None
+    decimal: Literal["point", "comma"] | None
+    duplicates: Literal["first", "last"] | None
+    sheet: str | None
+    encoding: str | None
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A suite, and the reading of each of its tables. `is_bare` if the data came without a suite."""
+
+    suite: Suite
+    readings: Mapping[str, Reading]
+    is_bare: bool
+
+    @property
+    def series(self) -> list[Series]:
+        return [one for reading in self.readings.values() for one in reading.series]
+
+
+def load_subject(
+    subject: Subject, folder: Path | None = None, /, **settings: Unpack[Settings]
+) -> tuple[Suite, list[Series]]:
+    """What `make_plan` needs. `folder` is short for `data_dir`."""
+    problem = load_problem(subject, {**settings, "data_dir": folder or settings.get("data_dir")})
+    return problem.suite, problem.series
+
+
+def load_problem(subject: Subject, settings: Settings) -> Problem:
+    """A suite (itself, its name or its TOML file), or tables, files and sources to make one from."""
+    return settled(read_subject(subject, settings), settings)
+
+
+def read_subject(subject: Subject, settings: Settings) -> Problem:
+    """The first half of `load_problem`: the series, which may yet prove too short to split."""
+    if strange := settings.keys() - Settings.__annotations__.keys():
+        raise unknown("setting", min(strange), Settings.__annotations__)
+    if isinstance(subject, str | Path) and not is_source(subject) and Path(subject).suffix.lower() in ("", ".toml"):
         subject = load_suite(subject)
-    if isinstance(subject, Suite):
-        return subject, [_series_of(spec, data_dir) for spec in subject.series]
-    if data_dir:
-        raise InputError("A data folder holds the series of a suite; it cannot be combined with data files.")
+    suite, in_memory = (subject, {}) if isinstance(subject, Suite) else _bare_suite(subject)
+    suite = _with_reading(suite, settings)
+    # A wrong option is refused before any download.
+    suite.overridden(**{name: settings.get(name) for name in _OVERRIDES})
+    folder = settings.get("data_dir")
+    if folder and not isinstance(subject, Suite) and not all(spec.source for spec in suite.series):
+        raise InputError("A data folder stands in for a suite's series or a download, not for a data file.")
+    files = _files_in(Path(folder)) if folder else None
+    readings = {spec.name: _read(spec, suite, in_memory.get(spec.name), files) for spec in suite.series}
+    problem = Problem(suite, readings, not isinstance(subject, Suite))
+    within_limit(suite.name, len(problem.series), MOST_SERIES, "series")
+    if twice := [name for name, count in Counter(one.name for one in problem.series).items() if count > 1]:
+        raise InputError(f"Two tables have a series named {twice[0]!r}. Rename one, or leave it out with --series.")
+    return problem
+
+
+def settled(problem: Problem, settings: Settings) -> Problem:
+    """The second half: the user's split and horizons, and for bare data the defaults of the rest."""
+    given: dict[str, Any] = {name: settings.get(name) for name in _OVERRIDES}
+    suite = problem.suite.overridden(**given)
+    if problem.is_bare:
+        series = [prepared(one, suite) for one in problem.series]
+        if given["test_start"] is None:
+            suite = suite.overridden(test_start=default_test_start(series))
+        pace = default_pace(series, suite.split)
+        chosen = {"lookbacks": pace.lookbacks, "baselines": default_baselines(series, suite.split)}
+        suite = suite.model_copy(update=chosen).overridden(horizons=None if given["horizons"] else pace.horizons)
+    # The suite is stored with the run, and must find its files from wherever it is written out.
+    specs = [spec.model_copy(update={"file": spec.file and spec.file.absolute()}) for spec in suite.series]
+    return Problem(suite.model_copy(update={"series": tuple(specs)}), problem.readings, problem.is_bare)
+
+
+def _bare_suite(subject: Subject) -> tuple[Suite, dict[str, InMemory]]:
     if isinstance(subject, Mapping):
-        series = [_read(table, str(name)) for name, table in subject.items()]
+        tables = [(str(name), table) for name, table in subject.items()]
     else:
-        series = [_read(table) for table in (subject if isinstance(subject, list | tuple) else [subject])]
-    names = [one.name for one in series]
-    name = "+".join(names[:3]) + (f"+{len(names) - 3}" if len(names) > 3 else "")
-    return parse_suite({"name": suite_name(name), "series": [{"name": name} for name in names]}, "data"), series
+        tables = [(_name(table), table) for table in (subject if isinstance(subject, list | tuple) else [subject])]
+    specs, in_memory = [], {}
+    for name, table in tables:
+        if isinstance(table, InMemory):
+            specs.append({"name": name})
+            in_memory[name] = table
+        elif is_source(table):
+            specs.append({"name": name, "source": str(table)})
+        elif isinstance(table, str | Path):
+            specs.append({"name": name, "file": str(table)})
+        else:
+            raise InputError(f"Expected a suite, a file or a DataFrame, but got a {type(table).__name__}.")
+    names = [name for name, _ in tables]
+    title = "+".join(map(suite_name, names[:3])) + (f"+{len(names) - 3}" if len(names) > 3 else "")
+    return parse_suite({"name": suite_name(title), "series": specs}, "data"), in_memory
 
 
-def _read(table: Table, name: str | None = None) -> Series:
-    if isinstance(table, Series):
-        return Series.checked(name or table.name, table.times, table.values, table.channels)
-    if isinstance(table, pd.Series):
-        return read_frame(table.to_frame("close"), name or str(table.name or "series"))
-    if isinstance(table, pd.DataFrame):
-        return read_frame(table, name or "series")
+def _name(table: object) -> str:
+    if is_source(table):
+        return str(table).partition(":")[2].partition("/")[0]
     if isinstance(table, str | Path):
-        return read_file(Path(table), name)
-    raise InputError(f"Expected a suite, a file or a DataFrame, but got a {type(table).__name__}.")
+        return Path(table).stem or str(table)
+    return str(table.name or "series") if isinstance(table, pd.Series | Series) else "series"
 
 
-def _series_of(spec: SeriesSpec, data_dir: Path | None) -> Series:
-    if data_dir:
-        return read_file(data_dir / f"{spec.name}.csv", spec.name)
+def _with_reading(suite: Suite, settings: Settings) -> Suite:
+    """The suite with the settings that bear on what is read."""
+    given: dict[str, Any] = {name: value for name, value in settings.items() if value is not None}
+    if isinstance(given.get("covariates"), str):
+        given["covariates"] = [name.strip() for name in given["covariates"].split(",") if name.strip()]
+    reading = {name: given[name] for name in ReadOptions.model_fields if name in given}
+    chosen = set(validated(ReadOptions, reading, "options").series)
+    fields = suite.model_dump() | {name: given[name] for name in ("start", "end", "covariates") if name in given}
+    if len(suite.series) > 1 and chosen and chosen <= {spec.name for spec in suite.series}:
+        fields["series"] = [spec for spec in fields["series"] if spec["name"] in chosen]
+        del reading["series"]
+    return parse_suite(fields | {"series": [spec | reading for spec in fields["series"]]}, "options")
+
+
+def _read(spec: SeriesSpec, suite: Suite, table: InMemory | None, files: Sequence[Path] | None) -> Reading:
+    covariates = [covariate.name for covariate in suite.covariates]
+    if isinstance(table, Series):
+        return Reading([Series.checked(spec.name, table.times, table.values, table.channels)])
+    if table is not None:
+        frame = table.to_frame("close") if isinstance(table, pd.Series) else table
+        return read_frame(frame, spec.name, spec, covariates)
+    if files is not None and not is_generated(spec.source):
+        return credited(read_file(_stand_in(spec.name, files), spec.name, spec, covariates), spec.source)
     if spec.file:
-        return read_file(spec.file, spec.name)
+        return read_file(spec.file, spec.name, spec, covariates)
     if spec.source:
-        return fetch(spec.source, spec.name)
+        return fetch(spec.source, spec.name, (suite.start, suite.end), spec, covariates)
     raise InputError(f"The series {spec.name} has no file or source. Put {spec.name}.csv in a --data-dir.")
+
+
+def _files_in(folder: Path) -> list[Path]:
+    """The data files of a folder, then those of the folders in it."""
+    if not folder.is_dir():
+        raise InputError(f"The data folder {folder} does not exist.")
+    return [path for depth in ("*", "*/*") for path in sorted(folder.glob(depth)) if path.suffix.lower() in SUFFIXES]
+
+
+def _stand_in(name: str, files: Sequence[Path]) -> Path:
+    found = [path for path in files if path.stem == name] or [path for path in files if key(path.stem) == key(name)]
+    if not found:
+        raise InputError(f"The data folder has no {name}.csv, nor a Parquet or Excel file of that name.")
+    if found[1:] and len(found[0].parts) == len(found[1].parts):
+        raise InputError(f"Both {found[0]} and {found[1]} could be the series {name}. Move one away.")
+    return found[0]

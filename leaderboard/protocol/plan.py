@@ -13,6 +13,7 @@ from leaderboard.data.series import Series
 from leaderboard.errors import InputError
 from leaderboard.protocol import splitting
 from leaderboard.protocol.covariates import with_covariates
+from leaderboard.protocol.defaults import default_transform
 from leaderboard.protocol.fold import Fold
 from leaderboard.protocol.suite import Suite
 from leaderboard.protocol.target import Transform
@@ -63,12 +64,10 @@ class Plan:
 
 def make_plan(suite: Suite, observed: Sequence[Series], budget: Budget) -> Plan:
     """Fix the folds of every series."""
-    series = [_prepared(one, suite) for one in observed]
+    series = [prepared(one, suite) for one in observed]
     split, longest = suite.split, max(suite.horizons)
     tests = [splitting.test_folds(one, split, longest) for one in series]
-    test_rows = [splitting.first_test_row(one, split) for one in series]
-    # One study informs every series, so it must end before the earliest of their tests.
-    cutoff = min(one.times[row] for one, row in zip(series, test_rows, strict=True))
+    cutoff = splitting.earliest_test(series, split)
     parts = tuple(
         SeriesPlan(one, {"validation": splitting.validation_folds(one, split, longest, cutoff), "test": test})
         for one, test in zip(series, tests, strict=True)
@@ -82,10 +81,10 @@ def make_plan(suite: Suite, observed: Sequence[Series], budget: Budget) -> Plan:
     lookbacks = tuple(rows for rows in suite.lookbacks if 3 * rows + 2 * longest <= fewest) or suite.lookbacks[:1]
     transform = _transform(suite, series, cutoff)
     task = Task(suite.horizons, transform, suite.loss, suite.stepwise, lookbacks, budget.steps, budget.width)
-    return Plan(suite, budget, task, parts)
+    return Plan(suite.model_copy(update={"transform": transform}), budget, task, parts)
 
 
-def _prepared(series: Series, suite: Suite) -> Series:
+def prepared(series: Series, suite: Suite) -> Series:
     """The suite's value over the suite's dates, with each covariate on the rows at which it is known."""
     series = with_covariates(series, suite)
     if 1 < suite.trailing_mean <= len(series):
@@ -105,9 +104,7 @@ def _after(end: datetime) -> np.datetime64:
 
 
 def _transform(suite: Suite, series: Sequence[Series], cutoff: np.datetime64) -> Transform:
-    # Like every other choice, an unstated transform is made without the test rows.
-    positive = all((one.values[one.times < cutoff] > 0).all() for one in series)
-    transform = suite.transform or ("log" if positive else "identity")
+    transform = suite.transform or default_transform(series, cutoff)
     for one in series:
         if transform == "log" and (bad := np.flatnonzero(one.values <= 0)).size:
             raise InputError(

@@ -1,5 +1,6 @@
 """Dividing a series into validation and test folds."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from itertools import pairwise
 
@@ -7,8 +8,9 @@ import numpy as np
 
 from leaderboard.data.series import Series
 from leaderboard.errors import InputError
+from leaderboard.protocol.fields import CALENDAR_UNITS
 from leaderboard.protocol.fold import Fold
-from leaderboard.protocol.suite import CALENDAR_UNITS, Split
+from leaderboard.protocol.suite import Split
 
 
 def first_test_row(series: Series, split: Split) -> int:
@@ -20,6 +22,11 @@ def first_test_row(series: Series, split: Split) -> int:
             f"start of {_shown(split.test_start)} leaves nothing to {'test' if row else 'learn from'}."
         )
     return row
+
+
+def earliest_test(all_series: Sequence[Series], split: Split) -> np.datetime64:
+    """The time before which every choice is made: one study, and one transform, serve all the series."""
+    return min(np.datetime64(one.times[first_test_row(one, split)]) for one in all_series)
 
 
 def test_folds(series: Series, split: Split, longest: int) -> tuple[Fold, ...]:

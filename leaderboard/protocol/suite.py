@@ -1,79 +1,39 @@
 """A suite: which series, which horizons, and how time is split."""
 
 import tomllib
-from datetime import UTC, date, datetime, time
+from collections import Counter
+from datetime import datetime, time
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
-    AfterValidator,
     BaseModel,
     ConfigDict,
     Field,
-    PlainSerializer,
-    PlainValidator,
     ValidationError,
     model_validator,
 )
 
+from leaderboard.data.options import ReadOptions
 from leaderboard.data.series import BAR_CHANNELS
 from leaderboard.errors import InputError, unknown
+from leaderboard.protocol.fields import Boundary, Count, Counts, Moment, Schedule
 from leaderboard.protocol.target import Loss, Transform
 from leaderboard.protocol.task import Task
 
 BASELINES = ("zero", "historical-mean", "historical-median")
 DEFAULT_MODELS_SUITE = "indices"  # whose line-up a suite that names no models gets
-CALENDAR_UNITS = {"year": 12, "quarter": 3, "month": 1}  # in months
 
-
-def _moment(value: Any) -> datetime:
-    if isinstance(value, str):
-        try:
-            value = datetime.fromisoformat(value)
-        except ValueError:
-            raise ValueError(f"{value!r} is not a date like 2015-01-31") from None
-    if not isinstance(value, date):
-        raise ValueError(f"{value!r} is not a date like 2015-01-31")
-    moment = value if isinstance(value, datetime) else datetime.combine(value, time())
-    if not 1678 <= moment.year <= 2261:
-        raise ValueError(f"the year {moment.year} is outside 1678 to 2261")
-    return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
-
-
-def _boundary(value: Any) -> datetime | float | int:
-    if not isinstance(value, int | float):
-        return _moment(value)
-    if 0 < value < 1 or (isinstance(value, int) and value < 0):
-        return value
-    raise ValueError(f"{value} is not a date, a share between 0 and 1, or a negative count of rows")
-
-
-def _schedule(value: Any) -> int | str:
-    if isinstance(value, str) and value in (*CALENDAR_UNITS, "never"):
-        return value
-    if str(value).isdecimal() and int(value) > 0:
-        return int(value)
-    raise ValueError(f"{value!r} is not a positive number of rows, year, quarter, month or never")
-
-
-def _as_json(value: Any) -> Any:
-    return value.isoformat() if isinstance(value, datetime) else value
-
-
-Count = Annotated[int, Field(gt=0, strict=True)]
-Counts = Annotated[tuple[Count, ...], Field(min_length=1), AfterValidator(lambda all: tuple(sorted(set(all))))]
-Moment = Annotated[datetime, PlainValidator(_moment), PlainSerializer(_as_json)]
-Boundary = Annotated[datetime | float | int, PlainValidator(_boundary), PlainSerializer(_as_json)]
-Schedule = Annotated[int | str, PlainValidator(_schedule), PlainSerializer(_as_json)]
+Model = TypeVar("Model", bound=BaseModel)
 
 
 class _Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
-class SeriesSpec(_Strict):
-    """Where one series comes from. With neither `file` nor `source`, a data folder must hold it."""
+class SeriesSpec(ReadOptions):
+    """A table of one series or many, and how to read it. With neither `file` nor `source`, a data folder has it."""
 
     name: Annotated[str, Field(min_length=1)]
     file: Path | None = None
@@ -108,7 +68,7 @@ class Covariate(_Strict):
     def _is_consistent(self) -> Self:
         if self.delay and self.known_in_advance:
             raise ValueError("a covariate is either delayed or known in advance")
-        if self.name.lower() in ("close", "series", "time", *BAR_CHANNELS):
+        if self.name.lower() in ("close", "adjusted", "series", "time", *BAR_CHANNELS):
             raise ValueError(f"{self.name!r} cannot name a covariate: times and bars are always read")
         return self
 
@@ -147,9 +107,10 @@ class Suite(_Strict):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        names = [spec.name for spec in self.series]
-        if len(set(names)) < len(names):
-            raise ValueError(f"two series are named {max(names, key=names.count)!r}")
+        named = {"series": [one.name for one in self.series], "covariates": [one.name for one in self.covariates]}
+        for kind, names in named.items():
+            if twice := [name for name, count in Counter(names).items() if count > 1]:
+                raise ValueError(f"two {kind} are named {twice[0]!r}")
         if len(set(self.seeds)) < len(self.seeds):
             raise ValueError("seeds must differ")
         if missing := [name for name in BASELINES if name not in self.baselines]:
@@ -177,11 +138,27 @@ class Suite(_Strict):
             fields["split"]["validation_start"] = new - (old - validation) if dated else None  # type: ignore[operator]
         return parse_suite(fields, "options")
 
+    def to_toml(self) -> str:
+        """A file that `load_suite` reads back as this suite."""
+        import tomli_w
+
+        fields = self.model_dump(mode="json", exclude_none=True)
+        for name in ("series", "covariates"):
+            fields[name] = [one.model_dump(mode="json", exclude_defaults=True) for one in getattr(self, name)]
+        for table, owner in [(fields, self), (fields["split"], self.split)]:
+            moments = {name: value for name, value in owner if isinstance(value, datetime)}
+            table |= {name: value if value.time() != time() else value.date() for name, value in moments.items()}
+        return tomli_w.dumps(fields)
+
 
 def parse_suite(fields: dict[str, Any], where: str) -> Suite:
     """Validate a suite, naming each field that is wrong."""
+    return validated(Suite, fields, where)
+
+
+def validated(model: type[Model], fields: dict[str, Any], where: str) -> Model:
     try:
-        return Suite.model_validate(fields)
+        return model.model_validate(fields)
     except ValidationError as error:
         # A list whose only item is wrong is also reported as too short, which would mislead.
         faults = [fault for fault in error.errors() if not (fault["type"] == "too_short" and fault["input"])]

@@ -1,0 +1,33 @@
+"""Series as they were read, with what the user should know about them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from leaderboard.data.series import Series
+
+
+@dataclass(frozen=True)
+class Note:
+    """One sentence. `inspect` prints all; a board prints cautions, which may bear on a result, and credits."""
+
+    text: str
+    kind: Literal["detail", "caution", "credit"] = "detail"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The series of one table. `spans` has each one's first and last time as written, with any UTC offset."""
+
+    series: Sequence[Series]
+    notes: Sequence[Note] = ()
+    spans: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+
+
+def some(names: Sequence[str], shown: int = 8) -> str:
+    """A list that stays short."""
+    return ", ".join(names[:shown]) + (f" and {len(names) - shown:,} more" if len(names) > shown else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -1,0 +1,58 @@
+"""The kinds of value in a suite's fields."""
+
+import re
+from datetime import UTC, date, datetime, time
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, PlainValidator
+
+CALENDAR_UNITS = {"year": 12, "quarter": 3, "month": 1}  # in months
+
+
+def _moment(value: Any) -> datetime:
+    if isinstance(value, str):
+        try:
+            value = datetime.fromisoformat(value)
+        except ValueError:
+            raise ValueError(f"{value!r} is not a date like 2015-01-31") from None
+    if not isinstance(value, date):
+        raise ValueError(f"{value!r} is not a date like 2015-01-31")
+    moment = value if isinstance(value, datetime) else datetime.combine(value, time())
+    if not 1678 <= moment.year <= 2261:
+        raise ValueError(f"the year {moment.year} is outside 1678 to 2261")
+    return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+
+
+def _boundary(value: Any) -> datetime | float | int:
+    if not isinstance(value, int | float):
+        return _moment(value)
+    if 0 < value < 1 or (isinstance(value, int) and value < 0):
+        return value
+    raise ValueError(f"{value} is not a date, a share between 0 and 1, or a negative count of rows")
+
+
+def _schedule(value: Any) -> int | str:
+    if isinstance(value, str) and value in (*CALENDAR_UNITS, "never"):
+        return value
+    if str(value).isdecimal() and int(value) > 0:
+        return int(value)
+    raise ValueError(f"{value!r} is not a positive number of rows, year, quarter, month or never")
+
+
+def _range(value: Any) -> Any:
+    """`1-30` stands for every number from 1 to 30."""
+    ends = re.fullmatch(r"(\d{1,4})-(\d{1,4})", value) if isinstance(value, str) else None
+    return tuple(range(int(ends[1]), int(ends[2]) + 1)) if ends else value
+
+
+def _as_json(value: Any) -> Any:
+    return value.isoformat() if isinstance(value, datetime) else value
+
+
+Count = Annotated[int, Field(gt=0, strict=True)]
+Counts = Annotated[
+    tuple[Count, ...], Field(min_length=1), BeforeValidator(_range), AfterValidator(lambda all: tuple(sorted(set(all))))
+]
+Moment = Annotated[datetime, PlainValidator(_moment), PlainSerializer(_as_json)]
+Boundary = Annotated[datetime | float | int, PlainValidator(_boundary), PlainSerializer(_as_json)]
+Schedule = Annotated[int | str, PlainValidator(_schedule), PlainSerializer(_as_json)]

@@ -1,0 +1,77 @@
+"""What a user is told about their data: all of it by `inspect`, and the gist under a board."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from leaderboard.data.frequency import described
+from leaderboard.data.notes import Note
+from leaderboard.data.oddities import oddities
+from leaderboard.errors import InputError
+from leaderboard.protocol.loading import Problem, Settings, Subject, read_subject, settled
+from leaderboard.protocol.plan import Plan, make_plan
+from leaderboard.protocol.suite import BASELINES
+from leaderboard.protocol.task import BUDGETS
+
+_MOST_CAUTIONS = 3
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """One row for each series, and sentences on how they were read and what is odd in them."""
+
+    series: pd.DataFrame
+    notes: list[str]
+
+
+def inspection(subject: Subject, settings: Settings) -> Inspection:
+    problem = read_subject(subject, settings)
+    rows = []
+    for reading in problem.readings.values():
+        for one in reading.series:
+            first, last = reading.spans.get(one.name) or (pd.Timestamp(one.times[n]).isoformat() for n in (0, -1))
+            rows.append(
+                {
+                    "name": one.name,
+                    "rows": len(one),
+                    "frequency": described(one.times),
+                    "first_time": first,
+                    "last_time": last,
+                    "first_value": one.values[0],
+                    "last_value": one.values[-1],
+                    "channels": list(one.channels),
+                }
+            )
+    notes = [note.text for note in (*_reading_notes(problem), *oddities(problem.series))]
+    return Inspection(pd.DataFrame(rows), [*notes, _outlook(problem, settings)])
+
+
+def board_notes(problem: Problem, plan: Plan) -> list[str]:
+    """The few notes that may bear on a result, and the credits that licences ask for."""
+    notes = [*_reading_notes(problem), *oddities([part.series for part in plan.parts], cautions_only=True)]
+    cautions = [note.text for note in notes if note.kind == "caution"]
+    if len(cautions) > _MOST_CAUTIONS:
+        cautions[_MOST_CAUTIONS:] = ["`leaderboard inspect` has more notes on the data."]
+    return cautions + [note.text for note in notes if note.kind == "credit"]
+
+
+def _reading_notes(problem: Problem) -> list[Note]:
+    """Each once. Of several tables, a note names its own, unless it is a credit."""
+    several = len(problem.readings) > 1
+    notes = (
+        Note(f"{name}: {note.text}", note.kind) if several and note.kind != "credit" else note
+        for name, reading in problem.readings.items()
+        for note in reading.notes
+    )
+    return list(dict.fromkeys(notes))
+
+
+def _outlook(problem: Problem, settings: Settings) -> str:
+    try:
+        plan = make_plan(settled(problem, settings).suite, problem.series, BUDGETS["quick"])
+    except InputError as error:
+        return f"An evaluation would stop: {error}"
+    first = min(plan.parts, key=lambda part: part.series.times[part.folds["test"][0].start])
+    extra = "".join(f", with {name} as a baseline" for name in plan.suite.baselines if name not in BASELINES)
+    horizons, start = ", ".join(map(str, plan.task.horizons)), first.series.when(first.folds["test"][0].start)
+    return f"An evaluation would forecast {plan.task.transform} changes at horizons {horizons} from {start}{extra}."
