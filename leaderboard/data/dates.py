@@ -13,7 +13,7 @@ from leaderboard.data.options import DateOrder
 from leaderboard.data.synonyms import key
 
 _LANGUAGES = "de fr es pt it nl sv da nb fi pl cs hu ro tr ru uk el id"
-_YEARS = range(1678, 2262)  # what nanoseconds since 1970 can hold
+YEARS = range(1678, 2262)  # what nanoseconds since 1970 can hold
 _FEWEST_FOR_SPACING = 13
 # By the digits of each number. Two numbers stand around a month's name.
 _ORDERS: dict[str, tuple[DateOrder, ...]] = {
@@ -96,7 +96,7 @@ def in_order(dates: Sequence[Written | None], order: DateOrder) -> Times:
     years, month, day = fields.T
     months = (12 * (years - 1970) + month - 1).astype("datetime64[M]")
     days = months.astype("datetime64[D]") + (day - 1)
-    real = (years >= _YEARS.start) & (years < _YEARS.stop) & (month >= 1) & (month <= 12)
+    real = (years >= YEARS.start) & (years < YEARS.stop) & (month >= 1) & (month <= 12)
     return np.where(real & (days.astype("datetime64[M]") == months), days, np.datetime64("NaT"))
 
 

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -48,7 +49,7 @@ def file_table(path: Path, options: ReadOptions) -> Table:
             f"{name} is not {options.encoding.removesuffix('-sig').upper()} text. Save it as CSV UTF-8, "
             "or name its encoding, as in --encoding cp1252 or --encoding utf-16."
         ) from None
-    except (OSError, LookupError, csv.Error, pa.ArrowException) as error:
+    except (OSError, LookupError, pa.ArrowException) as error:
         raise InputError(f"Cannot read {name}: {getattr(error, 'strerror', None) or error}.") from error
 
 
@@ -56,35 +57,44 @@ def text_table(text: str, name: str) -> Table:
     """Delimited text. The separator is the one under which the most rows have a time."""
     within_limit(name, text.count("\n") - 1, MOST_ROWS, "rows")
     head = list(islice(io.StringIO(text[:_HEAD_CHARACTERS]), HEAD_ROWS))
-    found = {mark: header for mark in _SEPARATORS if (header := find_header([_cells(line, mark) for line in head]))}
+    splits = {mark: _split(head, mark) for mark in _SEPARATORS}
+    found = {mark: header for mark, (rows, _) in splits.items() if (header := find_header(rows))}
     if len(found) > 1:
         found.pop(" ", None)  # dates and titles hold spaces too
     if not found:
         raise _no_table(name, head)
     separator = max(found, key=lambda mark: found[mark].evidence)
     header = found[separator]
-    body = text[sum(map(len, head[: header.first_row])) :]
+    above = splits[separator][1][header.first_row]
+    body = text[sum(map(len, head[:above])) :]
     if separator == " ":
         body = re.sub(r"(?m)^ +| +$|(?<= ) +", "", body)
     elif any(f'{separator} "' in line for line in head):
         body = body.replace(f'{separator} "', f'{separator}"')
-    cells, widths = _parsed(body.encode(), separator, header, name)
-    lines = np.arange(len(widths)) + header.first_row + 1
+    cells, widths = _parsed(body.encode(), separator, len(header.labels), name, above)
+    lines = np.arange(len(widths)) + above + 1
     notes = [Note(f"Cells are separated by {_SEPARATORS[separator]}."), *header.notes]
     return Table(name, _columns(header, cells), lines, notes, separator, header.headed, widths)
 
 
-def _cells(line: str, separator: str) -> list[str]:
-    return next(csv.reader([line.strip(" \n")], delimiter=separator, skipinitialspace=True), [])
+def _split(lines: Sequence[str], separator: str) -> tuple[list[list[str]], list[int]]:
+    """Rows of cells, and the number of lines above each: a quoted cell may hold several."""
+    reader = csv.reader((line.strip(" \n") + "\n" for line in lines), delimiter=separator, skipinitialspace=True)
+    rows, above = [], [0]
+    with suppress(csv.Error):  # under the wrong separator, a whole wide line is one cell too long to hold
+        for row in reader:
+            rows.append(row)
+            above.append(reader.line_num)
+    return rows, above
 
 
 def _columns(header: Header, cells: Sequence[pa.Array]) -> list[Column]:
     return [Column(*column) for column in zip(header.labels, cells, header.groups, strict=True)]
 
 
-def _parsed(body: bytes, separator: str, header: Header, name: str) -> tuple[list[pa.Array], Rows]:
+def _parsed(body: bytes, separator: str, width: int, name: str, above: int) -> tuple[list[pa.Array], Rows]:
     """Every line's cells as text, and how many it had. A line that is too short is padded."""
-    names = [str(place) for place in range(len(header.labels))]
+    names = [str(place) for place in range(width)]
     ragged: dict[int, str] = {}
 
     def set_aside(row: Any) -> str:
@@ -93,26 +103,26 @@ def _parsed(body: bytes, separator: str, header: Header, name: str) -> tuple[lis
 
     table = arrow_csv.read_csv(
         pa.BufferReader(body),
-        arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=max(2**22, 2**13 * len(names))),
+        arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=max(2**22, 2**13 * width)),
         arrow_csv.ParseOptions(
             delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
         ),
         arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
     )
-    widths = np.full(len(table) + len(ragged), len(names))
+    widths = np.full(len(table) + len(ragged), width)
     if body.count(b'"') % 2 and len(widths) < body.count(b"\n"):
         raise InputError(f"{name} has a quotation mark that is never closed, and would swallow the lines after it.")
     if ragged:
         rows = []
         for row, line in ragged.items():
-            cells = _cells(line.replace("\n", " "), separator)
-            if any(map(str.strip, cells[len(names) :])) and any(is_date(cell) or is_stamp(cell) for cell in cells):
+            cells = next(iter(_split([line], separator)[0]), [])
+            if any(map(str.strip, cells[width:])) and any(is_date(cell) or is_stamp(cell) for cell in cells):
                 raise InputError(
-                    f"{name}, line {row + header.first_row + 1}, has {len(cells)} cells for {len(names)} columns. "
+                    f"{name}, line {row + above + 1}, has {len(cells)} cells for {width} columns. "
                     f"Put quotes around any cell that holds {_SEPARATORS[separator]}."
                 )
             widths[row] = len(cells)
-            rows.append((cells + [""] * len(names))[: len(names)])
+            rows.append((cells + [""] * width)[:width])
         padded = pa.table([text_cells(cells) for cells in zip(*rows, strict=True)], names)
         places = np.concatenate([np.delete(np.arange(len(widths)), list(ragged)), list(ragged)])
         table = pa.concat_tables([table, padded]).take(np.argsort(places))

@@ -49,7 +49,7 @@ def find_header(head: Sequence[Cells]) -> Header | None:
     # Rows without a value, or with a damaged time, may come first. They are data all the same.
     while first and (timed[first - 1] or not any(rows[first - 1]) or _is_damaged(rows[first - 1], place, width)):
         first -= 1
-    labels, groups = _labels([[cell.strip() for cell in row] for row in head[:first]], width)
+    labels, groups = _labels([[" ".join(cell.split()) for cell in row] for row in head[:first]], width)
     notes = []
     if skipped := sum(map(any, rows[:first])) - bool(labels) - bool(groups):
         notes.append(Note(f"{counted(skipped, 'line')} above the data, besides the header, skipped."))
@@ -91,7 +91,7 @@ def _labels(above: Sequence[Cells], width: int) -> tuple[list[str], list[str]]:
         for row in (*above[top + 1 : top + 2], *above[max(top - 1, 0) : top]):
             # A merged cell names the columns to its right as well.
             padded = [*row, *[""] * (len(labels) - len(row))]
-            groups: list[str] = list(accumulate(padded, lambda left, cell: cell or left))
+            groups: list[str] = list(accumulate(padded, lambda left, cell: cell or left, initial=""))[1:]
             pairs = [pair for pair in zip(labels, groups, strict=False) if pair[0]]
             if len(set(pairs)) == len(pairs):
                 return labels, groups

@@ -18,7 +18,7 @@ from leaderboard.errors import InputError
 _PRICES = ("open", "high", "low", "close")
 _PART = r"(?P<part>(?i:adj(?:usted)?[ ._]?close)|[^\W_]+)"
 _NEVER_VALUES = ("time", "clock", "counter", "series", "group", *CALENDAR)
-_MOST_BAR_COLUMNS = 12  # in a wider table, LOW or C is a ticker
+_MOST_BAR_COLUMNS = 12
 
 Roles = dict[str, Column]
 """One series' columns: `close`, and any of `adjusted` and the bar's channels."""
@@ -40,14 +40,20 @@ def find_values(table: Table, taken: Collection[Column], options: ReadOptions, n
         roles = _by_place(table, free)
     if options.value_column:
         return {"": _around(_named_values(table, options)[0], roles) | stated}
-    if "close" in roles:
-        return {"": _settled(table, free, roles) | stated}
-    numeric = [one for one in free if holds_numbers(one) and not _is_counter(one)]
-    numeric = [one for one in numeric if role(one.label) not in _NEVER_VALUES or one.label.isupper()] or numeric
+    numeric = [one for one in free if holds_numbers(one)]
+    numeric = [one for one in numeric if not _is_bookkeeping(one)] or numeric
+    if "close" in roles and (_is_whole(roles) or not _is_ticker(roles["close"]) or len(numeric) < 2):
+        return {"": _settled(table, numeric, roles, notes) | stated}
     priced = [one for one in numeric if role(one.label) not in BAR_CHANNELS]
-    if len(priced) == 1 and len(numeric) <= _MOST_BAR_COLUMNS:
+    if len(priced) == 1 and (_is_whole(roles) or roles.keys() <= {"volume"}):
         return {"": roles | {"close": priced[0]} | stated}
-    is_bar = len(numeric) <= _MOST_BAR_COLUMNS and (len(roles) > 1 or _has_extremes(table, numeric[:5]))
+    return _side_by_side(table, numeric, notes)
+
+
+def _side_by_side(table: Table, numeric: Sequence[Column], notes: list[Note]) -> dict[str, Roles]:
+    """Wide form: each column of numbers is a series, unless they look like one bar whose close has no known name."""
+    named = sum(role(one.label) in BAR_CHANNELS and not _is_ticker(one) for one in numeric)
+    is_bar = len(numeric) <= _MOST_BAR_COLUMNS and (named > 1 or _has_extremes(table, numeric[:5]))
     if not numeric or is_bar or not table.headed:
         raise InputError(
             f"{table.name} has no column that is plainly the close or the value. "
@@ -59,6 +65,15 @@ def find_values(table: Table, taken: Collection[Column], options: ReadOptions, n
         names = some([column.label for column in numeric], shown=4)
         notes.append(Note(f"Each of the columns {names} is a series; --value-column picks one.", "caution"))
     return {column.label: {"close": column} for column in numeric}
+
+
+def _is_whole(roles: Roles) -> bool:
+    return roles.keys() >= {"open", "high", "low"}
+
+
+def _is_ticker(column: Column) -> bool:
+    """LOW, SON and Y are companies as well as names of columns."""
+    return bool(re.fullmatch("[A-Z]{1,3}", column.label))
 
 
 def _named_values(table: Table, options: ReadOptions) -> list[Column]:
@@ -96,13 +111,16 @@ def _by_name(columns: Sequence[Column]) -> Roles:
     return {"close": roles["adjusted"]} if "adjusted" in roles else roles
 
 
-def _settled(table: Table, columns: Sequence[Column], roles: Roles) -> Roles:
+def _settled(table: Table, numeric: Sequence[Column], roles: Roles, notes: list[Note]) -> Roles:
     close = roles["close"]
-    if len(twins := [one.label for one in columns if meaning(one.label) == meaning(close.label) != ("", 0)]) > 1:
+    if len(twins := [one.label for one in numeric if meaning(one.label) == meaning(close.label) != ("", 0)]) > 1:
         raise InputError(f"{table.name} has several columns of values: {some(twins)}. Choose with --value-column.")
+    if role(close.label) != "value" or _is_whole(roles):
+        return roles
     # Beside a value that is no close, a lone "min" or "open" is not part of a bar.
-    if role(close.label) == "value" and not {"open", "high", "low"} <= roles.keys():
-        return {name: roles[name] for name in ("close", "adjusted", "volume") if name in roles}
+    roles = {name: roles[name] for name in ("close", "adjusted", "volume") if name in roles}
+    if close.label != "y" and any(one not in roles.values() for one in numeric):
+        notes.append(Note(f"The column {close.label} is forecast; --value-column picks another.", "caution"))
     return roles
 
 
@@ -157,6 +175,9 @@ def _is_bar(opening: np.ndarray, high: np.ndarray, low: np.ndarray, close: np.nd
     return bool(inside.sum() > 0.9 * np.isfinite(opening + high + low + close).sum())
 
 
-def _is_counter(column: Column) -> bool:
+def _is_bookkeeping(column: Column) -> bool:
+    """A row number, an identifier or a part of the date."""
+    if role(column.label):
+        return role(column.label) in _NEVER_VALUES and not _is_ticker(column)
     first = column.sample[0]
     return first in ("0", "1") and column.sample == [str(int(first) + n) for n in range(len(column.sample))]

@@ -162,6 +162,7 @@ def _mark(table: Table, column: Column, digits: pa.Array, fitting: dict[Mark, in
         return "comma" if written == "point" else "point"  # what writes 5 for 5.000 would not write 1.230
     others = [text for other in table.columns[:40] if other.is_text and holds_numbers(other) for text in other.sample]
     if shown := _shown_mark(others):
+        notes.append(Note(f"{column.label} was read with a decimal {shown}, as other columns have; see --decimal."))
         return shown
     ungrouped = any(re.fullmatch("[0-9]{4,}", text) for text in others)
     if written == "point" and not whole and (table.separator != ";" or ungrouped):

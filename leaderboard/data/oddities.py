@@ -53,7 +53,8 @@ def _stale_opens(series: Series) -> Flags:
 
 def _jumps(series: Series) -> Flags:
     """Steps of a whole ratio, such as a half or a tenth, in a series that otherwise moves little, as a price does."""
-    if len(series) < 10 or (series.values <= 0).any():
+    counts = "high" not in series.channels and (series.values == series.values.round()).all()
+    if len(series) < 10 or counts or (series.values <= 0).any():
         return np.zeros(0, bool)
     sizes = np.abs(np.diff(np.log(series.values)))
     large = np.flatnonzero((sizes > 0.35) & (np.quantile(sizes, 0.9) < 0.1))
@@ -120,7 +121,7 @@ def _copies_within(series: Series) -> Iterator[str]:
     for label, column in series.channels.items():
         for lead in (0,) if label in BAR_CHANNELS else _COPY_LEADS:
             if lead < len(series) and _is_copy(column[: len(series) - lead], series.values[lead:]):
-                yield f"{label} of {series.name} is its value{f' {lead} rows later' if lead else ''}"
+                yield f"{label} of {series.name} is its value" + f" {counted(lead, 'row')} later" * bool(lead)
                 break
 
 

@@ -24,7 +24,7 @@ from leaderboard.data.timing import Timing, find_timing
 from leaderboard.errors import InputError
 
 _UNAIDED = ReadOptions()
-_MOST_FOOTER_ROWS = 30
+_MOST_FOOTER_ROWS = 10
 _TALLIES = {
     "newest first": Note("Rows run newest first, and were reversed."),
     "unordered": Note("Rows were not in time order, and were sorted.", "caution"),
@@ -70,7 +70,7 @@ def read_table(table: Table, name: str, options: ReadOptions = _UNAIDED, covaria
     stamps = parse_times(table, moved[timing.joined], options.date_order, notes)
     times = stamps.times
     naming = [moved[column] for column in naming] or find_names(table, used, times)
-    stacks = rows_by_name(table, naming)
+    stacks = rows_by_name(table, naming, times)
     within_limit(table.name, len(stacks) * len(sides), MOST_SERIES, "series")
     notes.extend(_described(table, timing, sides, naming, used))
 

@@ -1,5 +1,6 @@
 """Long form: which rows belong to which series."""
 
+import unicodedata
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -26,6 +27,8 @@ def find_names(table: Table, taken: Collection[Column], times: Times) -> list[Co
     best: list[Column] = []
     left = len(times)
     for column in candidates:
+        if column.values.null_count and pc.count_distinct(column.values).as_py() == 1 and not repeats:
+            continue  # a lone series, named on some of its rows
         codes, names = pd.factorize(column.values.cast(pa.string()).to_pandas(), use_na_sentinel=False)
         still = len(times) - len(pd.unique(codes * len(distinct) + moments))
         if 2 * len(names) <= len(times) and still < left and (still < repeats or column in ranked(free, "series")):
@@ -35,7 +38,7 @@ def find_names(table: Table, taken: Collection[Column], times: Times) -> list[Co
     return best
 
 
-def rows_by_name(table: Table, columns: Sequence[Column]) -> dict[str, Rows]:
+def rows_by_name(table: Table, columns: Sequence[Column], times: Times) -> dict[str, Rows]:
     """The rows of each series, in the order of the table. Without a naming column, all rows under ""."""
     if not columns:
         return {"": np.arange(len(table.lines))}
@@ -46,6 +49,13 @@ def rows_by_name(table: Table, columns: Sequence[Column]) -> dict[str, Rows]:
             raise table.fault(column, blank.argmax(), "names no series, but the row has a value.")
     names = pc.binary_join_element_wise(*texts, "/").dictionary_encode()
     within_limit(table.name, len(names.dictionary), MOST_SERIES, "series")
-    codes = np.asarray(names.indices)
+    plain = pa.array([unicodedata.normalize("NFKC", name) for name in names.dictionary.to_pylist()]).dictionary_encode()
+    codes = np.asarray(plain.indices)[np.asarray(names.indices)]
     parts = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
-    return dict(zip(names.dictionary.to_pylist(), parts, strict=True))
+    stacks = dict(zip(plain.dictionary.to_pylist(), parts, strict=True))
+    spellings: dict[str, str] = {}
+    for name, rows in stacks.items():
+        first = spellings.setdefault(name.casefold().rstrip("."), name)
+        if first != name and not np.isin(times[rows], times[stacks[first]]).any():
+            raise table.fault(columns[0], rows[0], f"looks like the series {first!r}, spelled another way. Use one.")
+    return stacks

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from leaderboard.arrays import Times
-from leaderboard.data.dates import in_order, likely_orders, written
+from leaderboard.data.dates import YEARS, in_order, likely_orders, written
 from leaderboard.data.notes import Note
 from leaderboard.data.options import DateOrder
 from leaderboard.data.table import Column, Table
@@ -77,6 +77,9 @@ def parse_times(table: Table, column: Column, order: DateOrder | None, notes: li
     if not column.present.all():
         raise table.fault(column, column.present.argmin(), "is not a time, but the row has a value.")
     if pa.types.is_timestamp(column.cells.type):
+        years = np.asarray(pc.year(column.cells))
+        if (outside := (years < YEARS.start) | (years >= YEARS.stop)).any():
+            raise table.fault(column, outside.argmax(), _NOT_A_TIME)
         return _typed(column.cells)
     cells = column.values if column.is_text else _whole_if_possible(column.cells).cast(pa.string())
     if all(re.match(_COMPACT, text) for text in column.sample):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from leaderboard.data.synonyms import CALENDAR
+from leaderboard.data.synonyms import CALENDAR, role
 from leaderboard.data.table import Column, Table, ranked
 from leaderboard.data.times import is_clock, is_date, is_stamp
 from leaderboard.errors import InputError
@@ -31,7 +31,7 @@ def find_timing(table: Table, stated: str | None) -> Timing:
         first = table.named(stated, "--time-column")
     elif not named and not dated and "year" in calendar:
         first = calendar["year"]
-    elif candidates := named or dated or [one for one in stamped if one is table.columns[0] and _is_epoch(one)]:
+    elif candidates := named or dated or [one for one in stamped if _is_unnamed_time(one, table)]:
         first = candidates[0]
     else:
         raise InputError(f"{table.name} has no column of dates. Name it with --time-column, from: {table.labels}.")
@@ -51,22 +51,25 @@ def _clock(table: Table, date: Column, calendar: dict[str, Column]) -> tuple[lis
     """The columns that hold the time of day, and it as text."""
     others = [column for column in table.columns if column is not date]
     named = ranked(others, "clock")
-    following = table.columns[table.columns.index(date) + 1 :][:1]
+    # Where no date comes twice, the time of sunrise or the hour of a peak is just another column.
+    repeats = len(set(date.sample)) < len(date.sample)
+    following = table.columns[table.columns.index(date) + 1 :][:1] if repeats else []
     for column in (*named, *following):
         if column.mostly(is_clock):
             return [column], _text(column)
     if named and named[0].sample and all(re.fullmatch("[0-9]{6}|0", text) for text in named[0].sample):
         return named[:1], pc.replace_substring_regex(pc.utf8_lpad(_text(named[0]), 6, "0"), "^(..)(..)", r"\1:\2:")
-    if "hour" in calendar and calendar["hour"].mostly(str.isdecimal):
+    if repeats and "hour" in calendar and calendar["hour"].mostly(str.isdecimal):
         parts = [calendar[name] for name in ("hour", "minute") if name in calendar]
         minutes = pc.utf8_lpad(_text(parts[1]), 2, "0") if parts[1:] else "00"
         return parts, pc.binary_join_element_wise(_text(parts[0]), minutes, ":")
     return [], None
 
 
-def _is_epoch(column: Column) -> bool:
-    """Whether numbers that no label calls times are too long to be anything else, or have no label at all."""
-    return column.label == "1" or column.mostly(lambda text: is_stamp(text) and abs(float(text)) >= 1e7)
+def _is_unnamed_time(column: Column, table: Table) -> bool:
+    """Whether numbers are times although no label says date: 202401 under "month", or a leading epoch count."""
+    long = column.mostly(lambda text: is_stamp(text) and abs(float(text)) >= 1e7)
+    return role(column.label) in CALENDAR or (column is table.columns[0] and (long or column.label == "1"))
 
 
 def _text(column: Column) -> pa.Array:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from leaderboard.data.frequency import described
@@ -48,7 +49,12 @@ def inspection(subject: Subject, settings: Settings) -> Inspection:
 
 def board_notes(problem: Problem, plan: Plan) -> list[str]:
     """The few notes that may bear on a result, and the credits that licences ask for."""
-    notes = [*_reading_notes(problem), *oddities([part.series for part in plan.parts], cautions_only=True)]
+    # The rows as observed, since a trailing mean hides lumps, but only over the suite's dates.
+    observed = []
+    for one, part in zip(problem.series, plan.parts, strict=True):
+        first, last = np.searchsorted(one.times, part.series.times[[0, -1]])
+        observed.append(one.view(first, last + 1))
+    notes = [*_reading_notes(problem), *oddities(observed, cautions_only=True)]
     cautions = [note.text for note in notes if note.kind == "caution"]
     if len(cautions) > _MOST_CAUTIONS:
         cautions[_MOST_CAUTIONS:] = ["`leaderboard inspect` has more notes on the data."]
