@@ -12,9 +12,9 @@ from support import real_data
 BASIS_POINT = 1e-4
 
 
-def evaluate(suite, models, folder):
+def evaluate(suite, models, folder, **settings):
     run = leaderboard.evaluate(
-        suite, models, data_dir=real_data(""), out=folder, budget="quick", jobs=1, progress=False
+        suite, models, data_dir=real_data(""), out=folder, budget="quick", jobs=1, progress=False, **settings
     )
     assert not run.failures
     return run
@@ -87,13 +87,14 @@ def test_drift_alone_on_dstnet_s_hold_out(tmp_path):
 
 
 def test_persistence_in_the_epidemic_study(tmp_path):
-    table = with_levels(
-        evaluate("epidemic", "zero", tmp_path), lambda issued, change: (1 + issued) * np.exp(change) - 1
-    )
-    day, week = (table[(table["model"] == "zero") & (table["horizon"] == horizon)] for horizon in (1, 7))
+    def persistence(**settings):
+        run = evaluate("epidemic", "zero", tmp_path, **settings)
+        table = with_levels(run, lambda issued, change: (1 + issued) * np.exp(change) - 1)
+        return table[(table["model"] == "zero") & (table["horizon"] == table["horizon"].max())]
 
+    # The figure for one day uses every origin with a next day, six more than have a next week.
+    day, week = persistence(horizons=[1]), persistence()
     percents = [100 * (rows["level"] / rows["came"] - 1).abs().mean() for rows in (day, week)]
     assert percents == pytest.approx([4.74, 31.43], abs=0.005)
-    assert 1 - ((day["level"] - day["came"]) ** 2).mean() / day["came"].var(ddof=0) == pytest.approx(
-        0.9945, abs=0.00005
-    )
+    explained = 1 - ((day["level"] - day["came"]) ** 2).mean() / day["came"].var(ddof=0)
+    assert explained == pytest.approx(0.9945, abs=0.00005)

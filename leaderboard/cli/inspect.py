@@ -11,6 +11,7 @@ from leaderboard.cli import options
 from leaderboard.cli.app import app
 
 _MOST_SHOWN = 30
+_IDLE_CLOCK = r"T00:00:00.*|(?<=T..:..):00(?![.])"  # midnight, or no seconds
 
 
 class Format(StrEnum):
@@ -37,8 +38,8 @@ def inspect(
         return
     table = found.series.head(_MOST_SHOWN).drop(columns="channels")
     for end in ("first", "last"):
-        table[end] = table.pop(f"{end}_time").str.replace(r"T00:00:00.*|:00(?=$|[+-])(?<=T.{8})", "", regex=True)
+        table[end] = table.pop(f"{end}_time").str.replace(_IDLE_CLOCK, "", regex=True)
         table[f"{end} value"] = table.pop(f"{end}_value").map("{:.8g}".format)
-    print_table(table.astype(str), figures=("rows", "first value", "last value"))
+    print_table(table.astype(str), figures=table.columns.drop("name").tolist())
     more = [f"and {len(found.series) - len(table):,} more series"] * (len(found.series) > len(table))
     console().print(*more, "", *map(printable, found.notes), sep="\n", soft_wrap=True)

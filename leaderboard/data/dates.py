@@ -35,7 +35,7 @@ class Written(NamedTuple):
 
 def written(text: str) -> Written | None:
     """The parts of a date, or None if the text is not shaped like one. A period is its first day."""
-    if len(text) > 40 or not re.fullmatch(r"[\w ./,'-]+", text):
+    if len(text) > 40 or not re.fullmatch(r"[\w ./,'()-]+", text):
         return None
     if period := _period(text):
         return period

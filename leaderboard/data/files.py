@@ -137,7 +137,8 @@ def _workbook_table(path: Path, sheet: str | None) -> Table:
             if sheet is not None and sheet not in workbook.sheet_names:
                 raise unknown(f"sheet of {path} named", sheet, workbook.sheet_names)
             names = workbook.sheet_names if sheet is None else [sheet]
-            grids = {name: workbook.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+            sheets = {name: workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names}
+            grids = {name: cells.to_python(skip_empty_area=False) for name, cells in sheets.items()}
     except CalamineError as error:
         raise InputError(f"Cannot read {path} as a workbook: {error}. If it is text, rename it to .csv.") from error
     heads = {name: [list(map(as_text, row)) for row in grid[:HEAD_ROWS]] for name, grid in grids.items()}

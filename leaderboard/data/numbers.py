@@ -66,18 +66,18 @@ def _from_text(table: Table, column: Column, stated: Mark | None, notes: list[No
         cells = pc.ascii_lower(cells)
         for word, digit in _TRUTHS.items():
             cells = pc.replace_substring_regex(cells, f"^{word}$", digit)
-    if (stated or _shown_mark(column.sample)) == "point" or not _matching(cells, "[.,]").any():
+    known = stated or _shown_mark(column.sample)
+    if known == "point" or not _matching(cells, "[.,]").any():
         try:
             return _floats(cells)
         except pa.ArrowInvalid:
             pass  # not every cell is a bare number
     digits, signs, powers = _without_affixes(table, column, cells)
-    fits = {mark: _matching(digits, form) | ~column.present for mark, form in _FORMS.items()}
-    mark = stated or _mark(table, column, digits, {mark: int(rows.sum()) for mark, rows in fits.items()}, notes)
-    if not fits[mark].all():
-        raise table.fault(column, fits[mark].argmin(), f"is not a number with a decimal {mark}, as the others are.")
-    bare = digits
-    for grouping in (" ", "'", "\u2019", "," if mark == "point" else "."):
+    mark = known or _mark(table, column, digits, notes)
+    if not (fits := _matching(digits, _FORMS[mark]) | ~column.present).all():
+        raise table.fault(column, fits.argmin(), f"is not a number with a decimal {mark}, as the others are.")
+    bare = pc.replace_substring(digits, "," if mark == "point" else ".", "")
+    for grouping in (" ", "'", "\u2019") if _matching(bare, "[ '\u2019]").any() else ():
         bare = pc.replace_substring(bare, grouping, "")
     scientific = _matching(digits, "[eE]")
     bare = pc.replace_substring(pc.if_else(pa.array(scientific), digits, bare), ",", ".")
@@ -145,8 +145,9 @@ def _shown_mark(texts: Iterable[str]) -> Mark | None:
     return votes.most_common(1)[0][0] if votes else None
 
 
-def _mark(table: Table, column: Column, digits: pa.Array, fitting: dict[Mark, int], notes: list[Note]) -> Mark:
+def _mark(table: Table, column: Column, digits: pa.Array, notes: list[Note]) -> Mark:
     """The decimal mark of a column: by its own cells, or else by the table's other columns."""
+    fitting = {mark: int(_matching(digits, form).sum()) for mark, form in _FORMS.items()}
     if fitting["point"] != fitting["comma"]:
         return max(fitting, key=fitting.__getitem__)
     # What is left are whole numbers, and cells like 1.234 or 1,234 that can be read in two ways.

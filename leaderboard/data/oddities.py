@@ -53,8 +53,9 @@ def _stale_opens(series: Series) -> Flags:
 
 def _jumps(series: Series) -> Flags:
     """Steps of a whole ratio, such as a half or a tenth, in a series that otherwise moves little, as a price does."""
-    counts = "high" not in series.channels and (series.values == series.values.round()).all()
-    if len(series) < 10 or counts or (series.values <= 0).any():
+    whole = (series.values == series.values.round()).all()
+    is_price = "high" in series.channels or (not whole and step_s(series.times) >= DAY)
+    if len(series) < 10 or not is_price or (series.values <= 0).any():
         return np.zeros(0, bool)
     sizes = np.abs(np.diff(np.log(series.values)))
     large = np.flatnonzero((sizes > 0.35) & (np.quantile(sizes, 0.9) < 0.1))

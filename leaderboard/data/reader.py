@@ -138,7 +138,7 @@ def _described(
         labels = dict.fromkeys(side[role].label for side in sides.values() if role in side)
         roles["value" if role == "close" else role] = some(list(labels), shown=4)
     lead = "Columns" if table.headed else "There is no header. Columns by number"
-    notes = [Note(f"{lead}: {'; '.join(f'{role} = {label}' for role, label in roles.items())}.")]
+    notes = [Note(f"{lead}: {'; '.join(f'{role} = {label}' for role, label in roles.items()).rstrip('.')}.")]
     if unused := [one.label for one in table.columns if one not in used and one not in naming and one.sample]:
         notes.append(Note(f"Not read, unless named with --covariates: {some(list(dict.fromkeys(unused)))}."))
     return notes

@@ -9,7 +9,7 @@ CALENDAR = ("year", "month", "day", "hour", "minute")
 # Within a role, an earlier name wins over a later one.
 _NAMES = {
     "time": """
-        datetime, date time, date, ds, timestamp, open time, time open, trade date, trading date, observation date,
+        datetime, date time, date, ds, open time, time open, timestamp, trade date, trading date, observation date,
         price date, time period, start time, gmt time, local time, utc, unix, unix time, unix timestamp, epoch, ts, dt,
         period, week, quarter, datum, data, fecha, dato, päivä, päivämäärä, tarih, tanggal, ngày, дата, ημερομηνία,
         日期, 交易日期, 日付, 日時, 年月日, 날짜, 일자, تاريخ, תאריך, วันที่, วันเดือนปี""",

@@ -24,6 +24,8 @@ MISSING = frozenset(
 ) | {"NaN", "NaT"}
 _MISSING = pa.array(sorted(MISSING))
 _SAMPLE = 50
+# Marks that set the direction of writing, other kinds of space, and full-width forms.
+_UNPLAIN = r"[\p{Cf}\xa0\x{2000}-\x{200a}\x{202f}\x{3000}\x{ff00}-\x{ffef}]"
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,6 +141,8 @@ def as_text(cell: Any) -> str:
 def _cells(values: pd.Series) -> pa.Array:
     if isinstance(values.dtype, pd.PeriodDtype):
         values = values.dt.to_timestamp()
+    if isinstance(values.dtype, pd.SparseDtype):
+        values = values.sparse.to_dense()
     typed = values.dtype.kind in "iuf" or isinstance(values.dtype, pd.DatetimeTZDtype) or values.dtype == "M8[ns]"
     if not typed and pd.api.types.infer_dtype(values) != "string":
         codes, distinct = pd.factorize(values) if values.dtype.kind != "O" else (np.arange(len(values)), values)
@@ -149,8 +153,8 @@ def _cells(values: pd.Series) -> pa.Array:
 
 
 def _plain(cells: pa.Array) -> pa.Array:
-    if not pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
-        # Full-width digits, no-break spaces, and the marks that set the direction of writing.
+    is_ascii = pc.all(pc.string_is_ascii(cells), min_count=0).as_py()
+    if not is_ascii and pc.any(pc.match_substring_regex(cells, _UNPLAIN)).as_py():
         cells = pc.replace_substring_regex(pc.utf8_normalize(cells, "NFKC"), r"\p{Cf}", "")
     cells = pc.ascii_trim_whitespace(cells)
     absent = pc.is_in(cells, _MISSING)

@@ -57,8 +57,11 @@ def _clock(table: Table, date: Column, calendar: dict[str, Column]) -> tuple[lis
     for column in (*named, *following):
         if column.mostly(is_clock):
             return [column], _text(column)
-    if named and named[0].sample and all(re.fullmatch("[0-9]{6}|0", text) for text in named[0].sample):
-        return named[:1], pc.replace_substring_regex(pc.utf8_lpad(_text(named[0]), 6, "0"), "^(..)(..)", r"\1:\2:")
+    if repeats and named and named[0].mostly(lambda text: text.isdecimal() and len(text) <= 6):
+        digits = _text(named[0])
+        longest = pc.max(pc.utf8_length(digits)).as_py()  # 9, 930 or 93000
+        padded = pc.utf8_rpad(pc.utf8_lpad(digits, longest + longest % 2, "0"), 6, "0")
+        return named[:1], pc.replace_substring_regex(padded, "^(..)(..)", r"\1:\2:")
     if repeats and "hour" in calendar and calendar["hour"].mostly(str.isdecimal):
         parts = [calendar[name] for name in ("hour", "minute") if name in calendar]
         minutes = pc.utf8_lpad(_text(parts[1]), 2, "0") if parts[1:] else "00"

@@ -92,7 +92,8 @@ def _validation_row(series: Series, split: Split, known: int) -> int:
 def _row(series: Series, boundary: datetime | float | int, end: int) -> int:
     if isinstance(boundary, datetime):
         return int(np.searchsorted(series.times, np.datetime64(boundary, "ns")))
-    return round(boundary * len(series)) if isinstance(boundary, float) else max(0, end + boundary)
+    # Rounded down, but not for 0.7 × 44,640 being a hair under 31,248 in floating point.
+    return int(boundary * len(series) + 1e-6) if isinstance(boundary, float) else max(0, end + boundary)
 
 
 def _shown(boundary: datetime | float | int) -> str:

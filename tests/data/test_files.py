@@ -74,7 +74,7 @@ def test_a_workbook_with_two_tables_needs_a_choice(tmp_path):
     with pd.ExcelWriter(tmp_path / "bars.xlsx") as book:
         (FRAME * 2).to_excel(book, sheet_name="other")
         FRAME.to_excel(book, sheet_name="prices")
-    with pytest.raises(InputError, match="other, prices. Choose one with --sheet"):
+    with pytest.raises(InputError, match=r"other, prices\. Choose one with --sheet"):
         read_file(tmp_path / "bars.xlsx")
     assert read_file(tmp_path / "bars.xlsx", None, ReadOptions(sheet="prices")).series[0].fingerprint == CLEAN
 

@@ -110,7 +110,7 @@ def test_long_form_gives_one_series_for_each_name(read):
     for label in ("unique_id", "Country", "sensor"):
         assert by_name(read(f"{label},ds,y\n{rows}")) == {"NA": [1, 2], "b": [10, 20]}
     assert by_name(read(f"unique_id,ds,y\n{rows}", series="B")) == {"b": [10, 20]}
-    with pytest.raises(InputError, match="no series 'c'. It has: NA, b"):
+    with pytest.raises(InputError, match=r"no series 'c'\. It has: NA, b"):
         read(f"unique_id,ds,y\n{rows}", series="c")
 
 
@@ -159,6 +159,7 @@ def test_a_frame_may_keep_its_times_in_any_form():
         close.reset_index().astype(str),
         close.reset_index().convert_dtypes(dtype_backend="pyarrow"),
         close.assign(ticker="a").astype({"ticker": "category"}).set_index("ticker", append=True),
+        close.astype("Sparse[float]"),
         close.astype(object).assign(extra=[[1, 2]] * len(close)),
     ]
     expected = read_frame(close, "plain").series[0].fingerprint
