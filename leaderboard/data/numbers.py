@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Literal
 
 import numpy as np
@@ -20,6 +21,7 @@ _DIGITS = "[.,]?[0-9](?:[0-9.,'\u2019 ]*[0-9])?[.]?(?:[eE][+-]?[0-9]+)?"
 _PARTS = rf"^(?P<before>[^0-9.,]*)(?P<digits>{_DIGITS})(?P<after>[^0-9]*)$"
 _POWERS = {"K": 3, "k": 3, "Tsd": 3, "千": 3, "万": 4, "萬": 4, "M": 6, "Mio": 6, "mn": 6, "亿": 8, "億": 8}
 _POWERS |= {"B": 9, "bn": 9, "Mrd": 9, "T": 12}
+_LONG = 50_000  # rows
 _MINUS = "-−–"
 _TRUTHS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 
@@ -44,6 +46,17 @@ def is_number(text: str) -> bool:
 
 def holds_numbers(column: Column) -> bool:
     return column.mostly(is_number)
+
+
+def parse_columns(
+    table: Table, columns: Sequence[Column], stated: Mark | None, notes: list[Note]
+) -> dict[Column, Floats]:
+    """`parse_numbers` of each column. Arrow's kernels free the interpreter, so long columns go side by side."""
+    own_notes: dict[Column, list[Note]] = {column: [] for column in columns}
+    with ThreadPoolExecutor(min(4, pa.cpu_count()) if len(table.lines) > _LONG else 1) as pool:
+        parsed = list(pool.map(lambda column: parse_numbers(table, column, stated, own_notes[column]), columns))
+    notes.extend(note for column in columns for note in own_notes[column])
+    return dict(zip(columns, parsed, strict=True))
 
 
 def parse_numbers(table: Table, column: Column, stated: Mark | None, notes: list[Note]) -> Floats:

@@ -13,7 +13,7 @@ from leaderboard.arrays import Floats, Rows, Times, format_time
 from leaderboard.data.files import file_table
 from leaderboard.data.layout import Roles, find_values
 from leaderboard.data.notes import Note, Reading, counted, some
-from leaderboard.data.numbers import parse_numbers
+from leaderboard.data.numbers import parse_columns
 from leaderboard.data.options import MOST_SERIES, ReadOptions, within_limit
 from leaderboard.data.series import BAR_CHANNELS, Series
 from leaderboard.data.stacking import find_names, rows_by_name
@@ -77,11 +77,10 @@ def read_table(table: Table, name: str, options: ReadOptions = _UNAIDED, covaria
     names = {(stack, side): _name(stack, side, len(stacks), len(sides)) for stack in stacks for side in sides}
     wanted = _selected(table, names, options.series)
     series, spans, tally = [], {}, Counter[str]()
-    numbers: dict[Column, Floats] = {}
+    needed = dict.fromkeys(moved[column] for _, side in wanted for column in sides[side].values())
+    numbers = parse_columns(table, list(needed), options.decimal, notes)
     for (stack, side), label in wanted.items():
-        for column in set(sides[side].values()) - numbers.keys():
-            numbers[column] = parse_numbers(table, moved[column], options.decimal, notes)
-        columns = {role: numbers[column] for role, column in sides[side].items()}
+        columns = {role: numbers[moved[column]] for role, column in sides[side].items()}
         rows = stacks[stack][~np.isnan(columns["close"][stacks[stack]])]
         if not rows.size:
             notes.append(Note(f"{label} has no values, and was left out.", "caution"))
