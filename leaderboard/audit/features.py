@@ -1,0 +1,170 @@
+"""The look-ahead audit of a feature function."""
+
+from bisect import bisect_left
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from leaderboard.arrays import Floats
+from leaderboard.audit.comb import SPACING, suspect_rows
+from leaderboard.audit.cuts import chosen_rows
+from leaderboard.audit.functions import FileFunction, ForeignRowsError, Function, UnusableError, features_of, loaded
+from leaderboard.audit.noise import noisy_columns
+from leaderboard.audit.rounding import measured_rounding, plain_rounding
+from leaderboard.audit.sweep import rows_ahead
+from leaderboard.errors import ModelError
+
+COLUMNS = ("column", "status", "rows_ahead", "whole_sample", "series", "reason")
+_LARGE = 1e150  # stands for a change to or from a value that is missing or infinite
+
+Record = dict[str, Any]
+Cells = NDArray[np.bool_]
+
+
+def audit_function(source: Function | FileFunction, frame: pd.DataFrame, first: int, most_cuts: int) -> list[Record]:
+    """A verdict on each column. No row from `first` on may be read by an earlier one."""
+    # A function that keeps what it learned at its first call would hide that, so the first call is a short one.
+    middle, opening = (first + len(frame) - 1) // 2, None
+    with loaded(source) as function, suppress(ModelError):
+        opening = features_of(function, frame.iloc[: middle + 1])
+    with loaded(source) as function:
+        try:
+            probe = _Probe(function, frame)
+        except UnusableError:
+            raise
+        except ModelError as error:
+            return [failure(error)]
+        return probe.verdicts(first, most_cuts, {middle: opening} if opening else {})
+
+
+def failure(error: ModelError) -> Record:
+    """The verdict on a function that gives no columns to judge."""
+    return {"column": "(all)", **_inconclusive(f"the function fails: {error}")}
+
+
+class _Probe:
+    """A function's true answer, columns × rows, and where other futures change it."""
+
+    def __init__(self, function: Function, frame: pd.DataFrame) -> None:
+        self._function, self._frame = function, frame
+        self._columns = {label: column.to_numpy() for label, column in frame.items()}
+        true = features_of(function, frame)
+        if not true:
+            raise UnusableError("it returned no columns")
+        self._labels, self._true = list(true), np.stack(list(true.values()))
+        repeats = [self._shift(self._stacked(features_of(function, frame), len(frame))) for _ in range(2)]
+        self._random = (np.abs(repeats) > plain_rounding(self._true)).any(axis=(0, 2))
+        self._allowed = measured_rounding(frame, self._true, self._shift_by)
+        self._failures: dict[int, ModelError] = {}
+        self._openings: dict[int, dict[str, Floats]] = {}
+        self._earliest: Callable[[int], NDArray[np.intp]] = cache(self._earliest_changed)
+
+    def verdicts(self, first: int, most_cuts: int, openings: dict[int, dict[str, Floats]]) -> list[Record]:
+        self._openings, rows = openings, len(self._frame)
+        cuts = {*openings, *self._cuts(first, most_cuts)}
+        earliest = np.array([self._earliest(cut) for cut in sorted(cuts)])
+        ordered = np.array(sorted(cuts))
+        records = []
+        for column, label in enumerate(self._labels):
+            reaches = ordered + 1 - earliest[:, column]
+            if self._random[column]:
+                verdict = _inconclusive("it differs between two calls on the same data")
+            elif reaches.max() > 0:
+                verdict = self._leak(column, int(ordered[reaches.argmax()]))
+            elif np.isnan(self._true[column]).all():
+                verdict = _inconclusive("it has no value on these rows")
+            elif self._failures:
+                cut, error = max(self._failures.items())
+                verdict = _inconclusive(f"with the rows after {self._when(cut)} changed, the function fails: {error}")
+            else:
+                verdict = {"status": "clean", "reason": f"unchanged at {len(cuts):,} cuts of {rows:,} rows"}
+            records.append({"column": label, **verdict})
+        return records
+
+    def _cuts(self, first: int, most: int) -> list[int]:
+        last = len(self._frame) - 1
+        # Every row, if that takes no more calls than the search for the right ones.
+        if last - first <= most + SPACING // 2:
+            return list(range(first, last))
+        times = self._frame.index.tz_localize(None).to_numpy()
+        chosen = chosen_rows(times, self._columns, [(first, last)], most)
+        warm_up = first + 2 ** np.arange((last - first - 1).bit_length())
+        suspects = suspect_rows(self._frame, self._shift_by, self._allowed, first)
+        return [int(row) for row in (*chosen, *warm_up, *suspects)]
+
+    def _leak(self, column: int, cut: int) -> Record:
+        """Follow the row that read furthest, to the last cut that still changes it."""
+        row, last = int(self._earliest(cut)[column]), len(self._frame) - 2
+
+        def is_safe(later: int) -> bool:
+            return bool(self._earliest(later)[column] > row)
+
+        step = 1
+        while cut + step <= last and not is_safe(cut + step):
+            cut, step = cut + step, 2 * step
+        cut += bisect_left(range(cut + 1, min(cut + step, last + 1)), True, key=is_safe)
+        reach = cut + 1 - row
+        whole = reach >= len(self._frame) / 2
+        far = "the whole sample" if whole else rows_ahead(reach)
+        reason = f"reads {far}: its value at {self._when(row)} changes with the rows after {self._when(cut)}"
+        return {"status": "leaks", "rows_ahead": None if whole else reach, "whole_sample": whole, "reason": reason}
+
+    def _earliest_changed(self, cut: int) -> NDArray[np.intp]:
+        """For each column, the first row that depends on the rows after `cut`; `cut + 1` if none does."""
+        changed = np.zeros((len(self._labels), cut + 1), bool)
+        # A function may give nothing for its last rows or for a short input. That alone is no leak.
+        doubtful = True
+        try:
+            answer = self._stacked(self._openings.get(cut) or self._answer(self._frame.iloc[: cut + 1]), cut + 1)
+        except ForeignRowsError as error:
+            self._failures[cut] = error
+            tested = False
+        except ModelError:
+            tested = False
+        else:
+            differs, missing = self._differs(answer), np.isnan(answer)
+            changed, doubtful, tested = differs & ~missing, bool((differs & missing).any()), True
+        for draw in range(cut % 2, cut % 2 + 1 + doubtful):
+            noisy = pd.DataFrame(noisy_columns(self._columns, cut, draw), index=self._frame.index)
+            try:
+                answer = self._stacked(self._answer(noisy.astype(self._frame.dtypes)), len(noisy))
+            except ModelError as error:
+                if doubtful or not tested:
+                    self._failures[cut] = error
+            else:
+                changed |= self._differs(answer[:, : cut + 1])
+        return np.where(changed.any(axis=1), changed.argmax(axis=1), cut + 1)
+
+    def _answer(self, frame: pd.DataFrame) -> dict[str, Floats]:
+        return features_of(self._function, frame)
+
+    def _stacked(self, answer: dict[str, Floats], rows: int) -> Floats:
+        absent = np.full(rows, np.nan)
+        return np.stack([answer.get(label, absent) for label in self._labels])
+
+    def _shift(self, answer: Floats) -> Floats:
+        true = self._true[:, : answer.shape[1]]
+        shift = answer - true
+        same = (answer == true) | (np.isnan(answer) & np.isnan(true))
+        return np.where(same, 0.0, np.where(np.isfinite(shift), shift, _LARGE))
+
+    def _shift_by(self, frame: pd.DataFrame) -> Floats:
+        try:
+            return self._shift(self._stacked(self._answer(frame), len(frame)))
+        except ModelError:
+            return np.zeros(self._true.shape)
+
+    def _differs(self, answer: Floats) -> Cells:
+        return np.asarray(np.abs(self._shift(answer)) > self._allowed[:, : answer.shape[1]])
+
+    def _when(self, row: int) -> str:
+        return str(self._frame.index[row]).removesuffix(" 00:00:00")
+
+
+def _inconclusive(reason: str) -> Record:
+    return {"status": "inconclusive", "reason": reason}
