@@ -58,7 +58,7 @@ class _Probe:
             raise UnusableError("it returned no columns")
         self._labels, self._true = list(true), np.stack(list(true.values()))
         repeats = [self._shift(self._stacked(features_of(function, frame), len(frame))) for _ in range(2)]
-        self._random = (np.abs(repeats) > plain_rounding(self._true)).any(axis=(0, 2))
+        self._random = np.asarray((np.abs(repeats) > plain_rounding(self._true)).any(axis=(0, 2)))
         self._allowed = measured_rounding(frame, self._true, self._shift_by)
         self._failures: dict[int, ModelError] = {}
         self._openings: dict[int, dict[str, Floats]] = {}

@@ -104,4 +104,4 @@ def _numbers(column: pd.Series) -> Floats:
         return np.asarray(values.real + np.pi * values.imag)
     codes, distinct = pd.factorize(column if kind != "mixed" else column.map(str, na_action="ignore"))
     hashes = pd.util.hash_array(np.asarray(pd.Index(distinct).astype(str), dtype=object))
-    return np.take(np.append(hashes.astype(np.float64), np.nan), codes)
+    return np.asarray(np.append(hashes, np.nan)[codes], np.float64)

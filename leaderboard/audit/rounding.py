@@ -10,7 +10,7 @@ from leaderboard.arrays import Floats, Rows
 Shift = Callable[[pd.DataFrame], Floats]
 """How far other data moves the features from their true values: columns × rows."""
 
-_NUDGES, _JITTERS = 3, 16
+_NUDGES, _FEWEST_JITTERS, _MOST_JITTERS = 3, 12, 80
 _MOST_KNIFE_EDGES = 0.25  # of a column; any more is a fit that amplifies every change, and no rounding
 
 
@@ -31,7 +31,9 @@ def measured_rounding(frame: pd.DataFrame, true: Floats, shift: Shift) -> Floats
 
     # Rounding decides a sign or a comparison at a tie. One factor for all keeps the ties; whole numbers may be codes.
     knife_edges = np.zeros(true.shape, bool)
-    for _ in range(_JITTERS):
+    for done in range(_MOST_JITTERS):
+        if done == _FEWEST_JITTERS and not knife_edges.any():
+            break
         jittered = frame.copy()
         jittered[floats.columns] = floats.where(floats % 1 == 0, floats * (1 + random.uniform(-1e-12, 1e-12)))
         knife_edges |= np.abs(shift(jittered)) > allowed
