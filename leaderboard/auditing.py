@@ -1,34 +1,27 @@
 """The Python interface to the look-ahead audit."""
 
 import sys
-from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
-from datetime import date
-from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-import numpy as np
 import pandas as pd
 
 from leaderboard.api import Models, _budget, line_up
 from leaderboard.audit import features
 from leaderboard.audit import worth as leak_worth
+from leaderboard.audit.frames import samples
 from leaderboard.audit.functions import FileFunction, Function, UnusableError
 from leaderboard.audit.models import ModelAudit
 from leaderboard.audit.screening import screen_covariates
-from leaderboard.data.series import Series
 from leaderboard.engine.pool import Pool
 from leaderboard.engine.progress import describe
 from leaderboard.errors import InputError, ModelError
-from leaderboard.protocol.loading import Subject, load_subject
+from leaderboard.protocol.loading import Settings, Subject, load_problem
 from leaderboard.protocol.plan import make_plan
-from leaderboard.protocol.splitting import first_test_row
-from leaderboard.protocol.suite import SeriesSpec, Suite
 
 MODEL_ORIGINS, FEATURE_CUTS = 2000, 128
 _WORST_FIRST = ("leaks", "inconclusive", "clean")
-_FEWEST_ROWS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,14 +50,10 @@ def audit_models(
     origins: int | None = None,
     budget: str = "quick",
     trials: int | None = None,
-    horizons: Sequence[int] | None = None,
-    transform: str | None = None,
-    test_start: str | date | float | None = None,
-    refit_every: int | str | None = None,
-    data_dir: str | Path | None = None,
     jobs: int | None = None,
     device: str = "auto",
     progress: bool = True,
+    **settings: Unpack[Settings],
 ) -> Audit:
     """Check that no model's tuning or forecasts change when the future is cut off or replaced with noise.
 
@@ -74,8 +63,8 @@ def audit_models(
     # A study of one trial chooses nothing, so it takes two to put tuning to the test.
     limits = _budget(budget, max(2, _budget(budget, None, None).trials) if trials is None else trials, seeds=1)
     most = _count(origins, MODEL_ORIGINS)
-    suite, series = load_subject(frame_or_suite, Path(data_dir) if data_dir else None)
-    suite = suite.overridden(horizons, transform, test_start, refit_every)
+    problem = load_problem(frame_or_suite, settings)
+    suite, series = problem.suite, problem.series
     plan, chosen = make_plan(suite, series, limits), line_up(suite, models)
 
     def say(line: str) -> None:
@@ -93,9 +82,8 @@ def audit_features(
     function: Function | str,
     *,
     origins: int | None = None,
-    test_start: str | date | float | None = None,
-    data_dir: str | Path | None = None,
     jobs: int | None = None,
+    **settings: Unpack[Settings],
 ) -> Audit:
     """Check that no column of `function(frame)` changes when later rows are cut off or replaced with noise.
 
@@ -106,8 +94,8 @@ def audit_features(
     if not (callable(source) or isinstance(source, FileFunction)):
         raise InputError(f"The features are a function or FILE.py:FUNCTION, not {type(function).__name__}.")
     most = _count(origins, FEATURE_CUTS)
-    frames = _frames(frame_or_suite, Path(data_dir) if data_dir else None)
-    work = [(source, frame, _first_row(name, frame, test_start), most) for name, frame in frames.items()]
+    all_samples = list(samples(frame_or_suite, settings))
+    work = [(source, sample.frame, sample.first, most) for sample in all_samples]
     try:
         if isinstance(source, FileFunction):
             with Pool(jobs) as pool:
@@ -117,7 +105,7 @@ def audit_features(
             found = [features.audit_function(*one) for one in work]
     except UnusableError as error:
         raise InputError(f"Cannot audit {getattr(function, '__name__', function)}: {error}.") from error
-    records = [{**record, "series": name} for name, some in zip(frames, found, strict=True) for record in some]
+    records = [{**record, "series": one.name} for one, some in zip(all_samples, found, strict=True) for record in some]
     return Audit(_worst_of_each_column(records))
 
 
@@ -128,25 +116,6 @@ def _verdicts(future: Future[list[dict[str, Any]]]) -> list[dict[str, Any]]:
         raise
     except ModelError as error:  # its worker died
         return [features.failure(error)]
-
-
-def _frames(subject: Subject, data_dir: Path | None) -> dict[str, pd.DataFrame]:
-    if isinstance(subject, pd.DataFrame) and isinstance(subject.index, pd.DatetimeIndex) and not data_dir:
-        frame = subject.rename(columns=lambda label: str(label).strip().lower()).sort_index()
-        if frame.index.hasnans or frame.index.has_duplicates or frame.columns.has_duplicates or frame.empty:
-            raise InputError("The DataFrame needs rows and columns, each with a time or a name of its own.")
-        return {"series": frame}
-    return {series.name: series.to_frame() for series in load_subject(subject, data_dir)[1]}
-
-
-def _first_row(name: str, frame: pd.DataFrame, test_start: Any) -> int:
-    first = 0
-    if test_start is not None:
-        split = Suite(name="features", series=(SeriesSpec(name=name),)).overridden(test_start=test_start).split
-        first = first_test_row(Series(name, frame.index.tz_localize(None).to_numpy(), np.zeros(len(frame))), split)
-    if len(frame) - first < _FEWEST_ROWS:
-        raise InputError(f"{name} has {len(frame) - first} rows to audit, and needs {_FEWEST_ROWS}.")
-    return first
 
 
 def _worst_of_each_column(records: list[dict[str, Any]]) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from leaderboard.audit.cuts import chosen_rows
 from leaderboard.audit.noise import with_noise
 from leaderboard.data.series import Series
 from leaderboard.protocol.plan import Plan, SeriesPlan, make_plan
-from leaderboard.protocol.splitting import first_test_row
+from leaderboard.protocol.splitting import earliest_test
 
 _PLAN_ONLY_CUTS = 128
 
@@ -34,7 +34,7 @@ def futures(plan: Plan, observed: Sequence[Series]) -> list[Future]:
         for part in plan.parts
         for fold in part.folds["test"]
     )
-    test_start = min(part.series.times[first_test_row(part.series, plan.suite.split)] for part in plan.parts)
+    test_start = earliest_test([part.series for part in plan.parts], plan.suite.split)
     eve = max(time for part in plan.parts for time in part.series.times[part.series.times < test_start][-1:])
     times = {eve, folds[0][0], *folds[len(folds) // 2], folds[-1][0], *_leak_in_the_rows(plan, observed)}
     made = []
@@ -57,7 +57,7 @@ def _leak_in_the_rows(plan: Plan, observed: Sequence[Series]) -> Iterator[np.dat
         first, last = (last_row(raw, time) for time in part.series.times[part.origins("test")[[0, -1]]])
         count = max(1, _PLAN_ONLY_CUTS // len(observed))
         times.update(raw.times[chosen_rows(raw.times, raw.columns, [(first, last + 1)], count)])
-    for draw, time in enumerate(sorted(times)):
+    for draw, time in enumerate(sorted(times)[:: 1 + len(times) // (_PLAN_ONLY_CUTS + 1)]):
         for part, other in zip(plan.parts, _replanned(plan, observed, time, draw).parts, strict=True):
             stop = last_row(part.series, time) + 1
             if part.series.view(0, stop).fingerprint != other.series.view(0, stop).fingerprint:

@@ -22,25 +22,22 @@ class Format(StrEnum):
 
 
 @app.command(epilog="Example: leaderboard audit --features my_features.py:build --data prices.csv")
+@options.bundled
 def audit(
+    problem: options.Problem,
     models: options.ModelList = None,
     features: Annotated[
         str | None, Option(metavar="FILE.py:FUNCTION", help="A function from a DataFrame to its features.")
     ] = None,
-    suite: options.SuiteName = None,
-    data: options.DataFiles = None,
     worth: Annotated[bool, Option("--worth", help="Score each leaking model beside its causal twin.")] = False,
     origins: Annotated[int | None, Option(metavar="N", help="Cut the future off at up to this many rows.")] = None,
     budget: Annotated[str | None, Option(metavar="quick|standard|full", help="Default: quick, with 2 trials.")] = None,
     trials: Annotated[int | None, Option(metavar="N", help="Trials for each tunable model.")] = None,
-    horizons: options.Horizons = None,
-    transform: options.TransformName = None,
-    test_start: options.TestStart = None,
-    refit_every: options.RefitEvery = None,
-    data_dir: options.DataDir = None,
     jobs: options.Jobs = None,
     device: options.Device = "auto",
     form: Annotated[Format, Option("--format", help="How to print the result.")] = Format.table,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Look for look-ahead in models, or in your own feature code.
 
@@ -51,22 +48,18 @@ def audit(
 
     if (models is None) == (features is None):
         raise InputError("Give either --models or --features, as in: leaderboard audit --models ridge --suite indices")
-    subject = options.subject(suite, data)
-    shared: dict[str, Any] = {"origins": origins, "test_start": test_start, "data_dir": data_dir, "jobs": jobs}
+    subject, shared = problem.subject, {"origins": origins, "jobs": jobs, **problem.settings(reading)}
     for_models: dict[str, Any] = {
         "worth": worth or None,
         "budget": budget,
         "trials": trials,
-        "horizons": options.whole_numbers(horizons, "--horizons"),
-        "transform": transform,
-        "refit_every": refit_every,
         "device": None if device == "auto" else device,
     }
     given = {name: value for name, value in for_models.items() if value is not None}
     if features is None:
         found = audit_models(subject, models, **shared, **given)
     elif given:
-        raise InputError(f"--{next(iter(given)).replace('_', '-')} goes with --models, not with --features.")
+        raise InputError(f"--{next(iter(given))} goes with --models, not with --features.")
     else:
         found = audit_features(subject, features, **shared)
     (_print_json if form is Format.json else _print_text)(found)

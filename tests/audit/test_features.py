@@ -7,7 +7,7 @@ import pytest
 
 from leaderboard.auditing import audit_features
 from leaderboard.errors import InputError
-from support import bars, real_data
+from support import bars, real_data, write_csv
 
 PLANTED = runpy.run_path(str(Path(__file__).with_name("planted_features.py")))
 SHORT, LONG = bars(rows=60), bars(rows=900)
@@ -61,6 +61,22 @@ def test_a_back_fill_is_found_over_gaps_in_the_data_and_over_masked_zeros():
         return pd.DataFrame({"mood": frame["mood"].bfill(), "volume": frame["volume"].replace(0, np.nan).bfill()})
 
     assert verdicts(filled, frame)["rows_ahead"].to_dict() == {"mood": 3, "volume": 1}
+
+
+@pytest.mark.parametrize("label", ["close", "high", "volume"])
+def test_a_back_fill_over_a_file_s_gaps_is_found_although_the_reader_mends_them(tmp_path, label):
+    gappy = SHORT.assign(**{label: SHORT[label].mask(np.arange(60) == 20)})
+
+    def filled(frame):
+        return pd.DataFrame({"back": frame[label].bfill(), "forward": frame[label].ffill()})
+
+    assert statuses(filled, write_csv(gappy, tmp_path / "gappy.csv")) == {"back": "leaks", "forward": "clean"}
+    assert statuses(filled, write_csv(SHORT, tmp_path / "whole.csv")) == {"back": "clean", "forward": "clean"}
+
+
+def test_a_file_s_named_columns_reach_the_function_with_their_gaps(tmp_path):
+    file = write_csv(SHORT.assign(mood=SHORT["open"].mask(np.arange(60) == 20)), tmp_path / "mood.csv")
+    assert statuses(lambda frame: frame["mood"].bfill(), file, covariates="Mood") == {"mood": "leaks"}
 
 
 def test_dropping_the_rows_without_a_label_blames_the_label_alone():
@@ -172,7 +188,6 @@ def test_a_column_gets_its_worst_verdict_over_the_series():
         (lambda frame: frame.reset_index(drop=True), SHORT, "on the time index"),
         (lambda frame: frame[[]], SHORT, "no columns"),
         (lambda frame: frame, SHORT[:5], "has 5 rows"),
-        (lambda frame: frame, pd.concat([SHORT, SHORT]), "of its own"),
         ("features.py", SHORT, "FILE.py:FUNCTION"),
         ("absent.py:build", SHORT, "does not exist"),
         (None, SHORT, "not NoneType"),
