@@ -61,6 +61,9 @@ def _is_ready(subject: Subject) -> bool:
 
 def _sample(name: str, frame: pd.DataFrame, split: Split | None) -> Sample:
     frame, first = frame.rename(columns=_label).sort_index(), 0
+    # Nullable and Arrow numbers become NumPy's, which can be shaken and rewritten.
+    boxed = [label for label, kind in frame.dtypes.items() if not isinstance(kind, np.dtype) and kind.kind in "fiu"]
+    frame = frame.astype(dict.fromkeys(boxed, np.float64))
     if split and len(frame):
         first = first_test_row(Series(name, frame.index.tz_localize(None).to_numpy(), np.zeros(len(frame))), split)
     if len(frame) - first < _FEWEST_ROWS:

@@ -160,6 +160,14 @@ def test_text_dates_dummies_and_repeated_labels_are_compared():
     assert set(statuses(lambda frame: pd.get_dummies(frame.index.to_series().dt.month)).values()) == {"clean"}
 
 
+@pytest.mark.parametrize("kind", ["float32", "int64", "Float64", "double[pyarrow]"])
+def test_any_kind_of_number_gives_the_same_verdicts(kind):
+    def both(frame):
+        return pd.DataFrame({"back": frame["close"].rolling(3).mean(), "ahead": frame["close"].shift(-1)})
+
+    assert statuses(both, SHORT.round().astype(kind)) == {"back": "clean", "ahead": "leaks"}
+
+
 def test_a_scaler_fitted_before_the_test_start_is_clean_only_from_there():
     def scaled(frame):
         return frame["close"] / frame["close"][:"2000-02-01"].mean()
