@@ -147,7 +147,7 @@ def _each(
 
 def _sweep_of(job: Job, origins: Rows, answer: Answer, first_origin: int) -> Sweep:
     expected = {fold.start: rows_of(answer, fold.start - first_origin, fold.stop - first_origin) for fold in job.folds}
-    return Sweep.of(job, origins=origins, expected=expected)
+    return Sweep.of(job, asked=origins, expected=expected)
 
 
 def _origins_until(part: SeriesPlan, time: np.datetime64 | None) -> int:

@@ -62,13 +62,13 @@ class OneAtATime(Job):
 class Sweep(OneAtATime):
     """Raises unless the forecasts are still `expected` when later rows are cut off, or are noise."""
 
-    origins: Rows  # those to ask alone
+    asked: Rows  # the origins to ask alone
     expected: Mapping[int, Answer]  # by the first origin of each fold
 
     def forecast(self, adapter: type[Adapter], forecaster: Forecaster, fold: Fold) -> dict[str, Floats]:
         allowed = tolerance(self.series.view(0, fold.stop), self.task)
         # Oldest first and before any noise, so that a forecaster that remembers has still seen nothing later.
-        for origin in self.origins[(self.origins >= fold.start) & (self.origins < fold.stop)].tolist():
+        for origin in self.asked[(self.asked >= fold.start) & (self.asked < fold.stop)].tolist():
             self._check_alone(adapter, forecaster, fold, origin, allowed)
         middle = (fold.start + fold.stop) // 2
         cuts = {fold.start, fold.stop - 2, *range(middle, middle + _NOISE_RUN)} & {*range(fold.start, fold.stop - 1)}

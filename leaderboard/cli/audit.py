@@ -1,8 +1,7 @@
 """`leaderboard audit`."""
 
 import json
-from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Exit, Option
 
@@ -14,11 +13,6 @@ if TYPE_CHECKING:
     from leaderboard.auditing import Audit
 
 _EXIT_STATUS = {"clean": 0, "leaks": 1, "inconclusive": 3}
-
-
-class Format(StrEnum):
-    table = "table"
-    json = "json"
 
 
 @app.command(epilog="Example: leaderboard audit --features my_features.py:build --data prices.csv")
@@ -35,7 +29,7 @@ def audit(
     trials: Annotated[int | None, Option(metavar="N", help="Trials for each tunable model.")] = None,
     jobs: options.Jobs = None,
     device: options.Device = "auto",
-    form: Annotated[Format, Option("--format", help="How to print the result.")] = Format.table,
+    form: Annotated[Literal["table", "json"], Option("--format", help="How to print the result.")] = "table",
     *,
     reading: options.Reading,
 ) -> None:
@@ -62,7 +56,7 @@ def audit(
         raise InputError(f"--{next(iter(given))} goes with --models, not with --features.")
     else:
         found = audit_features(subject, features, **shared)
-    (_print_json if form is Format.json else _print_text)(found)
+    (_print_json if form == "json" else _print_text)(found)
     raise Exit(_EXIT_STATUS[found.status])
 
 
