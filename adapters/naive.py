@@ -5,7 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from leaderboard.arrays import Floats, Rows, Times
+from leaderboard.arrays import Floats, Rows
+from leaderboard.data.frequency import season_rows
 from leaderboard.data.series import Series
 from leaderboard.protocol.adapter import Adapter, Params
 from leaderboard.protocol.task import Task
@@ -74,16 +75,6 @@ class SeasonalNaive(_Naive):
         levels = self.task.levels(history)
         back = -np.array(self.task.horizons) % season_rows(self.past.times)
         return np.asarray(levels[np.maximum(origins[:, None] - back, 0)] - levels[origins, None])
-
-
-def season_rows(times: Times) -> int:
-    """The usual number of rows in a day for intraday rows, in a week for daily ones, and otherwise in a year."""
-    day = np.timedelta64(1, "D")
-    spacing = np.median(np.diff(times) / day)
-    if spacing > 5:
-        return max(1, round(365.25 / spacing))
-    counts = np.unique((times - times[0]) // (day if spacing < 0.9 else 7 * day), return_counts=True)[1]
-    return int(np.bincount(counts).argmax())
 
 
 def _medians(values: Floats, counts: Rows) -> Floats:

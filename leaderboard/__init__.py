@@ -4,7 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from leaderboard.api import check_adapter, evaluate, list_models, list_suites, load
+    from leaderboard.api import check_adapter, evaluate, inspect, list_models, list_suites, load, suite_text
+    from leaderboard.auditing import audit_features, audit_models
     from leaderboard.data.series import Series
     from leaderboard.errors import InputError, LeaderboardError
     from leaderboard.explaining import explain
@@ -23,12 +24,16 @@ __all__ = [
     "Series",
     "Suite",
     "Task",
+    "audit_features",
+    "audit_models",
     "check_adapter",
     "evaluate",
     "explain",
+    "inspect",
     "list_models",
     "list_suites",
     "load",
+    "suite_text",
 ]
 
 # Names load on first use, so that `--help` and the workers import no more than they need.
@@ -42,6 +47,8 @@ _HOMES = {
     "Series": "data.series",
     "Suite": "protocol.suite",
     "Task": "protocol.task",
+    "audit_features": "auditing",
+    "audit_models": "auditing",
     "explain": "explaining",
 }
 

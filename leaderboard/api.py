@@ -8,6 +8,7 @@ from typing import Unpack
 import pandas as pd
 
 from leaderboard.audit.conformance import conformance
+from leaderboard.audit.screening import screen_covariates
 from leaderboard.engine import registry
 from leaderboard.engine.evaluation import choose_device, run_plan
 from leaderboard.engine.pool import Pool
@@ -46,11 +47,11 @@ def evaluate(
     The `settings` are the command line's: `horizons`, `transform`, `test_start`, `refit_every`, `start`, `end`,
     `covariates` and `data_dir`, and those that say how to read a table, such as `value_column`.
     """
-    limits = _budget(budget, trials, seeds)
+    limits = chosen_budget(budget, trials, seeds)
     problem = load_problem(frame_or_suite, settings)
     suite, plan = problem.suite, make_plan(problem.suite, problem.series, limits)
     folder = Path(out) if out else Path("results", "runs", suite.name)
-    notes = board_notes(problem, plan)
+    notes = [*board_notes(problem, plan), *screen_covariates(plan)]
     run_plan(plan, line_up(suite, models, suite.baselines), folder, jobs, device, progress, notes)
     return Run(folder)
 
@@ -102,7 +103,8 @@ def line_up(suite: Suite, models: Models | None, always: Sequence[str] = ()) -> 
     return registry.resolve([*always, *(one for spec in asked for one in (default if spec == "default" else [spec]))])
 
 
-def _budget(name: str, trials: int | None, seeds: int | None) -> Budget:
+def chosen_budget(name: str, trials: int | None, seeds: int | None) -> Budget:
+    """A named budget, with the counts that are not None in place of its own."""
     if name not in BUDGETS:
         raise unknown("budget", name, BUDGETS)
     counts = {label: count for label, count in [("trials", trials), ("seeds", seeds)] if count is not None}

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 
 import pandas as pd
 
-from leaderboard.api import Models, _budget, line_up
+from leaderboard.api import Models, chosen_budget, line_up
 from leaderboard.audit import features
 from leaderboard.audit import worth as leak_worth
 from leaderboard.audit.frames import samples
@@ -61,7 +61,9 @@ def audit_models(
     a model that leaks is scored beside its causal twin.
     """
     # A study of one trial chooses nothing, so it takes two to put tuning to the test.
-    limits = _budget(budget, max(2, _budget(budget, None, None).trials) if trials is None else trials, seeds=1)
+    limits = chosen_budget(
+        budget, max(2, chosen_budget(budget, None, None).trials) if trials is None else trials, seeds=1
+    )
     most = _count(origins, MODEL_ORIGINS)
     problem = load_problem(frame_or_suite, settings)
     suite, series = problem.suite, problem.series

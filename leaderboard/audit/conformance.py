@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from leaderboard.arrays import Floats
+from leaderboard.audit.noise import with_noise
 from leaderboard.data.series import Series
 from leaderboard.data.synthetic import PLANTED_STRENGTH, simulate
 from leaderboard.engine.calls import Job, Proposal
@@ -101,10 +102,7 @@ def _declares_seeds(series: Series, task: Task) -> Routine[None]:
 def _ignores_later_rows(series: Series, task: Task) -> Routine[None]:
     original = yield from _forecast(series, task)
     for last_kept in (_FIRST_ORIGIN + 7, _FIRST_ORIGIN + 40):
-        noise = np.random.default_rng(last_kept).lognormal(0, 0.1, _ROWS)
-        noise[: last_kept + 1] = 1
-        channels = {label: column * noise for label, column in series.channels.items()}
-        rewritten = yield from _forecast(replace(series, values=series.values * noise, channels=channels), task)
+        rewritten = yield from _forecast(with_noise(series, last_kept), task)
         moved = (np.abs(original - rewritten) > tolerance(series, task))[: last_kept + 1 - _FIRST_ORIGIN]
         if moved.any():
             origin = series.when(_FIRST_ORIGIN + moved.any(axis=1).argmax())

@@ -16,6 +16,7 @@ import numpy as np
 from leaderboard.arrays import Floats, Rows, derived_seed, digest
 from leaderboard.data.series import Series
 from leaderboard.engine.entry import Entry
+from leaderboard.engine.sources import is_installed
 from leaderboard.errors import ModelError
 from leaderboard.protocol.adapter import Adapter, Forecaster, Params, StackingAdapter, channels_read
 from leaderboard.protocol.fold import Fold
@@ -173,6 +174,6 @@ def _adapter_line(error: BaseException) -> str:
     package = Path(__file__).parents[1]
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
         path = Path(frame.filename)
-        if path.is_file() and not any(path.is_relative_to(root) for root in (package, sys.prefix, sys.base_prefix)):
+        if path.is_file() and not path.is_relative_to(package) and not is_installed(path):
             return f", at {path.name} line {frame.lineno}"
     return ""

@@ -71,7 +71,7 @@ def trace(starts: Mapping[str, Path], folder: Path | None = None) -> Sources:
             seen.add(name)
             top = name.split(".")[0]
             found = module_file(name, folder)
-            if found and (top in followed or not _is_installed(found)):
+            if found and (top in followed or not is_installed(found)):
                 pending.append((name, found))
             elif name == top and top not in followed:
                 libraries.update(_distributions().get(top, []))
@@ -88,7 +88,8 @@ def _read(path: Path) -> bytes:
     return path.read_bytes() if path.is_file() else b""
 
 
-def _is_installed(path: Path) -> bool:
+def is_installed(path: Path) -> bool:
+    """Whether a file belongs to Python or to an installed library."""
     return any(part in _INSTALLED for part in path.parts) or path.is_relative_to(_STANDARD_LIBRARY)
 
 
