@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.linear_model import Ridge as ReferenceRidge
 
+from leaderboard.data.frequency import season_rows
 from leaderboard.data.series import Series
 from leaderboard.data.synthetic import simulate
 from leaderboard.protocol.task import Task
@@ -39,7 +40,7 @@ def test_a_naive_model_follows_its_definition(adapter, first, count):
     ("frequency", "rows"), [("h", 24), ("30min", 48), ("D", 7), ("B", 5), ("W", 52), ("MS", 12), ("QS", 4), ("YS", 1)]
 )
 def test_the_season_follows_the_rows_spacing(frequency, rows):
-    assert naive.season_rows(pd.date_range("1990-01-03", periods=200, freq=frequency).to_numpy()) == rows
+    assert season_rows(pd.date_range("1990-01-03", periods=200, freq=frequency).to_numpy()) == rows
 
 
 @pytest.mark.parametrize("penalty", [1e-4, 1.0])
