@@ -10,7 +10,7 @@ import pandas as pd
 from leaderboard.audit.conformance import conformance
 from leaderboard.audit.screening import screen_covariates
 from leaderboard.engine import registry
-from leaderboard.engine.evaluation import choose_device, run_plan
+from leaderboard.engine.evaluation import Hardware, choose_device, run_plan
 from leaderboard.engine.pool import Pool
 from leaderboard.engine.registry import Model, ModelSpec
 from leaderboard.engine.store import MANIFEST
@@ -35,6 +35,7 @@ def evaluate(
     out: str | Path | None = None,
     jobs: int | None = None,
     device: str = "auto",
+    ray: str | None = None,
     progress: bool = True,
     **settings: Unpack[Settings],
 ) -> Run:
@@ -52,7 +53,7 @@ def evaluate(
     suite, plan = problem.suite, make_plan(problem.suite, problem.series, limits)
     folder = Path(out) if out else Path("results", "runs", suite.name)
     notes = [*board_notes(problem, plan), *screen_covariates(plan)]
-    run_plan(plan, line_up(suite, models, suite.baselines), folder, jobs, device, progress, notes)
+    run_plan(plan, line_up(suite, models, suite.baselines), folder, Hardware(jobs, device, ray), progress, notes)
     return Run(folder)
 
 

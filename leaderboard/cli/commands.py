@@ -35,6 +35,7 @@ def evaluate(
     out: Annotated[Path | None, Option(metavar="RUN", help="The run folder. Default: results/runs/<suite>.")] = None,
     jobs: options.Jobs = None,
     device: options.Device = "auto",
+    ray: Annotated[str | None, Option(metavar="ADDRESS", help="Run on a Ray cluster; local starts one.")] = None,
     *,
     reading: options.Reading,
 ) -> None:
@@ -54,6 +55,7 @@ def evaluate(
         out=out,
         jobs=jobs,
         device=device,
+        ray=ray,
         **problem.settings(reading),
     )
     print_board(run)

@@ -1,6 +1,8 @@
 """Running a plan's models into a run folder."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +13,7 @@ from leaderboard.engine.pool import Pool
 from leaderboard.engine.progress import Reporter
 from leaderboard.engine.recorder import Recorder
 from leaderboard.engine.registry import Model
-from leaderboard.engine.scheduler import run_routines
+from leaderboard.engine.scheduler import Workers, run_routines
 from leaderboard.engine.walk import walk
 from leaderboard.errors import InputError, unknown
 from leaderboard.protocol.plan import Plan
@@ -19,25 +21,39 @@ from leaderboard.protocol.plan import Plan
 DEVICES = ("auto", "cpu", "cuda")
 
 
+@dataclass(frozen=True)
+class Hardware:
+    """Where a run computes. No forecast depends on `jobs` or `ray`."""
+
+    jobs: int | None = None
+    device: str = "auto"
+    ray: str | None = None
+
+    @contextmanager
+    def started(self, models: list[Model]) -> Iterator[tuple[Workers, str]]:
+        """The workers, and the device that networks get."""
+        if self.ray is None:
+            with Pool(self.jobs) as pool:
+                yield pool, choose_device(self.device, models, pool)
+        elif self.device in ("auto", "cpu"):
+            from leaderboard.engine.cluster import connected
+
+            with connected(self.ray, self.jobs) as cluster:
+                yield cluster, "cpu"
+        else:
+            raise InputError(f"Jobs on Ray run on CPUs, so the device cannot be {self.device!r}.")
+
+
 def run_plan(
-    plan: Plan,
-    models: list[Model],
-    folder: Path,
-    jobs: int | None,
-    device: str,
-    progress: bool,
-    notes: Sequence[str] = (),
+    plan: Plan, models: list[Model], folder: Path, hardware: Hardware, progress: bool, notes: Sequence[str] = ()
 ) -> None:
     """Evaluate the models, computing only what the folder's cache does not hold."""
-    with Pool(jobs) as pool:
-        device = choose_device(device, models, pool)
-        with store.writing(folder), Reporter(plan, [model.name for model in models], progress) as reporter:
-            recorder = Recorder(folder, plan, models, device, notes)
-            routines = [
-                (model, walk(plan, model.device(device), partial(reporter.expect, model.name))) for model in models
-            ]
-            for model, outcome in run_routines(routines, pool, Cache(folder / "cache"), reporter.fitted):
-                reporter.finished(recorder.add(model, outcome))
+    names = [model.name for model in models]
+    with hardware.started(models) as (workers, device), store.writing(folder), Reporter(plan, names, progress) as shown:
+        recorder = Recorder(folder, plan, models, device, notes)
+        routines = [(model, walk(plan, model.device(device), partial(shown.expect, model.name))) for model in models]
+        for model, outcome in run_routines(routines, workers, Cache(folder / "cache"), shown.fitted):
+            shown.finished(recorder.add(model, outcome))
 
 
 def choose_device(wanted: str, models: list[Model], pool: Pool) -> str:

@@ -11,31 +11,39 @@ import subprocess
 import sys
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, Self, TypeVar
 
+from leaderboard.engine.calls import Call, Result, execute
+from leaderboard.engine.registry import Model
 from leaderboard.errors import InputError, ModelError
 
 T = TypeVar("T")
 
 # One thread a worker keeps sums in one order, and so results exact, whatever the number of workers.
 _ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+WORKER_ENVIRONMENT = dict.fromkeys(_ONE_THREAD, "1") | {"PYTHONHASHSEED": "0"}
+
+
+def worker_count(jobs: int | None) -> int:
+    """`jobs`, or else the cores that this process may use."""
+    if jobs is None:
+        from joblib import cpu_count
+
+        return int(cpu_count())
+    if jobs < 1:
+        raise InputError(f"jobs must be at least 1, not {jobs}.")
+    return jobs
 
 
 class Pool:
     """Runs up to `size` calls at once, each in a worker of its lane. Workers start when first needed."""
 
     def __init__(self, size: int | None = None) -> None:
-        if size is None:
-            from joblib import cpu_count
-
-            size = cpu_count()
-        if size < 1:
-            raise InputError(f"jobs must be at least 1, not {size}.")
-        self.size: int = size
-        self._threads = ThreadPoolExecutor(size)
+        self.size = worker_count(size)
+        self._threads = ThreadPoolExecutor(self.size)
         self._lock = threading.Lock()
         self._idle: defaultdict[Hashable, list[_Worker]] = defaultdict(list)
         self._workers: list[_Worker] = []
@@ -44,6 +52,9 @@ class Pool:
     def submit(self, lane: Hashable, function: Callable[..., T], *args: Any) -> Future[T]:
         """Run `function(*args)` in a worker."""
         return self._threads.submit(self._run, lane, function, args)
+
+    def execute(self, model: Model, calls: Sequence[Call]) -> Future[list[Result]]:
+        return self.submit(model.lane, execute, model.entry, calls)
 
     def __enter__(self) -> Self:
         return self
@@ -90,7 +101,7 @@ class _Worker:
             [sys.executable, "-P", "-m", "leaderboard.engine.worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | dict.fromkeys(_ONE_THREAD, "1") | {"PYTHONHASHSEED": "0"},
+            env=os.environ | WORKER_ENVIRONMENT,
             start_new_session=True,  # Ctrl-C reaches the parent alone, which then ends its workers
         )
         assert self._process.stdin

@@ -73,7 +73,7 @@ def resolve(specs: Iterable[ModelSpec]) -> list[Model]:
 
 def _from_text(spec: str, points: dict[str, EntryPoint]) -> Model:
     if spec in points:
-        return _from_module(spec, points[spec].module, points[spec].attr)
+        return traced(Entry(spec, points[spec].module, points[spec].attr))
     file, _, attribute = spec.rpartition(":")
     if not file.endswith(".py"):
         raise unknown("model", spec, [*points, "FILE.py:Class"])
@@ -82,13 +82,7 @@ def _from_text(spec: str, points: dict[str, EntryPoint]) -> Model:
         raise InputError(f"The model file {file} does not exist.")
     if not attribute.isidentifier() or attribute.encode() not in path.read_bytes():
         raise InputError(f"{file} has no class {attribute!r}.")
-    return _traced(Entry(attribute, path, attribute), {FILE_MODULE: path}, "files", path.parent)
-
-
-def _from_module(name: str, module: str, attribute: str) -> Model:
-    parents = [module.rsplit(".", depth)[0] for depth in range(module.count(".") + 1)]
-    starts = {parent: path for parent in parents if (path := sources.module_file(parent))}
-    return _traced(Entry(name, module, attribute), starts, parents[-1])
+    return traced(Entry(attribute, path, attribute))
 
 
 def _from_class(adapter: type[Adapter]) -> Model:
@@ -98,14 +92,19 @@ def _from_class(adapter: type[Adapter]) -> Model:
         raise InputError(f"A model is a name or a subclass of leaderboard.Adapter, not {adapter!r}.")
     module = adapter.__module__
     if "<locals>" not in adapter.__qualname__ and sources.module_file(module):
-        return _from_module(adapter.__name__, module, adapter.__qualname__)
+        return traced(Entry(adapter.__name__, module, adapter.__qualname__))
     # A class from a notebook or a script has no source to hash, so nothing of it is ever reused.
     entry = Entry(adapter.__name__, cloudpickle.dumps(adapter), adapter.__name__)
     libraries = {"torch": sys.modules["torch"].__version__} if "torch" in sys.modules else {}
     return Model(entry, Sources({}, libraries), secrets.token_hex(16), entry.name)
 
 
-def _traced(entry: Entry, starts: dict[str, Path], family: str, folder: Path | None = None) -> Model:
-    traced = sources.trace(_JOB_FILES | starts, folder)
-    home = entry.home if isinstance(entry.home, str) else traced.files[starts[FILE_MODULE]]
-    return Model(entry, traced, f"{home}:{entry.attribute}@{traced.digest}", family)
+def traced(entry: Entry) -> Model:
+    """The model of an entry that lives in a file or a module."""
+    if isinstance(entry.home, Path):
+        found = sources.trace(_JOB_FILES | {FILE_MODULE: entry.home}, entry.home.parent)
+        return Model(entry, found, f"{found.files[entry.home]}:{entry.attribute}@{found.digest}", "files")
+    module = str(entry.home)
+    parents = [module.rsplit(".", depth)[0] for depth in range(module.count(".") + 1)]
+    found = sources.trace(_JOB_FILES | {name: path for name in parents if (path := sources.module_file(name))})
+    return Model(entry, found, f"{module}:{entry.attribute}@{found.digest}", parents[-1])

@@ -9,12 +9,11 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from queue import SimpleQueue
-from typing import Generic, TypeVar
+from typing import Generic, Protocol, TypeVar
 
 from leaderboard.arrays import digest
 from leaderboard.engine.cache import Cache
-from leaderboard.engine.calls import Call, Job, Result, execute
-from leaderboard.engine.pool import Pool
+from leaderboard.engine.calls import Call, Job, Result
 from leaderboard.engine.registry import Model
 from leaderboard.errors import ModelError
 
@@ -24,6 +23,14 @@ OnFits = Callable[[str, int, float], None]
 
 LARGEST_STACK = 96  # fits that go to a GPU together
 _SHORTEST_BATCH_S = 0.05  # quicker jobs travel together, so that the trip is a small part of their cost
+
+
+class Workers(Protocol):
+    """Where calls run: this machine's pool, or a Ray cluster."""
+
+    size: int
+
+    def execute(self, model: Model, calls: Sequence[Call]) -> Future[list[Result]]: ...
 
 
 @dataclass(eq=False)
@@ -53,7 +60,7 @@ class _Running(Generic[T]):
 
 def run_routines(
     routines: Iterable[tuple[Model, Routine[T]]],
-    pool: Pool,
+    pool: Workers,
     cache: Cache | None = None,
     on_fits: OnFits = lambda model, fits, time_s: None,
 ) -> Iterator[tuple[Model, T | ModelError]]:
@@ -61,7 +68,7 @@ def run_routines(
     return _Scheduler[T](pool, cache, on_fits).run([_Running(model, routine) for model, routine in routines])
 
 
-def run_routine(model: Model, routine: Routine[T], pool: Pool, cache: Cache | None = None) -> T:
+def run_routine(model: Model, routine: Routine[T], pool: Workers, cache: Cache | None = None) -> T:
     """One routine's value. Its failure is raised, under the model's name."""
     ((_, outcome),) = run_routines([(model, routine)], pool, cache)
     if isinstance(outcome, ModelError):
@@ -70,7 +77,7 @@ def run_routine(model: Model, routine: Routine[T], pool: Pool, cache: Cache | No
 
 
 class _Scheduler(Generic[T]):
-    def __init__(self, pool: Pool, cache: Cache | None, on_fits: OnFits) -> None:
+    def __init__(self, pool: Workers, cache: Cache | None, on_fits: OnFits) -> None:
         self._pool, self._cache, self._on_fits = pool, cache, on_fits
         self._waiting: deque[_Running[T]] = deque()
         self._sent: dict[Future[list[Result]], tuple[_Running[T], list[int]]] = {}
@@ -136,8 +143,7 @@ class _Scheduler(Generic[T]):
             if running.over:
                 continue
             batch = running.next_batch()
-            model = running.model
-            future = self._pool.submit(model.lane, execute, model.entry, [running.calls[i] for i in batch])
+            future = self._pool.execute(running.model, [running.calls[i] for i in batch])
             self._sent[future] = running, batch
             future.add_done_callback(self._answered.put)
             if running.unsent:

@@ -1,7 +1,6 @@
 """What a model computes with, found by reading its source instead of importing it."""
 
 import ast
-import re
 import sys
 import sysconfig
 from collections.abc import Iterable, Iterator, Mapping
@@ -10,6 +9,9 @@ from functools import cache, lru_cache
 from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from leaderboard.arrays import digest
 
@@ -123,7 +125,7 @@ def _versions(names: Iterable[str]) -> dict[str, str]:
     versions: dict[str, str] = {}
     pending = list(names)
     while pending:
-        name = re.sub(r"[-_.]+", "-", pending.pop()).lower()
+        name = canonicalize_name(pending.pop())
         if name not in versions and (found := _distribution(name)):
             versions[name] = found[0]
             pending += found[1]
@@ -136,5 +138,5 @@ def _distribution(name: str) -> tuple[str, list[str]] | None:
         fields = metadata.metadata(name)
     except metadata.PackageNotFoundError:
         return None
-    required = [line for line in fields.get_all("Requires-Dist") or [] if "extra ==" not in line]
-    return fields["Version"], [re.split(r"[^\w.-]", line)[0] for line in required]
+    required = [Requirement(line) for line in fields.get_all("Requires-Dist") or [] if "extra ==" not in line]
+    return fields["Version"], [need.name for need in required if not need.marker or need.marker.evaluate()]
