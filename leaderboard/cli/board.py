@@ -7,6 +7,7 @@ import pandas as pd
 
 from leaderboard.cli.columns import formatted, percent, print_csv, print_json, print_text, records
 from leaderboard.results import Run
+from leaderboard.results.facts import RESCORED
 from leaderboard.scoring.ranking import metric_named
 
 _COLUMNS = ("rank", "model", "skill", "margin", "seed_sd", "mae", "rmse", "direction", "correlation", "time_s")
@@ -22,7 +23,8 @@ def print_board(run: Run, metric: str = "skill", form: str = "table") -> None:
         print_csv(board)
     else:
         scored = board[board["status"] == "ok"]
-        sentences = [*_legend(run, scored), *_inputs(scored), *_absent(run, board), *run.manifest.notes, *run.warnings]
+        sentences = [*_legend(run, scored), *_inputs(scored), *_trust(scored), *_absent(run, board)]
+        sentences += [*run.manifest.notes, *run.warnings]
         where = [f"Stored in {run.folder}"] if form == "table" else []  # Markdown is for publishing
         print_text(_table(scored, metric_named(metric)), [*sentences, *where, "", run.verdict], form)
 
@@ -36,7 +38,11 @@ def _table(scored: pd.DataFrame, metric: str) -> pd.DataFrame:
     # Another metric takes the place of two columns, so that the board stays within 80.
     labels = _COLUMNS if metric in _COLUMNS else (*_COLUMNS[:5], metric, *_COLUMNS[7:])
     table = formatted(with_margin(scored), [*labels, "verdict"])
-    return table.assign(seed=table["seed"].where(scored["stochastic"].to_numpy(), "once"))
+    submitted = (scored["trust"] == RESCORED).to_numpy()
+    return table.assign(
+        seed=table["seed"].where(scored["stochastic"].to_numpy() | submitted, "once"),
+        verdict=table["verdict"].where(~submitted, table["verdict"] + "?"),
+    )
 
 
 def _legend(run: Run, scored: pd.DataFrame) -> Iterator[str]:
@@ -53,7 +59,7 @@ def _legend(run: Run, scored: pd.DataFrame) -> Iterator[str]:
     if scored["tie_group"].nunique() > 1 and scored["rank"].notna().all():
         groups = (_ranges(group["rank"]) for _, group in scored.groupby("tie_group"))
         yield f"Tie groups, best first: {' | '.join(groups)}."
-    top = with_margin(scored, "coverage_80").iloc[0]
+    top = with_margin(scored[scored["trust"] != RESCORED], "coverage_80").iloc[0]
     if pd.notna(top["margin"]):
         held = f"{top['coverage_80']:.1%} ± {top['margin']:.1%}"
         yield f"The 80% intervals of {top['model']} held {held} of outcomes."
@@ -67,14 +73,25 @@ def _ranges(ranks: pd.Series) -> str:
 
 
 def _inputs(scored: pd.DataFrame) -> Iterator[str]:
-    wider = scored[scored["reads"] != "close"].groupby("reads")["model"].agg(", ".join)
+    own = scored[scored["trust"] != RESCORED]
+    wider = own[own["reads"] != "close"].groupby("reads")["model"].agg(", ".join)
     more = " ".join(f"Reading {reads.replace(' ', ', ')}: {names}." for reads, names in wider.items())
-    if scored["reads"].eq("close").any():
-        yield f"{more} The others read only the close." if more else "Every model reads only the close."
+    here = " run here" if len(own) < len(scored) else ""
+    if own["reads"].eq("close").any():
+        yield f"{more} The others{here} read only the close." if more else f"Every model{here} reads only the close."
     else:
         yield more
     if len(pretrained := scored[scored["pretrained"]]):
         yield f"Pretrained, perhaps on the test period: {', '.join(pretrained['model'])}."
+
+
+def _trust(scored: pd.DataFrame) -> Iterator[str]:
+    if audited := scored["model"][scored["trust"] == "audited"].tolist():
+        yield f"Audited for look-ahead: {', '.join(audited)}."
+    if submitted := scored["model"][scored["trust"] == RESCORED].tolist():
+        yield f"?: unverified. Submitted and re-scored only, so left out of the verdict below: {', '.join(submitted)}."
+    for row in scored[scored["flags"].notna()].itertuples():
+        yield f"{row.model} is flagged as {row.flags}."
 
 
 def _absent(run: Run, board: pd.DataFrame) -> Iterator[str]:

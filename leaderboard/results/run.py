@@ -1,6 +1,7 @@
 """One evaluation. The statistics are imported only when a score is not stored."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,15 +9,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from leaderboard.arrays import Rows
 from leaderboard.data.series import Series
 from leaderboard.engine import store
 from leaderboard.errors import InputError, unknown
 from leaderboard.protocol.plan import PHASES, Phase
 from leaderboard.protocol.table import COLUMNS
 from leaderboard.results.export import write_table
+from leaderboard.results.facts import facts
 from leaderboard.results.stored import StoredScores
 from leaderboard.scoring.panel import Panel, make_panel
 from leaderboard.scoring.ranking import metric_named, ranks
+from leaderboard.submissions import keeping
+from leaderboard.submissions.grid import Grid
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -25,7 +30,7 @@ if TYPE_CHECKING:
 
 PAIRS_BY = ("all", "horizon", "series", "cell")
 STABILITY_BY = ("year", "regime", "series", "horizon")
-_COUNTS = ("tie_group", "validation_rank", "cells_won", "cells_won_all_seeds")
+_COUNTS = ("tie_group", "validation_rank", "cells_won", "cells_won_all_seeds", "trials")
 
 
 class Run:
@@ -34,6 +39,8 @@ class Run:
     def __init__(self, path: str | Path) -> None:
         self.folder, manifest = store.locate(Path(path))
         self.manifest = store.read_manifest(manifest)
+        self._kept = keeping.folders(self.folder)
+        self._submitted_tables: dict[str, pd.DataFrame] = {}
 
     def __repr__(self) -> str:
         return f"<Run of {self.manifest.suite.name} with {len(self.manifest.models)} models in {self.folder}>"
@@ -48,9 +55,20 @@ class Run:
         """The observed series."""
         return store.read_series(self.folder, self.manifest)
 
+    @cached_property
+    def grid(self) -> Grid:
+        """The test rows, which a submission must fill."""
+        return Grid(self.manifest.suite.name, self.manifest.task, self.series, self._origins("test"))
+
+    @cached_property
+    def submissions(self) -> dict[str, keeping.Entry]:
+        """Each submitted entry by its name on the board, with those that no longer match the run."""
+        models = {*self.manifest.line_up, *self.manifest.models}
+        return keeping.entries(self._kept, self.grid, models) if self._kept else {}
+
     def forecasts(self, phase: Phase = "test") -> pd.DataFrame:
         """The forecast table of the test or the validation folds."""
-        tables = [self._table(name, phase).assign(model=name) for name in self._scored()]
+        tables = [self._table(name, phase).assign(model=name) for name in self._scored(phase)]
         table = pd.concat(tables, ignore_index=True).astype({"series": str})
         return table[[*COLUMNS, *table.columns.drop(list(COLUMNS))]]
 
@@ -58,9 +76,12 @@ class Run:
         """Write the forecast table to a .csv or .parquet file."""
         write_table(self.forecasts(phase), Path(to))
 
-    def panel(self, phase: Phase = "test") -> Panel:
-        """The forecasts as matched arrays."""
-        return self._panel(phase, self._scored())
+    def panel(self, phase: Phase = "test", models: Sequence[str] | None = None) -> Panel:
+        """The forecasts as matched arrays: by default, of every model that has any in this phase."""
+        names = self._scored(phase) if models is None else [self._known(name, phase) for name in models]
+        tables = ((name, self._table(name, phase)) for name in names)
+        panel = make_panel(tables, self.series, self._origins(phase), self.manifest.task)
+        return replace(panel, submitted=tuple(name for name in names if name in self.submissions))
 
     @property
     def verdict(self) -> str:
@@ -80,21 +101,7 @@ class Run:
     def board(self, metric: str = "skill") -> pd.DataFrame:
         """One row for each model, best first by `metric`. A model that failed or leaked has no rank."""
         metric = metric_named(metric)
-        facts = pd.DataFrame(
-            {
-                "model": record.name,
-                "status": record.status,
-                "reason": record.reason,
-                "time_s": record.tuning_time_s + record.test_time_s if record.status == "ok" else np.nan,
-                "seeds": len(record.seeds),
-                "stochastic": record.stochastic,
-                "pretrained": record.pretrained,
-                "trials": record.trials,
-                "reads": " ".join(record.reads),
-            }
-            for record in self.manifest.models.values()
-        )
-        board = self._score("models").merge(facts, on="model", how="right")
+        board = self._score("models").merge(facts(self.manifest, self.submissions), on="model", how="right")
         board = board.astype({"own_quantiles": "boolean", **dict.fromkeys(_COUNTS, "Int64")})
         board.insert(0, "rank", ranks(board[metric], metric))
         return board.sort_values(["rank", "reason", "model"], key=_failures_last, ignore_index=True)
@@ -143,8 +150,8 @@ class Run:
         """A model's test forecasts with their quantiles: its own, or else made from its earlier errors."""
         from leaderboard.scoring.uncertainty import quantile_table
 
-        names = [self._known(model)]
-        return quantile_table(self._panel("test", names), self._panel("validation", names), model)
+        names = None if self._known(model) in self.submissions else [model]
+        return quantile_table(self.panel("test", names), self.panel("validation", names), model)
 
     def plot(self) -> "Figure":
         """Each model's skill with its 95% interval, and a dot for each seed."""
@@ -154,7 +161,8 @@ class Run:
 
     @cached_property
     def _stored(self) -> StoredScores:
-        return StoredScores(self.folder, self.manifest)
+        checksums = {name: None if one.reason else one.checksum for name, one in self.submissions.items()}
+        return StoredScores(self.folder, self.manifest, checksums)
 
     @cached_property
     def _test(self) -> Panel:
@@ -171,36 +179,39 @@ class Run:
             from leaderboard.scoring.board import score
 
             suite, tried = self.manifest.suite, self.manifest.configurations_tried
-            return score(self._test, self.panel("validation"), suite.baselines, tried, suite.trailing_mean)
+            unmatched = sum(bool(entry.reason) for entry in self.submissions.values())
+            return score(self._test, self.panel("validation"), suite.baselines, tried, suite.trailing_mean, unmatched)
 
         return self._stored.get(name, compute)
 
     def _further(self, name: str, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
         return self._stored.get(name, lambda: {name: compute()})
 
-    def _scored(self) -> list[str]:
+    def _scored(self, phase: Phase = "test") -> list[str]:
         names = [name for name, record in self.manifest.models.items() if record.status == "ok"]
         if not names:
             raise InputError(f"No model in {self.folder} has finished. Run the evaluation again to resume it.")
-        return names
+        return names + [name for name, entry in self.submissions.items() if phase == "test" and not entry.reason]
 
-    def _known(self, model: str) -> str:
-        if model not in self._scored():
-            raise unknown("scored model", model, self._scored())
+    def _known(self, model: str, phase: Phase = "test") -> str:
+        if model not in self._scored(phase):
+            raise unknown("scored model", model, self._scored(phase))
         return model
 
-    def _panel(self, phase: Phase, models: list[str]) -> Panel:
-        origins = {
+    def _origins(self, phase: Phase) -> dict[str, Rows]:
+        return {
             record.name: np.arange(folds[0][2], folds[-1][3])
             for record in self.manifest.series
             if (folds := record.folds.get(phase))
         }
-        tables = ((name, self._table(name, phase)) for name in models)
-        return make_panel(tables, self.series, origins, self.manifest.task)
 
     def _table(self, model: str, phase: Phase) -> pd.DataFrame:
         if phase not in PHASES:
             raise unknown("phase", phase, PHASES)
+        if model in self.submissions:
+            if model not in self._submitted_tables:
+                self._submitted_tables[model] = self.submissions[model].table(self.grid)
+            return self._submitted_tables[model]
         return store.read_table(self.folder, self.manifest.models[model].tables[phase])
 
 

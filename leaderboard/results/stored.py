@@ -18,7 +18,7 @@ _PACKAGE = Path(__file__).parents[1]
 _SOURCE = digest(
     *(
         path.read_bytes()
-        for name in ("protocol", "results", "scoring")
+        for name in ("protocol", "results", "scoring", "submissions")
         for path in sorted(_PACKAGE.glob(f"{name}/*.py"))
     )
 )
@@ -27,13 +27,14 @@ _SOURCE = digest(
 class StoredScores:
     """Tables under a key made of the forecasts, the facts that scoring reads, and its source."""
 
-    def __init__(self, folder: Path, manifest: Manifest) -> None:
+    def __init__(self, folder: Path, manifest: Manifest, submitted: Mapping[str, str | None]) -> None:
+        """`submitted` has the checksum of each submission, and None for one that is not scored."""
         facts = manifest.model_dump(
             mode="json",
             include={"observed": True, "series": True, "task": True, "suite": {"baselines", "trailing_mean"}},
         )
         tables = [(name, record.tables) for name, record in manifest.models.items() if record.status == "ok"]
-        key = digest(facts, tables, manifest.configurations_tried, _SOURCE, np.__version__, pd.__version__)
+        key = digest(facts, tables, submitted, manifest.configurations_tried, _SOURCE, np.__version__, pd.__version__)
         self._folder = folder / "scores" / key
         self._tables: dict[str, pd.DataFrame] = {}
 

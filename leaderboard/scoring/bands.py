@@ -45,8 +45,10 @@ class Bands:
             return
         forecast = part.forecasts[model]
         earlier = [self._persistence]
-        if self._validation:
-            earlier.append(self._validation.actual - self._validation.forecasts[model][0])
+        if validation := self._validation:
+            # A submitted entry has no validation errors, unless it repeats a model that has. Persistence stands in.
+            source = model if model in validation.forecasts else part.twin(model, validation.forecasts)
+            earlier.append(validation.actual - (validation.forecasts[source][0] if source else 0))
         errors = np.stack([np.vstack([*earlier, part.actual - seed]) for seed in forecast])
         scaled = np.divide(errors, self._scale, out=np.zeros_like(errors), where=self._scale > 0)
         first = len(self._origins) - len(part.origins)

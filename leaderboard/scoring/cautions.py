@@ -1,6 +1,6 @@
 """Sentences about figures that are right but easy to misread."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import pandas as pd
 
@@ -11,7 +11,9 @@ NEARLY_CONSTANT = 0.01  # of the outcomes' standard deviation
 NEARLY_ALWAYS = 0.95
 
 
-def cautions(models: pd.DataFrame, cells: pd.DataFrame, trailing_mean: int) -> Iterator[str]:
+def cautions(
+    models: pd.DataFrame, cells: pd.DataFrame, trailing_mean: int, submitted: Collection[str] = ()
+) -> Iterator[str]:
     """Each warning that these scores call for."""
     if overlapping := [str(horizon) for horizon in cells["horizon"].unique() if horizon < trailing_mean]:
         yield (
@@ -27,7 +29,8 @@ def cautions(models: pd.DataFrame, cells: pd.DataFrame, trailing_mean: int) -> I
         yield f"Forecasts are nearly constant: {', '.join(rivals['model'][flat])}."
     if one_sided.any():
         yield f"Forecasts are nearly always of one sign: {', '.join(rivals['model'][one_sided])}."
-    leaders = pd.concat([rivals[:1], rivals[1:].query("verdict == 'better'")])
+    best = rivals["model"][~rivals["model"].isin(submitted)][:1]
+    leaders = rivals[rivals["model"].isin(best) | (rivals["verdict"] == "better")]
     for row in leaders[leaders["lead_share"] > 0.5].itertuples():
         first, last = (format_time(time.to_datetime64()) for time in (row.lead_from, row.lead_to))
         yield f"{'All' if row.lead_share >= 1 else 'Most'} of the lead of {row.model} comes from {first} to {last}."

@@ -1,6 +1,6 @@
 """Each model's loss at each origin, which is all that the tests between models read."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -67,6 +67,12 @@ class Losses:
             matured = part.series.times[part.origins[:, None] + np.array(task.horizons)]
             parts.append(SeriesLosses(part.series.name, part.issue_times, matured, task.losses(part.actual), values))
         return cls(tuple(panel.seeds), task.horizons, tuple(parts))
+
+    def among(self, models: Sequence[str]) -> "Losses":
+        if tuple(models) == self.models:
+            return self
+        rows = [self.models.index(model) for model in models]
+        return Losses(tuple(models), self.horizons, tuple(replace(p, values=p.values[rows]) for p in self.parts))
 
     def in_series(self, name: str) -> "Losses":
         return replace(self, parts=tuple(part for part in self.parts if part.name == name))

@@ -28,6 +28,10 @@ class SeriesPanel:
     def issue_times(self) -> Times:
         return self.series.times[self.origins]
 
+    def twin(self, model: str, among: Iterable[str]) -> str | None:
+        """The first of some models whose forecasts are exactly those of `model`."""
+        return next((name for name in among if np.array_equal(self.forecasts[name], self.forecasts[model])), None)
+
 
 @dataclass(frozen=True)
 class Panel:
@@ -36,6 +40,7 @@ class Panel:
     task: Task
     parts: tuple[SeriesPanel, ...]
     seeds: dict[str, tuple[int, ...]]  # of each model
+    submitted: tuple[str, ...] = ()  # the models that were not run here
 
 
 def make_panel(

@@ -23,10 +23,13 @@ class Judgement:
     configurations: int
 
 
-def judge(losses: Losses, baselines: Sequence[str], tried: int) -> Judgement:
-    """`better` is ahead of every baseline, `worse` behind one, each by Bonferroni's bound over all that was tried."""
+def judge(losses: Losses, baselines: Sequence[str], tried: int, exact: bool = False) -> Judgement:
+    """`better` is ahead of every baseline, `worse` behind one, each by Bonferroni's bound over all that was tried.
+
+    Every model that is no baseline counts as tried, unless `tried` is `exact`.
+    """
     naive = np.isin(losses.models, baselines)
-    configurations = max(tried, int((~naive).sum()), 1)
+    configurations = tried if exact else max(tried, int((~naive).sum()), 1)
     p_ahead = Gaps(losses).p_ahead
     # To be wrongly ahead of all the baselines is no likelier than to be wrongly ahead of the best one.
     ahead = np.minimum(1, _chances(configurations) * p_ahead[:, naive].max(axis=1, initial=0))

@@ -1,0 +1,182 @@
+"""The Python interface to submissions. `on` is the run or the suite whose test rows are forecast."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from leaderboard.data.options import ReadOptions
+from leaderboard.engine.cache import replacing
+from leaderboard.errors import InputError, unknown
+from leaderboard.protocol.loading import load_subject
+from leaderboard.protocol.plan import make_plan
+from leaderboard.protocol.suite import DEFAULT_MODELS_SUITE, Suite, builtin_suites, load_suite, validated
+from leaderboard.protocol.task import BUDGETS
+from leaderboard.results import Run
+from leaderboard.results.export import write_table
+from leaderboard.submissions import columns, keeping
+from leaderboard.submissions.checks import check_name, checked_answers
+from leaderboard.submissions.document import MAX_BYTES, Submission, parse, quoted
+from leaderboard.submissions.grid import Answers, Grid
+from leaderboard.submissions.scales import SCALES, Scale
+from leaderboard.submissions.tables import table_answers
+
+On = Run | Suite | str | Path
+
+
+def submission_template(on: On, to: str | Path | None = None, *, data_dir: str | Path | None = None) -> pd.DataFrame:
+    """The rows to fill, without their outcomes. `to` is a new .csv, .parquet or .json file."""
+    grid, _ = _subject(on, data_dir)
+    table = grid.table(grid.blank()).drop(columns=["seed", "actual"]).astype({"series": str})
+    if to is not None:
+        if (path := Path(to)).exists():
+            raise InputError(f"{path} exists, and may hold your forecasts. Choose another name.")
+        if path.suffix.lower() == ".json":
+            _write(path, grid.submission(grid.blank(), {"name": "my-model"}).encoded())
+        else:
+            write_table(table, path)
+    return table
+
+
+def create_submission(
+    on: On,
+    name: str,
+    forecasts: pd.DataFrame | str | Path | None = None,
+    *,
+    model: str | None = None,
+    values: Scale | None = None,
+    to: str | Path | None = None,
+    description: str = "",
+    authors: str = "",
+    pretrained: bool = False,
+    data_dir: str | Path | None = None,
+    **reading: Any,
+) -> bytes:
+    """The JSON of a table of `forecasts`, or else of the run's own `model`.
+
+    `values` says what the table's numbers are. `reading` takes `date_order`, `decimal`, `sheet` and `encoding`.
+    """
+    if values not in (None, *SCALES):
+        raise unknown("kind of values", str(values), SCALES)
+    if to is not None and Path(to).suffix.lower() != ".json":
+        raise InputError(f"Cannot write a submission to {to}: the name must end in .json.")
+    details: dict[str, Any] = {"name": name, "description": description, "authors": authors, "pretrained": pretrained}
+    grid, _ = _subject(on, data_dir)
+    if forecasts is not None:
+        options = validated(ReadOptions, {key: value for key, value in reading.items() if value}, "options")
+        table = columns.read(forecasts if isinstance(forecasts, pd.DataFrame) else Path(forecasts), options)
+        answers = table_answers(columns.layout(table, model), grid, values, options)
+    elif isinstance(on, Run) and model:
+        answers = _answers_of(on, model)
+        if record := on.manifest.models.get(model):
+            details |= {"reads": record.reads, "pretrained": pretrained or record.pretrained}
+    else:
+        raise InputError("Give a table of forecasts with --from, or a run and one of its models with --model.")
+    content = grid.submission(answers, details).encoded()
+    checked_answers(parse(content), grid)
+    if to is not None:
+        _write(Path(to), content)
+    return content
+
+
+def check_submissions(
+    paths: str | Path | Sequence[str | Path], on: On | None = None, *, data_dir: str | Path | None = None
+) -> pd.DataFrame:
+    """One row for each file, or each file of a folder, with the `reason` if it would be refused.
+
+    Without `on`, each is checked against the built-in suite that it names. Two files may not share a name.
+    """
+    subjects = {} if on is None else {"": _subject(on, data_dir)}
+    rows: list[tuple[str | None, ...]] = []
+    for path in _files([paths] if isinstance(paths, str | Path) else paths):
+        try:
+            submission = parse(read_submission(path))
+            suite = submission.suite if on is None else ""
+            if suite not in subjects:
+                subjects[suite] = _subject(_builtin(suite), data_dir)
+            _check(submission, *subjects[suite])
+            subjects[suite][1].append(submission.model.name)
+            rows.append((str(path), submission.model.name, contents(submission), None))
+        except InputError as error:
+            rows.append((str(path), None, None, str(error)))
+    return pd.DataFrame(rows, columns=["file", "model", "contents", "reason"], dtype=object)
+
+
+def add_submission(run: Run | str | Path, content: bytes) -> str:
+    """Put a submission on a run's board, whole or not at all, and give its name. An evaluation may be running."""
+    run = run if isinstance(run, Run) else Run(run)
+    submission = parse(content)
+    _check(submission, *_subject(run, None))
+    keeping.keep(run.folder, submission, content)
+    return submission.model.name
+
+
+def read_submission(path: Path) -> bytes:
+    """A file's bytes, of which one past the limit is enough to refuse it."""
+    with _refusing("read", path), path.open("rb") as file:
+        return file.read(MAX_BYTES + 1)
+
+
+def contents(submission: Submission) -> str:
+    """What a submission holds, in a few words."""
+    rows = sum(len(part.issue_times) for part in submission.series) * len(submission.task.horizons)
+    seeds = f" under each of {len(submission.seeds)} seeds" if submission.seeds[1:] else ""
+    return f"{rows:,} forecasts{seeds}, {'with' if submission.quantile_levels else 'without'} quantiles"
+
+
+def _check(submission: Submission, grid: Grid, taken: list[str]) -> None:
+    checked_answers(submission, grid)
+    check_name(submission.model.name, taken)
+
+
+def _subject(on: On, data_dir: str | Path | None) -> tuple[Grid, list[str]]:
+    """The rows to fill, and the names that are taken."""
+    if isinstance(on, Run):
+        if data_dir:
+            raise InputError("A run holds its own data, so it takes no data folder.")
+        submitted = [entry.name for entry in on.submissions.values() if not entry.reason]
+        return on.grid, [*on.manifest.line_up, *on.manifest.models, *submitted]
+    suite, observed = load_subject(on, Path(data_dir) if data_dir else None)
+    plan = make_plan(suite, observed, BUDGETS["quick"])
+    series = {part.series.name: part.series for part in plan.parts}
+    origins = {part.series.name: part.origins("test") for part in plan.parts}
+    models = suite.models or load_suite(DEFAULT_MODELS_SUITE).models or ()
+    return Grid(suite.name, plan.task, series, origins), [*suite.baselines, *models]
+
+
+def _builtin(name: str) -> Suite:
+    """A stranger's file may choose among the built-in suites, but never point at a file."""
+    if name not in builtin_suites():
+        raise InputError(f"The suite {quoted(name)} is not built in. Say where it is, with --run or --suite.")
+    return load_suite(name)
+
+
+def _answers_of(run: Run, model: str) -> Answers:
+    panel, values = run.panel(models=[model]), {}
+    for part in panel.parts:
+        values[part.series.name] = np.stack([part.forecasts[model], *part.quantiles.get(model, ())], axis=-1)
+    return Answers(panel.seeds[model], values)
+
+
+def _files(paths: Sequence[str | Path]) -> Iterator[Path]:
+    for path in map(Path, paths):
+        if path.is_dir():
+            yield from (one for one in sorted(path.rglob("[!.]*")) if not one.is_dir() and one.name != "README.md")
+        else:
+            yield path
+
+
+def _write(path: Path, content: bytes) -> None:
+    with _refusing("write", path), replacing(path) as file:
+        file.write(content)
+
+
+@contextmanager
+def _refusing(action: str, path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot {action} {path}: {error.strerror}.") from error
