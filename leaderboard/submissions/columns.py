@@ -1,7 +1,8 @@
 """The columns of a table of forecasts: ours, or those of a Nixtla library's cross-validation frame."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from leaderboard.data.files import file_table
 from leaderboard.data.notes import some
+from leaderboard.data.numbers import holds_numbers
 from leaderboard.data.options import MOST_BYTES, ReadOptions, within_limit
 from leaderboard.data.synonyms import key
 from leaderboard.data.table import Column, Table, as_text, frame_table
@@ -44,12 +46,15 @@ def read(source: pd.DataFrame | Path, options: ReadOptions) -> Table:
         return frame_table(source, "The table")
     try:
         with source.open(encoding=options.encoding, errors="replace") as file:
-            heading = file.readline(2**16).strip().replace('"', "").split(",")
-        # The general reader finds a table by its dates, and a frame on an integer index has none.
-        if set(_NIXTLA) <= set(heading):
-            within_limit(str(source), source.stat().st_size, MOST_BYTES, "bytes")
-            frame = pd.read_csv(source, dtype=str, keep_default_na=False, encoding=options.encoding)
-            return frame_table(frame, str(source))
+            head = file.read(2**16).split("\n")[:20]
+        # The general reader finds a table by its dates, and a Nixtla frame on an integer index has none.
+        for (above, line), mark in product(enumerate(head), ",;\t"):
+            if {"cutoff", "ds"} <= set(map(key, line.split(mark))):
+                within_limit(str(source), source.stat().st_size, MOST_BYTES, "bytes")
+                form = {"sep": mark, "skiprows": above, "skipinitialspace": True, "encoding": options.encoding}
+                frame = pd.read_csv(source, dtype=str, keep_default_na=False, skip_blank_lines=False, **form)
+                table = frame_table(frame, str(source))
+                return replace(table, lines=table.lines + above + 1, separator=mark)
     except (OSError, ValueError, LookupError) as error:
         raise InputError(f"Cannot read {source}: {getattr(error, 'strerror', None) or error}.") from error
     return file_table(source, options)
@@ -129,9 +134,11 @@ def _nixtla(table: Table, model: str | None) -> Layout:
     others = {
         column.label: column
         for column in table.columns
-        if column not in fixed and not re.fullmatch(r"index|Unnamed: \d+|\d+", column.label)
+        if column not in fixed and holds_numbers(column) and not re.fullmatch(r"index|Unnamed: \d+|\d+", column.label)
     }
     points = [label for label in others if not re.search(_BOUND, label)]
+    if not points:
+        raise InputError(f"{table.name} has no column of a model's forecasts.")
     name = _chosen(table, list(dict.fromkeys(label.removesuffix("-median") for label in points)), model)
     point = others.get(name) or others[f"{name}-median"]
     by_level = {0.5: others.get(f"{name}-median", point)}

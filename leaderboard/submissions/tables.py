@@ -1,5 +1,6 @@
 """From a table of forecasts to the answers of a grid."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -52,6 +53,8 @@ class _Reader:
         self._layout, self._grid, self._task, self._options = layout, grid, grid.task, options
         self._values = np.column_stack([self._numbers(column) for column in layout.values])
         self._actual = self._numbers(layout.actual) if layout.actual and layout.actual.present.any() else None
+        if layout.actual and self._actual is not None and (empty := np.isnan(self._actual)).any():
+            raise layout.table.fault(layout.actual, empty.argmax(), "is not a number.")
         self._horizons = self._whole(layout.horizon) if layout.horizon else None
         read: Callable[[Column], np.ndarray] = (
             self._whole if layout.is_nixtla and _is_counter(layout.issued) else self._times
@@ -187,7 +190,7 @@ def _rows_by_series(layout: Layout, grid: Grid) -> dict[str, Rows]:
 def _is_counter(column: Column) -> bool:
     """Whole numbers too short to be dates like 20240131."""
     is_time = pa.types.is_timestamp(column.cells.type)
-    return not is_time and all(text.isdecimal() and len(text) < 8 for text in column.sample)
+    return not is_time and all(re.fullmatch(r"[0-9]{1,7}([.,]0*)?", text) for text in column.sample)
 
 
 def _offsets(series: Series, task: Task, targets: Rows, actual: Floats) -> set[int]:

@@ -123,6 +123,13 @@ def test_a_nixtla_frame_shows_its_scale_and_its_rows_by_its_outcomes(run, tmp_pa
     assert found == pytest.approx(np.resize([0.001, 0.003], len(found)))
 
 
+def test_a_nixtla_frame_that_went_through_a_spreadsheet_is_the_same(run, tmp_path):
+    frame = nixtla(run, "levels", 0)
+    text = frame.rename(columns=str.upper).assign(Remarks="none").to_csv(sep=";", decimal=",", index=False)
+    (tmp_path / "cv.csv").write_text(f"My forecasts\n\n{text}\n")
+    assert np.array_equal(forecasts(run, tmp_path / "cv.csv"), forecasts(run, frame))
+
+
 def test_a_nixtla_frame_of_other_data_or_several_models_is_refused(run):
     with pytest.raises(InputError, match="y fits no stretch of 'long'"):
         forecasts(run, nixtla(run, "levels", 0).eval("y = y * 1.01"))
