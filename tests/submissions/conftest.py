@@ -16,11 +16,11 @@ class Noisy(Adapter):
     stochastic = True
 
     def fit(self, past, task, params, seed):
-        self.shift = np.random.default_rng(seed).normal(0, 0.001, len(task.horizons))
+        self.task, self.weight = task, np.random.default_rng(seed).normal(0, 0.01)
         return self
 
     def predict(self, history, origins):
-        return np.tile(self.shift, (len(origins), 1))
+        return np.outer(self.task.changes(history)[origins], self.task.horizons) * self.weight
 
     def quantiles(self, history, origins, levels):
         return self.predict(history, origins)[..., None] + (levels - 0.5) / 20

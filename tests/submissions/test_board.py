@@ -72,7 +72,8 @@ def test_a_submissions_own_verdict_allows_for_every_other_try(run, folder, expor
         return board(folder).loc["first", "p_value"]
 
     tried = run.summary["configurations_tried"]
-    assert p_value_after("first", 0.9) / (tried + 1) == pytest.approx(p_value_after("second", 0.8) / (tried + 2), abs=0)
+    alone = p_value_after("first", 0.9)
+    assert p_value_after("second", 0.8) / alone == pytest.approx((tried + 2) / (tried + 1))
 
 
 def test_trust_says_how_far_each_entry_was_checked(folder, content):

@@ -135,7 +135,7 @@ def test_a_nixtla_frame_of_other_data_or_several_models_is_refused(run):
         forecasts(run, nixtla(run, "levels", 0).eval("y = y * 1.01"))
     with pytest.raises(InputError, match="Outcomes that are not"):
         forecasts(run, nixtla(run, "levels").eval("y = y * 1.01"))
-    with pytest.raises(InputError, match="'Drift', 'Other'. Choose one"):
+    with pytest.raises(InputError, match=r"'Drift', 'Other'\. Choose one"):
         forecasts(run, nixtla(run, "levels").assign(Other=1.0))
 
 
