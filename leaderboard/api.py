@@ -8,6 +8,8 @@ from typing import Unpack
 import pandas as pd
 
 from leaderboard.audit.conformance import conformance
+from leaderboard.audit.models import ModelAudit
+from leaderboard.audit.runs import audit_run
 from leaderboard.audit.screening import screen_covariates
 from leaderboard.engine import registry
 from leaderboard.engine.evaluation import Hardware, choose_device, run_plan
@@ -36,6 +38,7 @@ def evaluate(
     jobs: int | None = None,
     device: str = "auto",
     ray: str | None = None,
+    audit: bool = False,
     progress: bool = True,
     **settings: Unpack[Settings],
 ) -> Run:
@@ -44,6 +47,7 @@ def evaluate(
     `frame_or_suite` is a suite (its name, its TOML file or a `Suite`), or data: a DataFrame, a file, a source
     such as `yahoo:^GDAXI`, or a list or dict of those. `models` holds names, `FILE.py:Class` texts and `Adapter`
     subclasses; `default` stands for the suite's line-up. A model that fails does not raise: see `Run.failures`.
+    With `audit`, each model then goes through the look-ahead audit, and loses its rank if it leaks.
 
     The `settings` are the command line's: `horizons`, `transform`, `test_start`, `refit_every`, `start`, `end`,
     `covariates` and `data_dir`, and those that say how to read a table, such as `value_column`.
@@ -53,7 +57,12 @@ def evaluate(
     suite, plan = problem.suite, make_plan(problem.suite, problem.series, limits)
     folder = Path(out) if out else Path("results", "runs", suite.name)
     notes = [*board_notes(problem, plan), *screen_covariates(plan)]
-    run_plan(plan, line_up(suite, models, suite.baselines), folder, Hardware(jobs, device, ray), progress, notes)
+    chosen = line_up(suite, models, suite.baselines)
+    manifest = run_plan(plan, chosen, folder, Hardware(jobs, device, ray), progress, notes)
+    if audit:
+        audit_run(
+            folder, manifest, ModelAudit(plan, problem.series, jobs=jobs, device=manifest.device), chosen, progress
+        )
     return Run(folder)
 
 
@@ -101,7 +110,9 @@ def line_up(suite: Suite, models: Models | None, always: Sequence[str] = ()) -> 
     if not asked:
         raise InputError("The list of models is empty. `leaderboard list models` shows what there is.")
     default = suite.models or load_suite(DEFAULT_MODELS_SUITE).models or ()
-    return registry.resolve([*always, *(one for spec in asked for one in (default if spec == "default" else [spec]))])
+    found = registry.resolve([*always, *(one for spec in asked for one in (default if spec == "default" else [spec]))])
+    unnamed = set(default) - {*always, *asked} if "default" in asked else set()
+    return [replace(model, optional=model.name in unnamed) for model in found]
 
 
 def chosen_budget(name: str, trials: int | None, seeds: int | None) -> Budget:

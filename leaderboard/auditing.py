@@ -12,7 +12,7 @@ from leaderboard.audit import features
 from leaderboard.audit import worth as leak_worth
 from leaderboard.audit.frames import samples
 from leaderboard.audit.functions import FileFunction, Function, UnusableError
-from leaderboard.audit.models import ModelAudit
+from leaderboard.audit.models import MODEL_ORIGINS, ModelAudit
 from leaderboard.audit.screening import screen_covariates
 from leaderboard.engine.pool import Pool
 from leaderboard.engine.progress import describe
@@ -20,7 +20,7 @@ from leaderboard.errors import InputError, ModelError
 from leaderboard.protocol.loading import Settings, Subject, load_problem
 from leaderboard.protocol.plan import make_plan
 
-MODEL_ORIGINS, FEATURE_CUTS = 2000, 128
+FEATURE_CUTS = 128
 _WORST_FIRST = ("leaks", "inconclusive", "clean")
 
 

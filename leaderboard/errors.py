@@ -19,6 +19,10 @@ class ModelError(LeaderboardError):
     status: Literal["failed", "leaks"] = "failed"
 
 
+class TooFewRowsError(ModelError):
+    """The series is too short for this model."""
+
+
 class LookAheadError(ModelError):
     """A forecast depended on rows after its origin."""
 

@@ -26,6 +26,8 @@ from leaderboard.errors import LookAheadError, ModelError
 from leaderboard.protocol.plan import Plan, SeriesPlan
 from leaderboard.protocol.prediction import TOLERANCE, tolerance
 
+MODEL_ORIGINS = 2000
+
 T = TypeVar("T")
 Record = dict[str, Any]
 
@@ -36,7 +38,7 @@ class ModelAudit:
 
     plan: Plan
     observed: Sequence[Series]
-    most_origins: int
+    most_origins: int = MODEL_ORIGINS
     jobs: int | None = None
     device: str = "cpu"
     say: Callable[[str], None] = lambda line: None

@@ -7,7 +7,6 @@ lot, and an honest leading indicator does too. So this warns, and decides nothin
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
 
 from leaderboard.arrays import Floats
 from leaderboard.data.series import Series
@@ -41,6 +40,8 @@ def screen_covariates(plan: Plan) -> list[str]:
 
 
 def _sentence(covariate: Covariate, pasts: list[Series], task: Task) -> str:
+    from scipy.special import stdtrit  # slow to import, and most runs name no covariate
+
     critical = -stdtrit(_BLOCKS - 1, _FALSE_ALARMS / (len(pasts) * len(task.horizons)))
     found = [knowledge for past in pasts for knowledge in _knowledge(covariate, past, task, critical)]
     if not found:

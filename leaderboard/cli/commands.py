@@ -36,6 +36,7 @@ def evaluate(
     jobs: options.Jobs = None,
     device: options.Device = "auto",
     ray: Annotated[str | None, Option(metavar="ADDRESS", help="Run on a Ray cluster; local starts one.")] = None,
+    audit: Annotated[bool, Option("--audit", help="Then audit each model for look-ahead, and mark the board.")] = False,
     *,
     reading: options.Reading,
 ) -> None:
@@ -56,6 +57,7 @@ def evaluate(
         jobs=jobs,
         device=device,
         ray=ray,
+        audit=audit,
         **problem.settings(reading),
     )
     print_board(run)

@@ -9,6 +9,7 @@ from pathlib import Path
 from leaderboard.engine import store
 from leaderboard.engine.cache import Cache
 from leaderboard.engine.calls import has_gpu
+from leaderboard.engine.manifest import Manifest
 from leaderboard.engine.pool import Pool
 from leaderboard.engine.progress import Reporter
 from leaderboard.engine.recorder import Recorder
@@ -46,14 +47,15 @@ class Hardware:
 
 def run_plan(
     plan: Plan, models: list[Model], folder: Path, hardware: Hardware, progress: bool, notes: Sequence[str] = ()
-) -> None:
+) -> Manifest:
     """Evaluate the models, computing only what the folder's cache does not hold."""
     names = [model.name for model in models]
     with hardware.started(models) as (workers, device), store.writing(folder), Reporter(plan, names, progress) as shown:
         recorder = Recorder(folder, plan, models, device, notes)
         routines = [(model, walk(plan, model.device(device), partial(shown.expect, model.name))) for model in models]
         for model, outcome in run_routines(routines, workers, Cache(folder / "cache"), shown.fitted):
-            shown.finished(recorder.add(model, outcome))
+            shown.finished(model.name, recorder.add(model, outcome))
+    return recorder.manifest
 
 
 def choose_device(wanted: str, models: list[Model], pool: Pool) -> str:

@@ -8,7 +8,6 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn
 from rich.table import Column
 
-from leaderboard.engine.manifest import ModelRecord
 from leaderboard.protocol.plan import Plan
 
 _LOG_EVERY_S = 20
@@ -57,12 +56,11 @@ class Reporter:
         self._spent[name] = (self._spent[name][0] + fits, self._spent[name][1] + time_s)
         self.expect(name, max(0, self._fits_left[name] - fits))
 
-    def finished(self, record: ModelRecord) -> None:
-        self._fits_left[record.name] = 0
-        self._bars.update(self._bar[record.name], visible=False)
-        if not self._live or record.reason:
-            outcome = f"{record.status}: {record.reason}" if record.reason else "done"
-            self._console.print(f"{record.name} {outcome}", soft_wrap=True)
+    def finished(self, name: str, trouble: str | None) -> None:
+        self._fits_left[name] = 0
+        self._bars.update(self._bar[name], visible=False)
+        if trouble or not self._live:
+            self._console.print(f"{name} {trouble or 'done'}", soft_wrap=True)
 
     def _show(self, name: str) -> None:
         done = self._spent[name][0]

@@ -15,7 +15,7 @@ from leaderboard.engine.manifest import Manifest, ModelRecord, SeriesRecord
 from leaderboard.engine.registry import Model
 from leaderboard.engine.studies import write_study
 from leaderboard.engine.walk import Study, Walk
-from leaderboard.errors import ModelError
+from leaderboard.errors import ModelError, TooFewRowsError
 from leaderboard.protocol.adapter import channels_read
 from leaderboard.protocol.plan import PHASES, Phase, Plan, SeriesPlan
 from leaderboard.protocol.table import table_rows
@@ -47,19 +47,31 @@ class Recorder:
             store.set_aside(folder, self._earlier)
         store.write_manifest(folder, self.manifest)
 
-    def add(self, model: Model, outcome: Walk | ModelError) -> ModelRecord:
-        """Store what a model gave, or why it gave nothing."""
-        if isinstance(outcome, ModelError):
-            record = ModelRecord(name=model.name, status=outcome.status, reason=str(outcome), code=model.code)
+    def add(self, model: Model, outcome: Walk | ModelError) -> str | None:
+        """Store what a model gave. If it gets no rank, store and return why."""
+        manifest, trouble = self.manifest, None
+        if isinstance(outcome, TooFewRowsError) and model.optional:
+            trouble = f"is left out: {outcome}"
+            manifest.line_up.remove(model.name)
+            manifest.notes.append(f"{model.name} {trouble}.")
         else:
-            record = self._finished(model, outcome)
-            earlier = self._earlier and self._earlier.models.get(model.name)
-            if earlier and (earlier.code, earlier.tables) == (record.code, record.tables):
-                record.audit, record.explanation = earlier.audit, earlier.explanation
-            self.manifest.count(self.manifest.attempt(record))
-        records = {**self.manifest.models, model.name: record}
-        self.manifest.models = {name: records[name] for name in self.manifest.line_up if name in records}
-        store.write_manifest(self._folder, self.manifest)
+            record = self._record(model, outcome)
+            trouble = record.reason and f"{record.status}: {record.reason}"
+            records = {**manifest.models, model.name: record}
+            manifest.models = {name: records[name] for name in manifest.line_up if name in records}
+        store.write_manifest(self._folder, manifest)
+        return trouble
+
+    def _record(self, model: Model, outcome: Walk | ModelError) -> ModelRecord:
+        if isinstance(outcome, ModelError):
+            return ModelRecord(name=model.name, status=outcome.status, reason=str(outcome), code=model.code)
+        earlier = self._earlier and self._earlier.models.get(model.name)
+        if earlier and earlier.code == model.code and earlier.audit == "leaks":
+            return earlier
+        record = self._finished(model, outcome)
+        if earlier and (earlier.code, earlier.tables) == (record.code, record.tables):
+            record.audit, record.explanation = earlier.audit, earlier.explanation
+        self.manifest.count(self.manifest.attempt(record))
         return record
 
     def _finished(self, model: Model, walk: Walk) -> ModelRecord:

@@ -28,6 +28,7 @@ class Model:
     sources: Sources
     code: str  # changes whenever the code that computes its forecasts may have
     family: str  # whose code it is
+    optional: bool = False  # not asked for by name, so left out where the series are too short for it
 
     @property
     def name(self) -> str:

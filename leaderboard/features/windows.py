@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
-from leaderboard.errors import ModelError
+from leaderboard.errors import TooFewRowsError
 from leaderboard.protocol.task import Task
 
 Number = TypeVar("Number", bound=np.floating[Any])
@@ -38,7 +38,7 @@ def labelled_rows(past: Series, task: Task, first: int, spare: int = 0) -> Rows:
     """The rows from `first` on whose labels lie inside `past`."""
     needed = first + max(task.horizons) + _FEWEST_EXAMPLES + spare
     if len(past) < needed:
-        raise ModelError(f"it needs {needed} rows to learn from, and this fold has {len(past)}")
+        raise TooFewRowsError(f"it needs {needed} rows to learn from, and this fold has {len(past)}")
     return np.arange(first, len(past) - max(task.horizons))
 
 

@@ -84,3 +84,10 @@ class Logged(Plain):
             log.with_suffix(".hanging").touch()
             time.sleep(600)
         return super().fit(past, task, {"weight": params["weight"] + seed % 100 / 1e4}, seed)
+
+
+class RarelyPeeks(Plain):
+    """Peeks at an origin that a run's own probes do not ask alone."""
+
+    def predict(self, history, origins):
+        return super().predict(history, np.minimum(origins + (origins == 500), len(history) - 1))

@@ -3,7 +3,7 @@ import json
 import pytest
 
 import leaderboard
-from support import bars, cli
+from support import bars, cli, write_csv
 
 
 def test_each_bad_model_is_reported_by_name_and_reason_and_the_others_finish(prices, custom, tmp_path):
@@ -53,3 +53,27 @@ def test_global_state_in_a_users_model_carries_nothing_from_job_to_job(custom, t
     )
     assert not one.failures
     assert one.forecasts().equals(two.forecasts())
+
+
+def test_a_model_too_big_for_the_series_fails_only_if_it_was_asked_for_by_name(tmp_path):
+    suite = leaderboard.Suite(name="short", series=[{"name": "prices"}], models=["ridge", "dstnet"])
+    write_csv(bars(rows=200), tmp_path / "prices.csv")
+    unnamed, named = (
+        leaderboard.evaluate(suite, models, data_dir=tmp_path, budget="quick", out=tmp_path / "run", progress=False)
+        for models in (None, "default,dstnet")
+    )
+    assert (unnamed.failures, unnamed.manifest.unfinished) == ({}, [])
+    assert "ridge" in unnamed.manifest.models
+    assert "dstnet is left out: it needs 250 rows" in unnamed.manifest.notes[-1]
+    assert "it needs 250 rows" in named.failures["dstnet"]
+
+
+def test_an_audit_marks_the_board_and_takes_a_leaks_rank_for_good(custom, tmp_path):
+    def board(**options):
+        run = leaderboard.evaluate(bars(), custom("Plain", "RarelyPeeks"), out=tmp_path, progress=False, **options)
+        return run.board().set_index("model")
+
+    assert set(board()[["status", "trust"]].itertuples(index=False, name=None)) == {("ok", "checked")}
+    for audited in (board(audit=True), board()):
+        assert audited.loc["Plain", "trust"] == "audited"
+        assert audited.loc["RarelyPeeks", "status"] == "leaks"
