@@ -32,6 +32,7 @@ class LookAheadError(ModelError):
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a name that is not among the known ones."""
     names = list(known)
-    close = get_close_matches(name.lower(), names, n=1)
-    hint = f" Did you mean {close[0]!r}?" if close else ""
+    lowered = {known.lower(): known for known in names}
+    close = get_close_matches(name.lower(), lowered, n=1)
+    hint = f" Did you mean {lowered[close[0]]!r}?" if close else ""
     return InputError(f"There is no {kind} {name!r}.{hint} Choose from: {', '.join(names)}.")

@@ -43,6 +43,8 @@ def explain(run: Run | str | Path, model: ModelSpec, *, jobs: int | None = None)
     Every lookback is scored on the test rows, so each counts as an attempt in the folder's later verdicts.
     """
     run = run if isinstance(run, Run) else Run(run)
+    if isinstance(model, str) and model in run.manifest.models and model not in registry.registered():
+        raise InputError(f"{model} is not an installed model. Give its file too, as FILE.py:{model}.")
     (found,) = registry.resolve([model])
     scored = {name: record for name, record in run.manifest.models.items() if record.status == "ok"}
     if found.name not in scored:

@@ -15,7 +15,20 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cli")
     for name in ("a", "b"):
         write_csv(bars(name), folder / f"{name}.csv")
-    options = ["--models", "ridge,lightgbm", "--trials", 2, "--seeds", 2, "--horizons", "5,1", "--refit-every", 30]
+    options = [
+        "--models",
+        "ridge",
+        "--models",
+        "lightgbm",
+        "--trials",
+        2,
+        "--seeds",
+        2,
+        "--horizons",
+        "5,1",
+        "--refit-every",
+        30,
+    ]
     done = cli("evaluate", "--data", "a.csv", "--data", "b.csv", "--test-start", "2002-01-01", *options, cwd=folder)
     assert done.returncode == 0, done.stderr
     assert max(map(len, done.stdout.splitlines())) <= 80
@@ -23,7 +36,7 @@ def folder(tmp_path_factory):
 
 
 def test_the_export_holds_the_same_rows_for_every_model_and_the_true_changes(folder):
-    for name in ("table.csv", "table.parquet"):
+    for name in ("table.csv", "table.parquet") * 2:
         assert cli("export", "results/runs/a+b", "--to", name, cwd=folder).returncode == 0
     table = pd.read_csv(folder / "table.csv", parse_dates=["issue_time", "target_time"])
     pd.testing.assert_frame_equal(table, pd.read_parquet(folder / "table.parquet"))
@@ -64,6 +77,7 @@ def test_the_boards_skill_can_be_worked_out_from_the_export(folder):
         ("evaluate --data a.csv --test-start 2030-01-01", "nothing to test"),
         ("evaluate --data a.csv --device tpu", "auto, cpu, cuda"),
         ("evaluate --data a.csv --models ridge --out a.csv", "Cannot write to the run folder"),
+        ("export results/runs/a+b --to a.csv", "not an earlier export"),
         ("show nowhere", "not a run folder"),
         ("export results/runs/a+b --to table.xlsx", ".csv or .parquet"),
     ],

@@ -19,7 +19,7 @@ from leaderboard.engine.scheduler import Routine, run_routines
 from leaderboard.errors import LookAheadError, ModelError
 from leaderboard.protocol.adapter import Params
 from leaderboard.protocol.fold import Fold
-from leaderboard.protocol.prediction import tolerance
+from leaderboard.protocol.prediction import beyond_rounding, tolerance
 from leaderboard.protocol.task import Task
 
 _ROWS, _FIRST_ORIGIN = 760, 700
@@ -103,7 +103,7 @@ def _ignores_later_rows(series: Series, task: Task) -> Routine[None]:
     original = yield from _forecast(series, task)
     for last_kept in (_FIRST_ORIGIN + 7, _FIRST_ORIGIN + 40):
         rewritten = yield from _forecast(with_noise(series, last_kept), task)
-        moved = (np.abs(original - rewritten) > tolerance(series, task))[: last_kept + 1 - _FIRST_ORIGIN]
+        moved = beyond_rounding(original, rewritten, tolerance(series, task))[: last_kept + 1 - _FIRST_ORIGIN]
         if moved.any():
             origin = series.when(_FIRST_ORIGIN + moved.any(axis=1).argmax())
             raise LookAheadError(f"its forecast at {origin} changes with rows after {series.when(last_kept)}")

@@ -4,9 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from leaderboard.engine.calls import Call, Job, Result
+from leaderboard.engine.calls import Call, Job, Result, joined
 from leaderboard.engine.scheduler import Routine
-from leaderboard.engine.walk import joined
 
 T = TypeVar("T")
 
@@ -32,7 +31,8 @@ def singly(routine: Routine[T]) -> Routine[T]:
             pieces: list[Result] = []
             for fold in job.folds:
                 pieces += yield [replace(job, folds=(fold,))]
-            results.append(Result({"time_s": sum(piece.facts["time_s"] for piece in pieces)}, joined(pieces)))
+            time_s = sum(piece.facts["time_s"] for piece in pieces)
+            results.append(Result({"time_s": time_s}, joined([piece.arrays for piece in pieces])))
         return results
 
     return _answered(routine, answer)

@@ -15,7 +15,7 @@ from leaderboard.engine.calls import Job
 from leaderboard.errors import LookAheadError, ModelError
 from leaderboard.protocol.adapter import Adapter, Forecaster
 from leaderboard.protocol.fold import Fold
-from leaderboard.protocol.prediction import tolerance
+from leaderboard.protocol.prediction import beyond_rounding, tolerance
 
 Answer = Mapping[str, Floats]
 _NOISE_RUN = 4
@@ -24,8 +24,7 @@ _NOISE_RUN = 4
 def moved(first: Answer, second: Answer, allowed: Floats) -> NDArray[np.bool_]:
     """For each origin, whether a forecast or a quantile differs by more than rounding."""
     scored = [label for label in first if not label.startswith("detail_")]
-    close = [np.isclose(first[label], second[label], rtol=1e-5, atol=allowed) for label in scored]
-    return np.asarray(~np.all(close, axis=(0, 2)))
+    return np.asarray(np.any([beyond_rounding(first[label], second[label], allowed) for label in scored], axis=(0, 2)))
 
 
 def rows_of(answer: Answer, start: int, stop: int | None) -> dict[str, Floats]:

@@ -8,13 +8,14 @@ import numpy as np
 from leaderboard.arrays import Floats
 from leaderboard.audit.sweep import OneAtATime
 from leaderboard.engine.cache import Cache
+from leaderboard.engine.calls import joined
 from leaderboard.engine.pool import Pool
 from leaderboard.engine.registry import Model, resolve
 from leaderboard.engine.scheduler import Routine, run_routines
-from leaderboard.engine.walk import Walk, jobs_of, joined, walk
+from leaderboard.engine.walk import Walk, jobs_of, walk
 from leaderboard.errors import InputError, LeaderboardError
 from leaderboard.protocol.plan import Plan
-from leaderboard.protocol.target import outcomes, skill
+from leaderboard.protocol.target import skill
 
 COLUMNS = ("model", "apparent_skill", "twin", "twin_skill", "twin_failure")
 
@@ -51,7 +52,8 @@ def _one_at_a_time(plan: Plan, leaked: Walk) -> Routine[Forecasts]:
     forecasts = {}
     for part in plan.parts:
         jobs = jobs_of(part, "test", leaked.study.task, leaked.study.params, leaked.seeds[0])
-        forecasts[part.series.name] = joined((yield [OneAtATime.of(job) for job in jobs]))["forecast"]
+        results = yield [OneAtATime.of(job) for job in jobs]
+        forecasts[part.series.name] = joined([result.arrays for result in results])["forecast"]
     return forecasts
 
 
@@ -60,9 +62,5 @@ def _forecasts(walked: Walk) -> Forecasts:
 
 
 def _skill(plan: Plan, forecasts: Forecasts) -> float:
-    task, cells = plan.task, []
-    for part in plan.parts:
-        actual = outcomes(task.levels(part.series), part.origins("test"), task.horizons)
-        cells.append(task.losses(np.stack([forecasts[part.series.name] - actual, actual])).mean(axis=1))
-    model_loss, zero_loss = np.concatenate(cells, axis=1)
-    return float(skill(model_loss, zero_loss))
+    cells = [plan.task.total_losses(p.series, p.origins("test"), forecasts[p.series.name]) for p in plan.parts]
+    return float(skill(*np.concatenate(cells, axis=1)))

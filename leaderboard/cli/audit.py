@@ -51,7 +51,7 @@ def audit(
     }
     given = {name: value for name, value in for_models.items() if value is not None}
     if features is None:
-        found = audit_models(subject, models, **shared, **given)
+        found = audit_models(subject, options.listed(models), **shared, **given)
     elif given:
         raise InputError(f"--{next(iter(given))} goes with --models, not with --features.")
     else:

@@ -97,5 +97,8 @@ def _trust(scored: pd.DataFrame) -> Iterator[str]:
 def _absent(run: Run, board: pd.DataFrame) -> Iterator[str]:
     for row in board[board["status"] != "ok"].itertuples():
         yield f"{row.model} {row.status}: {row.reason}"
+    read = {label for record in run.manifest.models.values() for label in record.reads}
+    if unread := [covariate.name for covariate in run.manifest.suite.covariates if covariate.name not in read]:
+        yield f"No ranked model reads {', '.join(unread)}."
     if run.manifest.unfinished:
         yield f"Not finished: {', '.join(run.manifest.unfinished)}. Run the evaluation again to resume it."

@@ -49,7 +49,7 @@ def evaluate(
 
     run = leaderboard.evaluate(
         problem.subject,
-        models,
+        options.listed(models),
         budget=budget,
         trials=trials,
         seeds=seeds,

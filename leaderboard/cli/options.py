@@ -16,7 +16,8 @@ SuiteName = Annotated[str | None, Option("--suite", metavar="NAME|FILE.toml", he
 DataFiles = Annotated[list[Path] | None, Option("--data", metavar="FILE", help="A data file. Repeat it for more.")]
 DataDir = Annotated[Path | None, Option(metavar="DIR", help="Read DIR/<series>.csv instead of downloading.")]
 ModelList = Annotated[
-    str | None, Option("--models", metavar="A,B", help="Names, FILE.py:Class, or default for the suite's line-up.")
+    list[str] | None,
+    Option("--models", metavar="A,B", help="Names, FILE.py:Class, or default for the suite's line-up."),
 ]
 Horizons = Annotated[str | None, Option(metavar="1,5", help="Rows ahead to forecast.")]
 TransformName = Annotated[
@@ -122,3 +123,8 @@ def whole_numbers(text: str | None, option: str) -> list[int] | None:
         return None if text is None else [int(part) for part in text.split(",")]
     except ValueError:
         raise InputError(f"{option} takes whole numbers with commas between, such as 1,5, not {text!r}.") from None
+
+
+def listed(values: list[str] | None) -> str | None:
+    """An option that takes commas, and may be repeated."""
+    return ",".join(values) if values else None

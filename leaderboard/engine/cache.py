@@ -12,6 +12,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from leaderboard.engine.calls import Result
+from leaderboard.engine.sources import file_digest
 
 _FACTS = "_facts"
 
@@ -39,15 +40,16 @@ class Cache:
         folder.mkdir(exist_ok=True)
 
     def get(self, key: str) -> Result | None:
-        """The stored result; None if it is missing or fails its checksum."""
+        """The stored result; None if it is missing, fails its checksum, or came from a file that has changed."""
         try:
             with (self._folder / f"{key}.npz").open("rb") as file, np.load(file, allow_pickle=False) as stored:
                 arrays = dict(stored)
-            return Result(json.loads(arrays.pop(_FACTS).tobytes()), arrays)
+            facts, files = json.loads(arrays.pop(_FACTS).tobytes())
         except (FileNotFoundError, BadZipFile, EOFError, KeyError, ValueError):
             return None
+        return Result(facts, arrays, files) if all(file_digest(Path(path)) == files[path] for path in files) else None
 
     def put(self, key: str, result: Result) -> None:
-        facts = np.frombuffer(json.dumps(result.facts).encode(), np.uint8)
+        facts = np.frombuffer(json.dumps([result.facts, result.files]).encode(), np.uint8)
         with replacing(self._folder / f"{key}.npz", durable=False) as file:
             np.savez(file, allow_pickle=False, **result.arrays, **{_FACTS: facts})

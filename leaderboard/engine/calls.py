@@ -7,14 +7,14 @@ import time
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, astuple, dataclass, field
+from dataclasses import asdict, astuple, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from leaderboard.arrays import Floats, Rows, derived_seed, digest
-from leaderboard.data.series import Series
+from leaderboard.data.series import BAR_CHANNELS, Series
 from leaderboard.engine.entry import Entry
 from leaderboard.engine.sources import is_installed
 from leaderboard.errors import ModelError
@@ -23,6 +23,8 @@ from leaderboard.protocol.fold import Fold
 from leaderboard.protocol.prediction import checked_forecasts
 from leaderboard.protocol.task import Task
 
+_CHANNELS = ("close", "covariates", *BAR_CHANNELS)
+
 
 @dataclass(frozen=True)
 class Result:
@@ -30,6 +32,7 @@ class Result:
 
     facts: dict[str, Any]
     arrays: dict[str, Floats] = field(default_factory=dict)
+    files: dict[str, str] = field(default_factory=dict)  # the hash of each of the user's files that it imported
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,8 @@ class Proposal:
 
         if isinstance(adapter.reads, str):
             raise ModelError(f"reads must be a tuple of channel names, such as ({adapter.reads!r},)")
+        if miscased := [label for label in adapter.reads if label != label.lower() and label.lower() in _CHANNELS]:
+            raise ModelError(f"reads has {miscased[0]!r}, but that channel is named {miscased[0].lower()!r}")
         trial = propose(adapter(), self.task, self.trials)
         declared = {
             "reads": list(adapter.reads),
@@ -90,7 +95,7 @@ class Job:
                 _seed_global_generators(seed)
                 forecaster = adapter().fit(self.past(adapter, fold), self.task, dict(self.params), seed)
             answers.append(self.forecast(adapter, forecaster, fold))
-        return _joined(answers, time.perf_counter() - started)
+        return Result({"time_s": time.perf_counter() - started}, joined(answers))
 
     def fit_seed(self, fold: Fold) -> int:
         return derived_seed(self.seed, self.series.name, self.series.when(fold.start))
@@ -121,11 +126,24 @@ Call = Proposal | Job
 
 def execute(entry: Entry, calls: Sequence[Call]) -> list[Result]:
     """Run calls of one model. Jobs that arrive together for a GPU share their task and parameters."""
-    with blamed(), entry.loaded() as adapter:
-        jobs = [call for call in calls if isinstance(call, Job) and call.task.device != "cpu"]
-        if jobs and issubclass(adapter, StackingAdapter):
-            return _run_stacked(adapter, jobs)
-        return [call.run(adapter) for call in calls]
+    results: list[Result] = []
+    while len(results) < len(calls):
+        files: dict[str, str] = {}
+        with blamed(), entry.loaded(files) as adapter:
+            jobs = [call for call in calls if isinstance(call, Job) and call.task.device != "cpu"]
+            if jobs and issubclass(adapter, StackingAdapter):
+                new = _run_stacked(adapter, jobs)
+            else:
+                new = [calls[len(results)].run(adapter)]
+        results += [replace(result, files=files) for result in new]
+    return results
+
+
+def joined(answers: Sequence[Mapping[str, Floats]]) -> dict[str, Floats]:
+    """The columns of consecutive folds, end to end."""
+    if uneven := {label for answer in answers for label in answer.keys() ^ answers[0].keys()}:
+        raise ModelError(f"it gives {min(uneven)} in some folds only")
+    return {label: np.concatenate([answer[label] for answer in answers]) for label in answers[0]}
 
 
 @contextmanager
@@ -153,12 +171,7 @@ def _run_stacked(adapter: type[StackingAdapter], jobs: Sequence[Job]) -> list[Re
     forecasters = iter(adapter().fit_many(pasts, jobs[0].task, dict(jobs[0].params), seeds))
     answers = [[job.forecast(adapter, next(forecasters), fold) for fold in job.folds] for job in jobs]
     seconds_per_fit = (time.perf_counter() - started) / len(fits)
-    return [_joined(folds, seconds_per_fit * len(folds)) for folds in answers]
-
-
-def _joined(answers: Sequence[Mapping[str, Floats]], seconds: float) -> Result:
-    arrays = {label: np.concatenate([answer[label] for answer in answers]) for label in answers[0]}
-    return Result({"time_s": seconds}, arrays)
+    return [Result({"time_s": seconds_per_fit * len(folds)}, joined(folds)) for folds in answers]
 
 
 def _seed_global_generators(seed: int) -> None:

@@ -12,7 +12,7 @@ from leaderboard.engine.scheduler import Routine
 from leaderboard.engine.walk import jobs_of
 from leaderboard.protocol.adapter import Params
 from leaderboard.protocol.plan import PHASES, Phase, Plan, SeriesPlan
-from leaderboard.protocol.target import outcomes, skill
+from leaderboard.protocol.target import skill
 from leaderboard.protocol.task import Task
 
 
@@ -20,9 +20,9 @@ def reliance(plan: Plan, task: Task, params: Params, seeds: Sequence[int]) -> Ro
     """For each input and permutation, by what share the test loss rises."""
     pairs = [(part, PermutingJob(**vars(job))) for part, job in _jobs(plan.parts, "test", task, params, seeds)]
     results = yield [job for _, job in pairs]
-    true = _cell_losses(pairs, results, "forecast")
+    true = _cell_losses(pairs, results, "forecast")[0]
     return {
-        label: -skill(np.array([_cell_losses(pairs, results, f"{n}:{label}") for n in range(PERMUTATIONS)]), true)
+        label: -skill(np.array([_cell_losses(pairs, results, f"{n}:{label}")[0] for n in range(PERMUTATIONS)]), true)
         for label in dict.fromkeys(name[2:] for result in results for name in result.arrays if name[:2] == "0:")
     }
 
@@ -42,7 +42,7 @@ def lookback_skills(
             parts, used = (plan.parts, seeds) if phase == "test" else (plan.tuning_parts, seeds[:1])
             pairs = _jobs(parts, phase, task, {**params, "lookback": lookback}, used)
             results = yield [job for _, job in pairs]
-            figure = skill(_cell_losses(pairs, results, "forecast"), _cell_losses(pairs, results, None))
+            figure = skill(*_cell_losses(pairs, results, "forecast"))
             skills.setdefault(lookback, {})[phase] = float(figure)
     return skills
 
@@ -53,11 +53,10 @@ def _jobs(
     return [(part, job) for part in parts for seed in seeds for job in jobs_of(part, phase, task, params, seed)]
 
 
-def _cell_losses(pairs: Sequence[tuple[SeriesPlan, Job]], results: Sequence[Result], column: str | None) -> Floats:
-    """The total loss of each series and horizon: `zero`'s for None, and the true one where an input is absent."""
+def _cell_losses(pairs: Sequence[tuple[SeriesPlan, Job]], results: Sequence[Result], column: str) -> Floats:
+    """A column's loss, and `zero`'s, in each series and horizon. Where an input is absent, the forecast stands."""
     totals: dict[str, Floats] = {}
     for (part, job), result in zip(pairs, results, strict=True):
-        forecast = result.arrays.get(column, result.arrays["forecast"]) if column else 0.0
-        loss = job.task.losses(forecast - outcomes(job.task.levels(part.series), job.origins, job.task.horizons))
-        totals[part.series.name] = loss.sum(axis=0) + totals.get(part.series.name, 0.0)
-    return np.concatenate(list(totals.values()))
+        loss = job.task.total_losses(part.series, job.origins, result.arrays.get(column, result.arrays["forecast"]))
+        totals[part.series.name] = loss + totals.get(part.series.name, 0.0)
+    return np.concatenate(list(totals.values()), axis=1)

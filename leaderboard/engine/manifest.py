@@ -12,6 +12,7 @@ from leaderboard.protocol.suite import Suite
 from leaderboard.protocol.task import Budget, Task
 
 FORMAT = 1
+UNHASHED = "unhashed:"  # starts the `code` of a class that has no source to hash
 
 StoredFile = Annotated[str, Field(pattern=r"^tables/[0-9a-f]+\.parquet$")]
 
@@ -89,9 +90,11 @@ class Manifest(BaseModel):
 
     def attempt(self, record: ModelRecord) -> Attempt:
         """The attempt that scoring a model in this evaluation amounts to."""
-        # The test start and the data are left out: moving either does not make another model.
+        # The validation forecasts stand for the data and covariates, and do not change when test rows are added.
+        forecasts = record.tables["validation"]
+        code = record.tables["test"] if record.code.startswith(UNHASHED) else record.code
         split = self.suite.split.model_dump(mode="json", exclude={"test_start", "validation_start"})
-        configuration = digest(record.code, record.params, record.seeds, record.reads, asdict(self.task), split)
+        configuration = digest(code, forecasts, record.params, record.seeds, asdict(self.task), split)
         return Attempt(model=record.name, configuration=configuration, periods=self.test_periods)
 
     def count(self, attempt: Attempt) -> None:

@@ -104,6 +104,7 @@ class _Worker:
             env=os.environ | WORKER_ENVIRONMENT,
             start_new_session=True,  # Ctrl-C reaches the parent alone, which then ends its workers
         )
+        self._killed = False
         assert self._process.stdin
         assert self._process.stdout
         self._requests, self._replies = self._process.stdin, self._process.stdout
@@ -123,9 +124,11 @@ class _Worker:
         return f"exit status {status}" if status >= 0 else f"signal {-status}, {signal.strsignal(-status)}"
 
     def kill(self) -> None:
-        if os.name == "posix" and self._process.poll() is None:
-            with suppress(ProcessLookupError):
-                os.killpg(self._process.pid, signal.SIGKILL)  # with any processes that an adapter started
+        """End the worker, with any processes that an adapter started. Only once: its id may then be reused."""
+        if os.name == "posix" and not self._killed:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+        self._killed = True
         self._process.kill()
 
     def reap(self) -> None:

@@ -1,14 +1,17 @@
 """Finding models by name, without importing them."""
 
+import pickle
 import secrets
 import sys
 from collections.abc import Iterable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 
 from leaderboard.engine import sources
 from leaderboard.engine.entry import FILE_MODULE, Entry
+from leaderboard.engine.manifest import UNHASHED
 from leaderboard.engine.sources import Sources
 from leaderboard.errors import InputError, unknown
 from leaderboard.protocol.adapter import Adapter
@@ -81,8 +84,8 @@ def _from_text(spec: str, points: dict[str, EntryPoint]) -> Model:
     path = Path(file).expanduser().resolve()
     if not path.is_file():
         raise InputError(f"The model file {file} does not exist.")
-    if not attribute.isidentifier() or attribute.encode() not in path.read_bytes():
-        raise InputError(f"{file} has no class {attribute!r}.")
+    if (names := sources.defined_names(path)) is not None and attribute not in names:
+        raise unknown(f"class in {file} named", attribute, [name for name in names if name[0].isupper()] or names)
     return traced(Entry(attribute, path, attribute))
 
 
@@ -91,13 +94,17 @@ def _from_class(adapter: type[Adapter]) -> Model:
 
     if not (isinstance(adapter, type) and issubclass(adapter, Adapter)):
         raise InputError(f"A model is a name or a subclass of leaderboard.Adapter, not {adapter!r}.")
-    module = adapter.__module__
-    if "<locals>" not in adapter.__qualname__ and sources.module_file(module):
-        return traced(Entry(adapter.__name__, module, adapter.__qualname__))
-    # A class from a notebook or a script has no source to hash, so nothing of it is ever reused.
-    entry = Entry(adapter.__name__, cloudpickle.dumps(adapter), adapter.__name__)
+    # The class travels as it is now, which need not be as its file has it. So nothing of it is ever reused.
+    with ExitStack() as stack:
+        if module := sys.modules.get(adapter.__module__):
+            cloudpickle.register_pickle_by_value(module)
+            stack.callback(cloudpickle.unregister_pickle_by_value, module)
+        try:
+            entry = Entry(adapter.__name__, cloudpickle.dumps(adapter), adapter.__name__)
+        except (pickle.PicklingError, TypeError) as error:
+            raise InputError(f"{adapter.__name__} cannot be sent to a worker: {error}. Use FILE.py:Class.") from error
     libraries = {"torch": sys.modules["torch"].__version__} if "torch" in sys.modules else {}
-    return Model(entry, Sources({}, libraries), secrets.token_hex(16), entry.name)
+    return Model(entry, Sources({}, libraries), UNHASHED + secrets.token_hex(16), entry.name)
 
 
 def traced(entry: Entry) -> Model:

@@ -9,6 +9,7 @@ from optuna.distributions import (
     CategoricalDistribution,
     FloatDistribution,
     IntDistribution,
+    check_distribution_compatibility,
     distribution_to_json,
     json_to_distribution,
 )
@@ -36,6 +37,10 @@ def propose(adapter: Adapter, task: Task, earlier: Sequence[TrialRecord]) -> Tri
     )
     trial = _study(earlier, sampler).ask()
     params = {**adapter.defaults, **adapter.suggest(trial, task)}
+    # Optuna's storage would refuse a space that changes, and then for the whole run.
+    for record in earlier:
+        for name in record["space"].keys() & trial.distributions.keys():
+            check_distribution_compatibility(json_to_distribution(record["space"][name]), trial.distributions[name])
     space = {name: distribution_to_json(distribution) for name, distribution in trial.distributions.items()}
     return {"params": params, "drawn": trial.params, "space": space}
 
@@ -85,4 +90,6 @@ class _Defaults(optuna.samplers.RandomSampler):
         assert isinstance(space, IntDistribution | FloatDistribution)
         middle = (space.low * space.high) ** 0.5 if space.log else (space.low + space.high) / 2
         value = min(max(self._defaults.get(param_name, middle), space.low), space.high)
-        return space.low + round((value - space.low) / space.step) * space.step if space.step else value
+        if space.step:
+            value = min(space.low + round((value - space.low) / space.step) * space.step, space.high)
+        return value

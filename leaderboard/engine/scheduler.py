@@ -7,7 +7,7 @@ routine reads as sequential code, and knows nothing of workers or of the cache.
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from queue import SimpleQueue
 from typing import Generic, Protocol, TypeVar
 
@@ -130,7 +130,10 @@ class _Scheduler(Generic[T]):
             raise ModelError(f"{changed.name} changed during the run; run it again")
         for index, result in zip(batch, results, strict=True):
             if self._cache:
-                self._cache.put(running.key(index), result)
+                # The key covers the files that the source leads to. Others were reached by a computed path or name.
+                traced = running.model.sources.files.values()
+                others = {path: content for path, content in result.files.items() if content not in traced}
+                self._cache.put(running.key(index), replace(result, files=others))
             running.results[index] = result
             if isinstance(job := running.calls[index], Job):
                 running.job_time_s = result.facts["time_s"]

@@ -1,6 +1,7 @@
 """What a model computes with, found by reading its source instead of importing it."""
 
 import ast
+import symtable
 import sys
 import sysconfig
 from collections.abc import Iterable, Iterator, Mapping
@@ -16,7 +17,7 @@ from packaging.utils import canonicalize_name
 from leaderboard.arrays import digest
 
 _INSTALLED = ("site-packages", "dist-packages")
-_OWN_PACKAGES = ("leaderboard", "leaderboard_adapters")
+OWN_PACKAGES = ("leaderboard", "leaderboard_adapters")
 _STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
 
 
@@ -33,7 +34,7 @@ class Sources:
 
     def changed_file(self) -> Path | None:
         """A file that is no longer what was hashed."""
-        return next((path for path, known in self.files.items() if digest(_read(path)) != known), None)
+        return next((path for path, known in self.files.items() if file_digest(path) != known), None)
 
 
 def module_file(module: str, folder: Path | None = None) -> Path | None:
@@ -56,7 +57,7 @@ def trace(starts: Mapping[str, Path], folder: Path | None = None) -> Sources:
 
     Installed libraries count by version. Any other file counts by content, as do the packages of `starts`.
     """
-    followed = {*_OWN_PACKAGES, *(module.split(".")[0] for module in starts)}
+    followed = {*OWN_PACKAGES, *(module.split(".")[0] for module in starts)}
     files: dict[Path, str] = {}
     libraries: set[str] = set()
     seen = set(starts)
@@ -80,10 +81,24 @@ def trace(starts: Mapping[str, Path], folder: Path | None = None) -> Sources:
     return Sources(files, _versions(libraries))
 
 
+def defined_names(path: Path) -> list[str] | None:
+    """The names that a file may bind; None if only running it would tell."""
+    try:
+        table = symtable.symtable(_read(path).decode("utf-8-sig"), str(path), "exec")
+    except (SyntaxError, ValueError):
+        return None
+    bound = [symbol.get_name() for symbol in table.get_symbols() if symbol.is_local()]
+    return None if b"import *" in _read(path) else bound
+
+
 def class_summary(path: Path, name: str) -> str:
     """The first line of a class's docstring."""
     classes = (node for node in ast.parse(_read(path)).body if isinstance(node, ast.ClassDef))
     return next((ast.get_docstring(node) or "" for node in classes if node.name == name), "").split("\n")[0]
+
+
+def file_digest(path: Path) -> str:
+    return digest(_read(path))
 
 
 def _read(path: Path) -> bytes:

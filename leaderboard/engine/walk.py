@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from leaderboard.arrays import Floats
-from leaderboard.engine.calls import Job, Proposal, Result
+from leaderboard.engine.calls import Job, Proposal, Result, joined
 from leaderboard.engine.sampling import TrialRecord, should_prune
 from leaderboard.engine.scheduler import Routine
 from leaderboard.protocol.adapter import Params
 from leaderboard.protocol.fold import Fold
 from leaderboard.protocol.plan import PHASES, Phase, Plan, SeriesPlan
-from leaderboard.protocol.target import outcomes, skill
+from leaderboard.protocol.target import skill
 from leaderboard.protocol.task import Task
 
 _FEWEST_JOB_ORIGINS = 64  # frequent refits share a job, or storing them would cost more than fitting
@@ -66,7 +66,10 @@ def walk(plan: Plan, device: str, expect: Callable[[int], None] = lambda fits_le
     pieces: dict[Phase, dict[tuple[str, int], list[Result]]] = {phase: {} for phase in PHASES}
     for (phase, job), result in zip(jobs, results, strict=True):
         pieces[phase].setdefault((job.series.name, job.seed), []).append(result)
-    answers = {phase: {key: joined(parts) for key, parts in pieces[phase].items()} for phase in PHASES}
+    answers = {
+        phase: {key: joined([part.arrays for part in parts]) for key, parts in pieces[phase].items()}
+        for phase in PHASES
+    }
     return Walk(study, seeds, answers, sum(_time_s(parts) for parts in pieces["test"].values()))
 
 
@@ -96,11 +99,6 @@ def jobs_of(part: SeriesPlan, phase: Phase, task: Task, params: Params, seed: in
     return [Job(task, params, part.history(group[-1].stop), group, seed) for group in groups]
 
 
-def joined(results: Sequence[Result]) -> dict[str, Floats]:
-    """The columns of consecutive jobs, end to end."""
-    return {label: np.concatenate([result.arrays[label] for result in results]) for label in results[0].arrays}
-
-
 def _trial(
     plan: Plan, task: Task, proposal: Mapping[str, Any], earlier: Sequence[TrialRecord]
 ) -> Routine[tuple[TrialRecord, float]]:
@@ -122,8 +120,7 @@ def _trial(
             break
         results = yield [job for _, job in stage]
         for (index, job), result in zip(stage, results, strict=True):
-            actual = outcomes(task.levels(parts[index].series), job.origins, task.horizons)
-            loss[:, index] += task.losses(np.stack([result.arrays["forecast"] - actual, actual])).sum(axis=1)
+            loss[:, index] += task.total_losses(parts[index].series, job.origins, result.arrays["forecast"])
         skills.append(float(np.nan_to_num(skill(loss[0].ravel(), loss[1].ravel()))))
         time_s += _time_s(results)
     return {**proposal["trial"], "skills": skills, "pruned": len(skills) < len(stages)}, time_s

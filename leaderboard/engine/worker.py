@@ -3,6 +3,7 @@
 import os
 import pickle
 import queue
+import signal
 import sys
 import threading
 from typing import BinaryIO
@@ -17,6 +18,9 @@ def serve() -> None:
     os.dup2(2, 1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     sys.stdout = sys.stderr
+    if os.name == "posix":
+        # A forked child that held the pipe open would hide this worker's death from the parent.
+        os.register_at_fork(after_in_child=lambda: os.dup2(0, replies.fileno()))
     sys.path[:] = pickle.load(requests)
     inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
@@ -36,6 +40,8 @@ def _listen(requests: BinaryIO, inbox: "queue.SimpleQueue[bytes]") -> None:
         while True:
             inbox.put(pickle.load(requests))
     finally:
+        if os.name == "posix":
+            os.killpg(0, signal.SIGKILL)  # the worker leads its own group, with any processes that an adapter started
         os._exit(0)
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
@@ -28,9 +29,11 @@ def checked_forecasts(
     history = series.cut(0, origins[-1] + 1)
     together = _ask(forecaster, history, origins, task)
     for index, answer in zip(probes, alone, strict=True):
-        allowed = tolerance(series.view(0, origins[index] + 1), task)
-        if _differ(answer[0], together[index], allowed):
-            if _differ(_ask(forecaster, history, origins, task), together, allowed):
+        usual = tolerance(series.view(0, origins[index] + 1), task)[:, None]
+        # A faint forecast gets a fainter tolerance: direction and correlation would reward a peek of any size.
+        allowed = np.clip(together.std(axis=0) / 100, usual / 1000, usual)
+        if beyond_rounding(answer[0], together[index], allowed).any():
+            if beyond_rounding(_ask(forecaster, history, origins, task), together, allowed).any():
                 raise ModelError("predict gives different answers to the same call; draw at random in fit")
             raise LookAheadError(f"its forecast at {series.when(origins[index])} changes when later rows are cut off")
     columns = dict(zip(("forecast", *QUANTILE_COLUMNS), np.moveaxis(together, -1, 0), strict=False))
@@ -54,9 +57,9 @@ def _probes(count: int) -> list[int]:
     return sorted({0, count // 2 - 1, count // 2, count - 2} & set(range(count - 1)))
 
 
-def _differ(first: Floats, second: Floats, allowed: Floats) -> bool:
-    # float32 also rounds in proportion to a forecast's own size.
-    return bool((np.abs(first - second) > allowed[:, None] + 1e-5 * np.abs(first)).any())
+def beyond_rounding(first: Floats, second: Floats, allowed: Floats) -> NDArray[np.bool_]:
+    """Where two answers differ by more than `allowed`, and than float32 rounds numbers of their size."""
+    return ~np.isclose(first, second, rtol=1e-5, atol=allowed)
 
 
 def _ask_alone(forecaster: Forecaster, series: Series, origins: Rows, probe: int, task: Task) -> Floats:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from leaderboard.arrays import Floats
+from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
 from leaderboard.protocol.target import Loss, Transform, outcomes, transformed
 
@@ -52,6 +52,11 @@ class Task:
         """The suite's loss of each forecast error. The last axis holds the horizons."""
         scored = np.diff(errors, prepend=0.0) if self.stepwise else errors
         return np.abs(scored) if self.loss == "absolute" else np.square(scored)
+
+    def total_losses(self, series: Series, origins: Rows, forecast: Floats) -> Floats:
+        """The summed loss of a forecast, and then of `zero`: 2 × horizons."""
+        actual = outcomes(self.levels(series), origins, self.horizons)
+        return np.asarray(self.losses(np.stack([forecast - actual, actual])).sum(axis=1))
 
     def labels(self, series: Series) -> Floats:
         """The target at each row whose longest horizon has an outcome: (rows − longest) × horizons."""

@@ -3,9 +3,11 @@
 from pathlib import Path
 
 import pandas as pd
+import pyarrow.parquet as pq
 
 from leaderboard.engine.cache import replacing
 from leaderboard.errors import InputError
+from leaderboard.protocol.table import COLUMNS
 
 _FORMULA_START = r"^(?=[=+\-@\t\r])"
 
@@ -22,6 +24,15 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
                 table.to_parquet(file, index=False)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def is_export(path: Path) -> bool:
+    """Whether a file is empty or holds a forecast table, so that replacing it loses nothing else."""
+    try:
+        labels = pq.read_schema(path).names if path.suffix.lower() == ".parquet" else pd.read_csv(path, nrows=0).columns
+    except ValueError:
+        return not path.stat().st_size
+    return tuple(labels[: len(COLUMNS)]) == COLUMNS
 
 
 def spreadsheet_safe(table: pd.DataFrame) -> pd.DataFrame:

@@ -15,7 +15,7 @@ from leaderboard.engine import store
 from leaderboard.errors import InputError, unknown
 from leaderboard.protocol.plan import PHASES, Phase
 from leaderboard.protocol.table import COLUMNS
-from leaderboard.results.export import write_table
+from leaderboard.results.export import is_export, write_table
 from leaderboard.results.facts import facts
 from leaderboard.results.stored import StoredScores
 from leaderboard.scoring.panel import Panel, make_panel
@@ -73,7 +73,9 @@ class Run:
         return table[[*COLUMNS, *table.columns.drop(list(COLUMNS))]]
 
     def export(self, to: str | Path, phase: Phase = "test") -> None:
-        """Write the forecast table to a .csv or .parquet file."""
+        """Write the forecast table to a .csv or .parquet file, which must be new or an earlier export."""
+        if Path(to).is_file() and not is_export(Path(to)):
+            raise InputError(f"{to} exists, and is not an earlier export. Choose another name.")
         write_table(self.forecasts(phase), Path(to))
 
     def panel(self, phase: Phase = "test", models: Sequence[str] | None = None) -> Panel:

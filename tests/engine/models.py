@@ -3,7 +3,9 @@
 import os
 import signal
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 
@@ -41,7 +43,41 @@ class Peeks(Plain):
 
 class KillsWorker(Plain):
     def fit(self, past, task, params, seed):
+        ProcessPoolExecutor(1).submit(int).result()  # a child that outlives it
         os.kill(os.getpid(), signal.SIGKILL)
+
+
+class SometimesDetailed(Plain):
+    def details(self, history, origins):
+        return {"late": self.predict(history, origins)} if len(self.past) > 500 else {}
+
+
+class ChangesItsSpace(Plain):
+    def suggest(self, trial, task):
+        return {"size": trial.suggest_categorical("size", [1, 2 + trial.number])}
+
+
+class Stepped(Plain):
+    defaults: ClassVar = {"weight": 0.7}
+
+    def suggest(self, trial, task):
+        return {"weight": trial.suggest_float("weight", 0.1, 0.7, step=0.1)}
+
+
+class Miscased(Plain):
+    reads = ("Close", "Volume")
+
+
+def half(number):
+    return number / 2
+
+
+class Parallel(Plain):
+    def fit(self, past, task, params, seed):
+        import joblib
+
+        (weight,) = joblib.Parallel(2)([joblib.delayed(half)(0.2)])
+        return super().fit(past, task, {"weight": weight}, seed)
 
 
 class Prints(Plain):
@@ -62,10 +98,13 @@ SEEN = {}
 
 
 class Remembers(Plain):
-    """Keeps the longest history in a global, as a careless cache by series name would."""
+    """Keeps the longest past in a global, as a careless cache by series name would."""
+
+    stochastic = True
 
     def predict(self, history, origins):
-        return super().predict(history, origins) * SEEN.setdefault(history.name, len(self.past))
+        SEEN[history.name] = max(SEEN.get(history.name, 0), len(self.past))
+        return np.full((len(origins), len(self.task.horizons)), SEEN[history.name] - len(self.past))
 
 
 class Logged(Plain):

@@ -1,4 +1,6 @@
 import json
+from importlib import import_module
+from pathlib import Path
 
 import pytest
 
@@ -53,6 +55,29 @@ def test_global_state_in_a_users_model_carries_nothing_from_job_to_job(custom, t
     )
     assert not one.failures
     assert one.forecasts().equals(two.forecasts())
+    assert not one.forecasts().query("model == 'Remembers'")["forecast"].any()
+
+
+def test_a_class_is_scored_as_it_is_at_the_call_and_keeps_nothing_between_jobs(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parent)
+    models = import_module("models")
+    for weight in (0.1, -0.3):
+        monkeypatch.setattr(models.Plain, "defaults", {"weight": weight})
+        classes = [models.Plain, models.Remembers]
+        run = leaderboard.evaluate(bars(), classes, refit_every=70, jobs=1, out=tmp_path, progress=False)
+        assert run.manifest.models["Plain"].params == {"weight": weight}
+        assert not run.forecasts().query("model == 'Remembers'")["forecast"].any()
+
+
+def test_unusual_adapters_run_or_fail_alone(custom, tmp_path):
+    models = custom("SometimesDetailed", "ChangesItsSpace", "Miscased", "Stepped", "Parallel")
+    run = leaderboard.evaluate(bars(), models, trials=2, refit_every=70, out=tmp_path, progress=False)
+    assert run.failures.keys() == {"SometimesDetailed", "ChangesItsSpace", "Miscased"}
+    assert "detail_late in some folds only" in run.failures["SometimesDetailed"]
+    assert "dynamic value space" in run.failures["ChangesItsSpace"]
+    assert "that channel is named 'close'" in run.failures["Miscased"]
+    with pytest.raises(leaderboard.InputError, match="Did you mean 'Stepped'"):
+        leaderboard.evaluate(bars(), custom("Step"), out=tmp_path)
 
 
 def test_a_model_too_big_for_the_series_fails_only_if_it_was_asked_for_by_name(tmp_path):

@@ -53,6 +53,24 @@ def test_changed_code_is_never_answered_from_the_cache(evaluate, tmp_path):
         assert set(table.loc[table["model"] == "Mine", "forecast"]) == {expected}
 
 
+def test_a_module_reached_by_a_computed_path_is_not_answered_from_the_cache_either(evaluate, tmp_path):
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "mine.py").write_text(f"import sys\nsys.path.insert(0, {str(tmp_path / 'lib')!r})\n{MINE}")
+    for value in (1, 2):
+        (tmp_path / "lib" / "helper.py").write_text(f"VALUE = {value}")
+        table = evaluate(bars(), f"{tmp_path}/mine.py:Mine").forecasts()
+        assert set(table.loc[table["model"] == "Mine", "forecast"]) == {value}
+
+
+def test_another_start_is_another_attempt_but_more_test_rows_are_not(evaluate):
+    frame = bars(rows=700)
+
+    def tried(rows, **settings):
+        return evaluate(frame[:rows], "ridge", test_start="2002-01-01", **settings).manifest.configurations_tried
+
+    assert [tried(650), tried(700), tried(700, start="2000-02-01")] == [1, 1, 2]
+
+
 def test_code_that_changes_during_a_run_is_not_cached(evaluate, tmp_path):
     (tmp_path / "helper.py").write_text("VALUE = 1")
     (tmp_path / "mine.py").write_text(MINE + f"open({str(tmp_path / 'helper.py')!r}, 'w').write('VALUE = 2')")

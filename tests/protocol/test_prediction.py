@@ -30,8 +30,16 @@ def check(predict, **others):
         lambda history, origins: honest(history, origins) / TASK.changes(history).std() / 100,
         lambda history, origins: honest(history, origins) - honest(history, origins).mean(),
         lambda history, origins: honest(history, np.minimum(origins + origins % 2, len(history) - 1)),
+        lambda history, origins: 1e-5 * honest(history, np.minimum(origins + 1, len(history) - 1)),
     ],
-    ids=["next row", "next row or an error", "full-sample scaler", "across the batch", "every second origin"],
+    ids=[
+        "next row",
+        "next row or an error",
+        "full-sample scaler",
+        "across the batch",
+        "every second origin",
+        "faintly",
+    ],
 )
 def test_a_forecast_that_needs_later_rows_leaks(predict):
     with pytest.raises(LookAheadError):
