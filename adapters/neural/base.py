@@ -79,6 +79,8 @@ class NetworkAdapter(StackingAdapter):
         # Series with different channels have networks of different shapes.
         for channels in {member.inputs.shape[1] for member, _ in fits}:
             train([member for member, _ in fits if member.inputs.shape[1] == channels], recipe)
+        if task.device != "cpu":
+            torch.cuda.empty_cache()  # other workers share the GPU
         return [forecaster for _, forecaster in fits]
 
     def prepared(self, past: Series, task: Task, params: Params, seed: int) -> tuple[Member, "TrainedNetwork"]:

@@ -18,7 +18,7 @@ Penalty = Callable[[Tensor], Tensor]
 
 _CHECKS = 8  # of the tail in a short fit; a long one checks every `_LONGEST_STRETCH` steps
 _LONGEST_STRETCH = 50
-_TAIL_WINDOWS = 512
+_TAIL_WINDOWS, _TAIL_PIECE = 512, 256
 _GRADIENT_NORM = 1.0
 _AVERAGING = 0.1  # how far the averaged weights move towards the current ones in a step
 
@@ -117,8 +117,10 @@ class _Rows:
         return self._inputs.index_select(0, rows.flatten()).view(*rows.shape, -1), self._labels[origins]
 
     def tail_loss(self, forecast: Callable[[Tensor], Tensor], loss: Penalty) -> Tensor:
-        windows, labels = self.take(self._tail)
-        return (loss(forecast(windows) - labels).mean(dim=2) * self._tail_weights).sum(dim=1)
+        # In pieces, to bound the memory of a large stack.
+        pieces = map(self.take, torch.split(self._tail, _TAIL_PIECE, dim=1))
+        losses = torch.cat([loss(forecast(windows) - labels).mean(dim=2) for windows, labels in pieces], dim=1)
+        return (losses * self._tail_weights).sum(dim=1)
 
 
 def _shuffled(rows: Rows, shape: tuple[int, int], seed: int) -> Rows:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from . import networks, tabular
+from . import networks, recurrent, tabular
 from .race import timed
 
 
@@ -19,7 +19,7 @@ def main() -> None:
     parser.add_argument("--json", type=Path)
     args = parser.parse_args()
     rows = []
-    for race in [*(tabular.races() if args.device == "cpu" else []), *networks.races(args.device)]:
+    for race in [*networks.races(args.device), *(tabular if args.device == "cpu" else recurrent).races()]:
         if args.only in race.name:
             rows.append(timed(race, args.rounds))
             print(f"{race.name}: {rows[-1]['ratio']:.1f}×", file=sys.stderr)

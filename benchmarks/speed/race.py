@@ -21,13 +21,13 @@ Side = Callable[[], Floats]
 @dataclass(frozen=True)
 class Race:
     name: str
-    target: float
+    target: float | None
     peer: Side
     ours: Side
     peer_share: float = 1.0  # of the work that the peer is timed on, where all of it would take too long
 
 
-def timed(race: Race, rounds: int) -> dict[str, str | float]:
+def timed(race: Race, rounds: int) -> dict[str, str | float | None]:
     """The first round is cold: it pays for imports and worker start-up. The ratio is of the later rounds' medians."""
     with _Runner() as peer, _Runner() as ours:
         for _ in range(1 + rounds):
