@@ -22,7 +22,7 @@ def main() -> None:
     for race in [*networks.races(args.device), *(tabular if args.device == "cpu" else recurrent).races()]:
         if args.only in race.name:
             rows.append(timed(race, args.rounds))
-            print(f"{race.name}: {rows[-1]['ratio']:.1f}×", file=sys.stderr)
+            print(json.dumps(rows[-1]), file=sys.stderr)
     print(pd.DataFrame(rows).to_string(index=False, float_format="{:.3g}".format))
     if args.json:
         args.json.write_text(json.dumps(rows, indent=1))

@@ -33,7 +33,7 @@ def _plain(name: str) -> Floats:
     torch.set_num_threads(1)
     plan, errors = replace(_WORK, seeds=1).plan, []
     adapter = registry.registered()[name].load()()
-    for part, fold in ((part, fold) for part in plan.parts for fold in part.folds["test"]):
+    for part, fold in [(one, fold) for one in plan.parts for fold in one.folds["test"]]:
         member, forecaster = adapter.prepared(part.series.cut(0, fold.fit_stop), plan.task, _PARAMS, fold.start)
         network, loss = member.network.cuda(), adapter.training_loss(plan.task)
         windows = torch.tensor(trailing(member.inputs, _LOOKBACK)[member.training]).cuda()
