@@ -1,7 +1,6 @@
 """Scores as text: narrow columns for people, and every digit for programs."""
 
 import json
-import re
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -9,40 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from leaderboard.cli.text import markdown_table, markdown_text, print_sentences, print_table
+from leaderboard.cli.text import latex_table, latex_text, markdown_table, markdown_text, print_sentences, print_table
 from leaderboard.results import spreadsheet_safe
+from leaderboard.results.formats import chance, duration, number, signed_percent
+from leaderboard.results.formats import percent as percent
 
 UNDEFINED = "-"
 WORDS = ("model", "against", "series", "verdict", "result", "quantiles")
-
-
-def number(value: float) -> str:
-    """Four significant digits, in eight characters or fewer."""
-    if 1000 <= abs(value) < 1e7:
-        return f"{value:.0f}"
-    return re.sub(r"e\+?(-?)0?", r"e\1", f"{value:.3e}" if 0 < abs(value) < 0.001 else f"{value:#.4g}").rstrip(".")
-
-
-def percent(value: float, sign: str = "") -> str:
-    """In hundredths, to about three digits, without the percent sign."""
-    size = abs(100 * value)
-    if size >= 9999.5:
-        return f"{100 * value:{sign}.0e}".replace("e+0", "e")
-    return f"{100 * value:{sign}z.{2 if size < 9.995 else 1 if size < 99.95 else 0}f}"
-
-
-def signed_percent(value: float) -> str:
-    return percent(value, "+")
-
-
-def duration(seconds: float) -> str:
-    if seconds < 999.5:
-        return f"{seconds:.{1 if seconds < 9.95 else 0}f}s"
-    return f"{seconds / 60:.0f}m" if seconds < 36_000 else f"{seconds / 3600:.0f}h"
-
-
-def chance(value: float) -> str:
-    return f"{value:.3f}" if value >= 0.001 else "<0.001"
 
 
 _STYLES: dict[str, tuple[str, Callable[[Any], str]]] = {
@@ -87,10 +59,12 @@ def formatted(table: pd.DataFrame, labels: Iterable[str]) -> pd.DataFrame:
 
 
 def print_text(table: pd.DataFrame, sentences: Iterable[str], form: str) -> None:
-    """A formatted table and the sentences under it, for a terminal or as Markdown."""
+    """A formatted table and the sentences under it, for a terminal or as Markdown or LaTeX."""
     figures = set(table.columns) - set(WORDS)
     if form == "markdown":
         print(markdown_table(table, figures), *map(markdown_text, filter(None, sentences)), sep="\n\n")
+    elif form == "latex":
+        print(latex_table(table, figures), *map(latex_text, filter(None, sentences)), sep="\n\n")
     else:
         print_table(table, figures)
         print_sentences(["", *sentences])

@@ -1,4 +1,4 @@
-"""Plain text for a terminal, in which users' names stay names."""
+"""Text for a terminal, Markdown and LaTeX, in which users' names stay names."""
 
 import re
 import textwrap
@@ -7,6 +7,13 @@ from collections.abc import Collection, Iterable
 import pandas as pd
 from rich.console import Console
 from rich.table import Table
+
+_LATEX = str.maketrans(
+    {mark: f"\\{mark}" for mark in "&%$#_{}"}
+    | {mark: f"${mark}$" for mark in "<>|"}
+    | {mark: f"{{{mark}}}" for mark in "[*"}  # the end of the row before would take them as its options
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$", "²": "$^2$"}
+)
 
 
 def console() -> Console:
@@ -46,3 +53,17 @@ def markdown_table(table: pd.DataFrame, figures: Collection[str] = ()) -> str:
 
 def markdown_text(text: str) -> str:
     return re.sub(r"([\\`*_<>\[\]|&])", r"\\\1", printable(text))
+
+
+def latex_table(table: pd.DataFrame, figures: Collection[str] = ()) -> str:
+    """A `tabular` that needs no package."""
+    rows = [table.columns, *table.itertuples(index=False)]
+    head, *body = (" & ".join(map(latex_text, row)) + r" \\" for row in rows)
+    alignment = "".join("r" if label in figures else "l" for label in table)
+    return "\n".join(
+        [rf"\begin{{tabular}}{{{alignment}}}", r"\hline", head, r"\hline", *body, r"\hline", r"\end{tabular}"]
+    )
+
+
+def latex_text(text: str) -> str:
+    return printable(text).translate(_LATEX)
