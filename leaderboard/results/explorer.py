@@ -1,0 +1,128 @@
+"""A run held in memory, so that any part of it can be scored at once."""
+
+from dataclasses import replace
+from functools import cached_property, lru_cache
+
+import numpy as np
+import pandas as pd
+
+from leaderboard.engine import store
+from leaderboard.results.run import Run
+from leaderboard.scoring import diagnostics
+from leaderboard.scoring.comparisons import pair_table
+from leaderboard.scoring.losses import Losses
+from leaderboard.scoring.panel import Panel
+from leaderboard.scoring.ranking import CELL_MEANS, METRICS, ranks
+from leaderboard.scoring.stability import lead_table, stability_table
+from leaderboard.scoring.subsets import PERIOD_METRICS, Period, Subset, cell_skills, period_cells, periods, seed_losses
+
+# What a board keeps under any subset. `verdict` stays that of the whole run.
+_FACTS = (
+    "model",
+    "status",
+    "reason",
+    "verdict",
+    "time_s",
+    "seeds",
+    "stochastic",
+    "pretrained",
+    "reads",
+    "trust",
+    "flags",
+)
+
+
+class Explorer:
+    """The tables behind the pages. With the whole test as the subset, each is the run's own."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self._intervals = lru_cache(maxsize=2)(run.intervals)
+
+    def prepare(self) -> None:
+        """Score the run and read its forecasts now, so that no later question waits for that."""
+        _ = self.run.summary, self.periods, self._losses, self._by_seed
+
+    @cached_property
+    def periods(self) -> dict[str, Period]:
+        spans = [(record.name, record.folds["test"]) for record in self.run.manifest.series]
+        return periods(np.concatenate([self.run.series[name].times[f[0][2] : f[-1][3]] for name, f in spans]))
+
+    @staticmethod
+    def metrics(subset: Subset) -> list[str]:
+        """What this subset can be ranked by."""
+        if subset.period:
+            return ["skill", *PERIOD_METRICS, "seed_sd", "time_s"]
+        return [name for name in METRICS if subset.whole or name != "validation_skill"]
+
+    def board(self, subset: Subset, metric: str = "skill") -> pd.DataFrame:
+        board = self.run.board(metric)
+        if subset.whole:
+            return board
+        losses = subset.of(self._losses)
+        cells = subset.cells_in(period_cells(self._panel, subset) if subset.period else self.run.cells())
+        figures = pd.DataFrame(losses.skills(), index=losses.models)
+        figures["seed_sd"] = self.seeds(subset).groupby("model")["skill"].std()
+        means = cells.groupby("model")[[name for name in CELL_MEANS if name in cells]]
+        board = board.filter(_FACTS).join(figures.join(means.mean()), on="model")
+        board.insert(0, "rank", ranks(board[metric], metric))
+        return board.sort_values("rank", kind="stable", ignore_index=True)
+
+    def seeds(self, subset: Subset) -> pd.DataFrame:
+        if subset.whole:
+            return self.run.seeds()
+        table, losses = self._by_seed
+        return table.assign(skill=subset.of(losses).skill)
+
+    def cells(self, subset: Subset) -> pd.DataFrame:
+        return cell_skills(subset.of(self._losses))
+
+    def pairs(self, subset: Subset) -> pd.DataFrame:
+        return pair_table(subset.of(self._losses), "all")
+
+    def leads(self, subset: Subset, against: str) -> pd.DataFrame:
+        return lead_table(subset.of(self._losses), against)
+
+    def stability(self, subset: Subset, by: str) -> pd.DataFrame:
+        """By `year` or `regime`, which are periods themselves: the subset's own is not applied."""
+        if subset.series is None and subset.horizon is None:
+            return self.run.stability(by)
+        parts = tuple(part for part in self._panel.parts if subset.series in (None, part.series.name))
+        return stability_table(replace(self._panel, parts=parts), replace(subset, period=None).of(self._losses), by)
+
+    def forecasts(self, model: str, subset: Subset) -> pd.DataFrame:
+        """A model's forecasts with their quantiles."""
+        table = subset.cells_in(self._intervals(model))
+        return table[subset.holds(table["issue_time"].to_numpy())]
+
+    def calibration(self, model: str, subset: Subset) -> pd.DataFrame:
+        return diagnostics.calibration(self.forecasts(model, subset))
+
+    def windows(self, model: str, series: str, period: Period | None) -> pd.DataFrame:
+        """Under the model's first seed."""
+        table = self.forecasts(model, Subset(series, None, period))
+        first = table[table["seed"] == table["seed"].min()]
+        return diagnostics.windows(first, self.run.series[series], self.run.manifest.task)
+
+    def gates(self, model: str, series: str, period: Period | None) -> pd.DataFrame | None:
+        """None for a model without a gate."""
+        manifest = self.run.manifest
+        if model not in manifest.models:
+            return None
+        table = store.read_table(self.run.folder, manifest.models[model].tables["test"])
+        if "detail_gate" not in table:
+            return None
+        table = table[(table["series"] == series) & Subset(period=period).holds(table["issue_time"].to_numpy())]
+        return diagnostics.gate_by_volatility(table, self.run.series[series], manifest.task)
+
+    @cached_property
+    def _panel(self) -> Panel:
+        return self.run.panel()
+
+    @cached_property
+    def _losses(self) -> Losses:
+        return Losses.of(self._panel)
+
+    @cached_property
+    def _by_seed(self) -> tuple[pd.DataFrame, Losses]:
+        return seed_losses(self._panel)
