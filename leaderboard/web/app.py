@@ -1,0 +1,114 @@
+"""The Dash application."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+from dash import Dash, Input, Output, State, dcc, html, no_update
+from flask import Response, abort, request
+from werkzeug.utils import secure_filename
+
+from leaderboard.errors import InputError, unknown
+from leaderboard.results import spreadsheet_safe
+from leaderboard.web.blocks import Node
+from leaderboard.web.guards import LOOPBACK, guard
+from leaderboard.web.pages import PAGES, page, pinned, select
+from leaderboard.web.shelf import Shelf
+from leaderboard.web.view import View
+
+RUNS = Path("results", "runs")
+POLL_MS = 2000
+# Dash reads each of these from the environment unless it is told.
+_DEV_TOOLS = ("ui", "props_check", "serve_dev_bundles", "hot_reload")
+
+
+def create_app(runs: str | Path = RUNS, *, uploads: bool = False, hosts: Sequence[str] = LOOPBACK) -> Dash:
+    """The leaderboard of a run folder, or of the runs in a folder. Its `server` is the WSGI application.
+
+    It answers only requests addressed to `hosts`, and changes no run unless `uploads` is on.
+    """
+    shelf = Shelf(Path(runs))
+    app = Dash(
+        __name__,
+        title="leaderboard",
+        update_title="",
+        assets_external_path="",
+        include_assets_files=True,
+        enable_mcp=False,
+        shared_storage=None,
+    )
+    app.server.debug = False
+    switches: dict[str, Any] = {f"dev_tools_{tool}": False for tool in _DEV_TOOLS}
+    app.enable_dev_tools(debug=False, dev_tools_disable_version_check=True, **switches)
+    app.index_string = app.index_string.replace("<html>", '<html lang="en">')
+    parts = [
+        dcc.Location(id="url"),
+        dcc.Interval(id="clock", interval=POLL_MS),
+        dcc.Store(id="shown"),
+        dcc.Store(id="changed"),
+        html.Div(id="page"),
+    ]
+    if uploads:
+        from leaderboard.web.uploads import accept_uploads
+
+        parts.append(accept_uploads(app, shelf))
+    app.layout = html.Div(parts)
+    _show_pages(app, shelf)
+    _serve_tables(app, shelf)
+    guard(app, hosts)
+    shelf.prepare()
+    return app
+
+
+def _show_pages(app: Dash, shelf: Shelf) -> None:
+    preparing = Lock()
+
+    @app.callback(
+        Output("page", "children"),
+        Output("shown", "data"),
+        Input("url", "pathname"),
+        Input("url", "search"),
+        Input("changed", "data"),
+    )
+    def show(path: str, search: str, changed: str | None) -> tuple[list[Node], dict[str, str | None]]:
+        view = View.parse(path, search)
+        state = shelf.state(view.query.get("run"))  # taken first, so that a change meanwhile is seen next time
+        view = pinned(shelf, view)
+        return page(shelf, view), {"run": view.query.get("run"), "state": state}
+
+    @app.callback(
+        Output("changed", "data"),
+        Input("clock", "n_intervals"),
+        State("url", "search"),
+        State("shown", "data"),
+        State("changed", "data"),
+        prevent_initial_call=True,
+    )
+    def watch(ticks: int, search: str, shown: dict[str, str] | None, changed: str | None) -> Any:
+        # Scoring may outlast many ticks, which must not each take a thread.
+        if shown is None or not preparing.acquire(blocking=False):
+            return no_update
+        try:
+            name = View.parse("", search).query.get("run")
+            state = shelf.state(name)
+            shelf.prepare(name)
+        finally:
+            preparing.release()
+        return no_update if state in (shown["state"], changed) else state
+
+
+def _serve_tables(app: Dash, shelf: Shelf) -> None:
+    @app.server.get(f"{app.config.routes_pathname_prefix}table.csv")  # type: ignore[untyped-decorator]
+    def download() -> Response:
+        view = pinned(shelf, View(request.args.get("of", "board"), request.args.to_dict()))
+        try:
+            chosen = select(shelf, view)
+            tables = {card.key: card.table for card in PAGES[view.page](chosen) if card.table is not None}
+            if (key := request.args.get("table", "")) not in tables:
+                raise unknown("table", key, tables)
+        except InputError as error:
+            abort(404, str(error))
+        name = secure_filename(f"{chosen.manifest.suite.name}-{key}.csv")
+        headers = {"Content-Disposition": f"attachment; filename={name}"}
+        return Response(spreadsheet_safe(tables[key]).to_csv(index=False), 200, headers, "text/csv")

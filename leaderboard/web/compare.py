@@ -1,0 +1,58 @@
+"""The Compare page: which gaps are real, and where they come from."""
+
+from collections.abc import Iterator
+
+from leaderboard.results.comparison_figures import lead_figure, pairs_figure, skill_map
+from leaderboard.results.figures import cost_figure, skill_range
+from leaderboard.web.blocks import Card, graph
+from leaderboard.web.view import Selection
+
+_MOST_IN_HALF = 6  # columns
+
+
+def cards(chosen: Selection) -> Iterator[Card]:
+    explorer, subset, models, against = chosen.explorer, chosen.subset, chosen.models, chosen.against
+    if len(models) > 1:
+        pairs, submitted = explorer.pairs(subset), [model for model in models if model in chosen.run.submissions]
+        yield Card(
+            "pairs",
+            "Which gaps are real",
+            "▲ The row's model is significantly ahead of the column's; ▼ behind; blank, tied. "
+            "Each test stands alone, so one in twenty can show a gap by luck."
+            + (f" Submitted and unverified: {', '.join(submitted)}." if submitted else ""),
+            graph(pairs_figure(pairs, models)),
+            pairs,
+        )
+        leads, rivals = explorer.leads(subset, against), chosen.board[chosen.board["model"] != against]
+        near = rivals["model"][rivals["skill"] >= skill_range(chosen.board)[0]]
+        yield Card(
+            "leads",
+            f"Running lead over {against}",
+            "The cumulative loss difference. Real skill climbs steadily; one jump is one lucky episode. "
+            "Click a name to show or hide it.",
+            graph(lead_figure(leads, list(rivals["model"]), list(near)), zoom=True),
+            leads,
+        )
+    cells = explorer.cells(subset)
+    yield Card(
+        "cells",
+        "By series and horizon",
+        "Skill in percent: blue is ahead of zero and orange behind. One cell alone is noisy.",
+        graph(skill_map(cells, ["series", "horizon"] if cells["series"].nunique() > 1 else ["horizon"], models)),
+        cells,
+    )
+    for by, title, explanation in [
+        ("year", "By year", "Skill in percent, over the whole test. A lasting edge shows in most years."),
+        ("regime", "By volatility", "Skill in percent, over the whole test, by how calm the series was at the origin."),
+    ]:
+        groups = explorer.stability(subset, by)
+        narrow = groups[by].nunique() <= _MOST_IN_HALF
+        yield Card(f"by-{by}", title, explanation, graph(skill_map(groups, [by], models)), groups, half=narrow)
+    yield Card(
+        "cost",
+        "Skill against compute time",
+        "Up and to the left is better. The time covers the tuning and testing of the whole run.",
+        graph(cost_figure(chosen.board)),
+        chosen.board[["model", "skill", "time_s"]],
+        half=True,
+    )

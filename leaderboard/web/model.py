@@ -1,0 +1,130 @@
+"""The Model page: what one model forecast, and how it came to."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import pandas as pd
+from dash import html
+
+from leaderboard.arrays import format_time
+from leaderboard.engine.manifest import ModelRecord
+from leaderboard.results import model_figures as figures
+from leaderboard.web.blocks import Card, Node, command, facts, graph
+from leaderboard.web.grid import TRUST, figure_text, interval_text, marks, verdict_pill
+from leaderboard.web.view import Selection
+
+
+def cards(chosen: Selection) -> Iterator[Card]:
+    model = chosen.model
+    yield _summary(chosen, model)
+    yield from _forecasts(chosen, model)
+    if record := chosen.manifest.models.get(model):
+        yield from _tuning(chosen, record)
+        yield from _attribution(chosen, record)
+
+
+def _summary(chosen: Selection, model: str) -> Card:
+    own = chosen.board[chosen.board["model"] == model]
+    (row,) = own.itertuples()
+    figures = {
+        "Verdict": verdict_pill(row),
+        "Rank": f"{figure_text('rank', row.rank)} of {len(chosen.board)}",
+        "Skill": figure_text("skill", row.skill),
+        "95% interval": interval_text(row),
+        "Direction": figure_text("direction", row.direction),
+        "Time": figure_text("time_s", row.time_s),
+        "Trust": marks(row),
+    }
+    settings = {"reads": row.reads.replace(" ", ", "), "seeds": row.seeds}
+    if record := chosen.manifest.models.get(model):
+        settings |= record.params | record.about
+    elif kept := chosen.run.submissions[model].record:
+        settings |= kept.header.model.model_dump(include={"authors", "description"})
+    texts = {key: f"{value:.4g}" if isinstance(value, float) else str(value) for key, value in settings.items()}
+    flag = html.P(f"Flagged as {row.flags}.", className="notice") if pd.notna(row.flags) else None
+    body = [facts(figures, "figures"), flag, facts({key: text for key, text in texts.items() if text}, "settings")]
+    return Card("summary", model, TRUST[row.trust], html.Div(body), own)
+
+
+def _forecasts(chosen: Selection, model: str) -> Iterator[Card]:
+    explorer, subset, task = chosen.explorer, chosen.subset, chosen.manifest.task
+    table = explorer.forecasts(model, subset)
+    series, horizon, seed = table["series"].iloc[0], table["horizon"].min(), table["seed"].min()
+    cell = explorer.forecasts(model, replace(subset, series=series, horizon=horizon))
+    under = f", seed {seed}" if table["seed"].max() > seed else ""
+    drawn = cell[cell["seed"] == seed]
+    yield Card(
+        "forecasts",
+        f"Forecasts of {series} at horizon {horizon}{under}",
+        "The forecast change and its bands against what happened, by the date of issue. Drag to zoom."
+        + " An even sample of the origins is drawn." * (len(drawn) > figures.MOST_ORIGINS),
+        graph(figures.forecast_figure(drawn, task.transform), zoom=True),
+        cell,
+    )
+    windows = explorer.windows(model, series, subset.period)
+    yield Card(
+        "windows",
+        f"Four windows of {series}{under}",
+        "The origins with the least, median and most loss over all horizons, and the wildest. "
+        "Grey is what happened; blue is the forecast and its 80% band.",
+        html.Div([_window(name, rows) for name, rows in windows.groupby("window", sort=False)], className="windows"),
+        windows,
+    )
+    shares = explorer.calibration(model, subset)
+    yield Card(
+        "calibration",
+        "Calibration",
+        "Honest bands lie on the diagonal. A flatter line means that they are too narrow.",
+        graph(figures.calibration_figure(shares)),
+        shares,
+        half=True,
+    )
+    if (gates := explorer.gates(model, series, subset.period)) is not None:
+        explanation = "The mean weight and its middle 80%. A gate that adapts to the market has a slope."
+        body = graph(figures.gate_figure(gates))
+        yield Card("gates", f"Gate against volatility in {series}", explanation, body, gates, half=True)
+
+
+def _window(name: str, rows: pd.DataFrame) -> Node:
+    issued = format_time(rows["time"][rows["step"] == 0].to_numpy()[0])
+    return html.Figure([html.Figcaption([html.B(name.capitalize()), f" {issued}"]), graph(figures.window_figure(rows))])
+
+
+def _tuning(chosen: Selection, record: ModelRecord) -> Iterator[Card]:
+    if record.trials < 2:
+        if record.trials:
+            yield Card("trials", "Tuning", "One trial ran, on the defaults. Evaluate with more --trials.", half=True)
+        return
+    from leaderboard.results.tuning import FEWEST_FOR_IMPORTANCE, read_tuning  # Optuna is slow to import
+
+    if (tuning := read_tuning(chosen.run.folder, record)) is None:
+        yield Card("trials", "Tuning", "The folder's optuna.db does not hold this model's study.", half=True)
+        return
+    explanation = "Each Optuna trial's skill on the validation folds. A pruned trial stopped before the last fold."
+    yield Card("trials", "Tuning", explanation, graph(figures.trials_figure(tuning.trials)), tuning.trials, half=True)
+    if len(shares := tuning.importance):
+        explanation = f"What sets the best trials apart, by PED-ANOVA. From {record.trials} trials it is only a hint."
+        body = graph(figures.bar_figure(shares["parameter"], shares["importance"], "Importance"))
+        yield Card("importance", "Parameter importance", explanation, body, shares, half=True)
+    else:
+        explanation = f"It needs {FEWEST_FOR_IMPORTANCE} trials that were not pruned. Evaluate with more --trials."
+        yield Card("importance", "Parameter importance", explanation, half=True)
+
+
+def _attribution(chosen: Selection, record: ModelRecord) -> Iterator[Card]:
+    if record.explanation is None:
+        explanation = "Not measured yet, because that refits the model. Name a model of your own as FILE.py:Class."
+        # A report is passed around, so it names no path.
+        how = command("explain", chosen.run.folder if "run" in chosen.view.query else "RUN", record.name)
+        yield Card("reliance", "What it relies on", explanation, how, half=True)
+        return
+    reliance, lookbacks = (pd.DataFrame(record.explanation[name]) for name in ("reliance", "lookbacks"))
+    if len(reliance):
+        figure = figures.bar_figure(reliance["input"], reliance["loss_rise"], "Rise in loss", reliance["loss_rise_sd"])
+        explanation = "How the test loss rises when an input is displaced in time. It shows reliance, not cause."
+        yield Card("reliance", "What it relies on", explanation, graph(figure), reliance, half=True)
+    if len(lookbacks):
+        explanation = "Skill with the other parameters as tuned. Only the chosen lookback's is a fair test."
+        yield Card(
+            "lookbacks", "Lookbacks", explanation, graph(figures.lookback_figure(lookbacks)), lookbacks, half=True
+        )
