@@ -38,6 +38,7 @@ class Explorer:
     def __init__(self, run: Run) -> None:
         self.run = run
         self._intervals = lru_cache(maxsize=2)(run.intervals)
+        self._stability = lru_cache(maxsize=32)(self._stability_of)
 
     def prepare(self) -> None:
         """Score the run and read its forecasts now, so that no later question waits for that."""
@@ -85,10 +86,11 @@ class Explorer:
 
     def stability(self, subset: Subset, by: str) -> pd.DataFrame:
         """By `year` or `regime`, which are periods themselves: the subset's own is not applied."""
-        if subset.series is None and subset.horizon is None:
-            return self.run.stability(by)
+        return self._stability(replace(subset, period=None), by)
+
+    def _stability_of(self, subset: Subset, by: str) -> pd.DataFrame:
         parts = tuple(part for part in self._panel.parts if subset.series in (None, part.series.name))
-        return stability_table(replace(self._panel, parts=parts), replace(subset, period=None).of(self._losses), by)
+        return stability_table(replace(self._panel, parts=parts), subset.of(self._losses), by)
 
     def forecasts(self, model: str, subset: Subset) -> pd.DataFrame:
         """A model's forecasts with their quantiles."""
