@@ -7,17 +7,20 @@ from itertools import permutations
 
 import numpy as np
 
+from leaderboard.data.dates import month_named
 from leaderboard.data.notes import Note, some
-from leaderboard.data.numbers import holds_numbers, parse_numbers
+from leaderboard.data.numbers import holds_numbers, is_ordered, parse_numbers
 from leaderboard.data.options import ReadOptions
 from leaderboard.data.series import BAR_CHANNELS
 from leaderboard.data.synonyms import CALENDAR, key, meaning, role
 from leaderboard.data.table import Column, Table, ranked
+from leaderboard.data.times import is_date
 from leaderboard.errors import InputError
 
 _PRICES = ("open", "high", "low", "close")
 _PART = r"(?P<part>(?i:adj(?:usted)?[ ._]?close)|[^\W_]+)"
 _NEVER_VALUES = ("time", "clock", "counter", "series", "group", *CALENDAR)
+_ALSO_VALUES = ("index", "level", "market", "stock", "asset", "data")
 _MOST_BAR_COLUMNS = 12
 
 Roles = dict[str, Column]
@@ -61,6 +64,8 @@ def _side_by_side(table: Table, numeric: Sequence[Column], notes: list[Note]) ->
         )
     if len({column.label for column in numeric}) < len(numeric):
         raise InputError(f"{table.name} has columns of the same name: {table.labels}. Give each its own.")
+    if len({month_named([column.label]) for column in numeric} - {None}) == 12:
+        raise InputError(f"{table.name} has a column for each month. Give each month a row: its date, then its value.")
     if len(numeric) > 1:
         names = some([column.label for column in numeric], shown=4)
         notes.append(Note(f"Each of the columns {names} is a series; --value-column picks one.", "caution"))
@@ -134,7 +139,7 @@ def _by_affix(columns: Sequence[Column]) -> dict[str, Roles]:
     """Whole bars whose labels carry the series' name, as in ACME.Close or close_ACME."""
     groups: dict[str, Roles] = {}
     for column in columns:
-        for pattern in (f"(?P<name>.+?)[ ._-]+{_PART}", f"{_PART}[ ._-]+(?P<name>.+)"):
+        for pattern in (f"(?P<name>.+?)(?:[ ._-]+|(?<=[a-z])(?=[A-Z])){_PART}", f"{_PART}[ ._-]+(?P<name>.+)"):
             found = re.fullmatch(pattern, column.label)
             if (
                 found
@@ -161,7 +166,9 @@ def _has_extremes(table: Table, columns: Sequence[Column]) -> bool:
     heads = _heads(table, columns) if len(columns) >= len(_PRICES) else []
     for opening, high, low, close in permutations(heads, 4):
         # Four unrelated series at different levels nest as well, but do not stay within a few steps of each other.
-        if _is_bar(opening, high, low, close) and np.nanmedian(high - low) < 8 * np.nanmedian(abs(np.diff(close))):
+        # The maturities of a yield curve do, but keep their order, while a close is on either side of its open.
+        near = _is_bar(opening, high, low, close) and np.nanmedian(high - low) < 8 * np.nanmedian(abs(np.diff(close)))
+        if near and np.diff(close > opening).mean() > 0.2:
             return True
     return False
 
@@ -176,8 +183,12 @@ def _is_bar(opening: np.ndarray, high: np.ndarray, low: np.ndarray, close: np.nd
 
 
 def _is_bookkeeping(column: Column) -> bool:
-    """A row number, an identifier or a part of the date."""
-    if role(column.label):
-        return role(column.label) in _NEVER_VALUES and not _is_ticker(column)
-    first = column.sample[0]
-    return first in ("0", "1") and column.sample == [str(int(first) + n) for n in range(len(column.sample))]
+    """A row number, an identifier or a part of the date. A label is not enough: Index and Market may be prices."""
+    named, sample = role(column.label), column.sample
+    if not all(map(str.isdecimal, sample)):
+        return column.mostly(is_date) or (named in ("time", "clock") and is_ordered(column))
+    if key(column.label) in _ALSO_VALUES:
+        return 2 * len(set(sample)) < len(sample) or is_ordered(column)
+    if named:
+        return named in _NEVER_VALUES and not _is_ticker(column)
+    return sample[0] in ("0", "1") and sample == [str(int(sample[0]) + n) for n in range(len(sample))]

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -46,6 +47,12 @@ def is_number(text: str) -> bool:
 
 def holds_numbers(column: Column) -> bool:
     return column.mostly(is_number)
+
+
+def is_ordered(column: Column) -> bool:
+    """Whether the first cells mostly rise or mostly fall, as times and row numbers do."""
+    steps = np.diff(pd.to_numeric(column.sample, errors="coerce").astype(float))
+    return bool(5 * min((steps > 0).sum(), (steps < 0).sum()) <= np.isfinite(steps).sum())
 
 
 def parse_columns(
@@ -117,6 +124,8 @@ def _without_affixes(table: Table, column: Column, cells: pa.Array) -> tuple[pa.
     parts = pc.extract_regex(cells.take(rows), _PARTS)
     if parts.null_count:
         raise table.fault(column, rows[np.asarray(parts.is_null()).argmax()], "is not a number.")
+    if (percent := _matching(cells, "%")).any() and (bare := ~percent & _matching(cells, "[1-9]")).any():
+        raise table.fault(column, bare.argmax(), "has no % sign, as other cells have, and may be a fraction.")
     affixes = pc.binary_join_element_wise(parts.field("before"), parts.field("after"), "0").dictionary_encode()
     codes = np.asarray(affixes.indices)
     read = zip(*(_affix(*text.split("0")) for text in affixes.dictionary.to_pylist()), strict=True)
@@ -179,7 +188,9 @@ def _mark(table: Table, column: Column, digits: pa.Array, notes: list[Note]) -> 
         notes.append(Note(f"{column.label} was read with a decimal {shown}, as other columns have; see --decimal."))
         return shown
     ungrouped = any(re.fullmatch("[0-9]{4,}", text) for text in others)
-    if written == "point" and not whole and (table.separator != ";" or ungrouped):
+    # Semicolons, and dates like 25.03.2024, come from the places where a point groups thousands.
+    dotted = any(re.match(r"\d\d?\.\d\d?\.\d\d", text) for other in table.columns[:40] for text in other.sample[:1])
+    if written == "point" and not whole and (ungrouped or not (dotted or table.separator == ";")):
         notes.append(Note("Numbers like 1.234 were read with a decimal point; --decimal comma reads them as 1234."))
         return "point"
     raise table.fault(

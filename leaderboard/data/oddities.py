@@ -16,6 +16,7 @@ from leaderboard.data.series import BAR_CHANNELS, Series
 Flags = NDArray[np.bool_]
 
 _SPLIT_RATIOS = np.log([1.5, 2, 3, 4, 5, 6, 7, 8, 10, 15, 20, 25, 30, 40, 50, 100, 1000])
+_NINES = (-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -99999)
 _LUMPED_WEEKS = 4
 _COPY_LEADS = (0, 1, 2, 3, 5, 7, 10)
 _FEWEST_COPIED = 20
@@ -28,6 +29,12 @@ def _gaps(series: Series) -> Flags:
         return np.append(False, gaps > 1.5 * step)
     days = series.times.astype("datetime64[D]")
     return np.append(False, (gaps > 5.5 * DAY) | ((gaps > 1.5 * step) & (days[1:] == days[:-1])))
+
+
+def _placeholders(series: Series) -> Flags:
+    """Negative numbers that are all nines, and far below every other value."""
+    nines = np.isin(series.values, _NINES)
+    return nines & (2 * series.values[~nines].min(initial=0) > series.values)
 
 
 def _broken_bars(series: Series) -> Flags:
@@ -87,6 +94,7 @@ _CHECKS = (
     _Check("Gaps before a row", _gaps, " Horizons count rows, so a forecast across a gap reaches further."),
     _Check("Zero values", lambda series: series.values == 0),
     _Check("Negative values", lambda series: series.values < 0),
+    _Check("Placeholders such as -999", _placeholders, " If these stand for no value, empty the cells.", "caution"),
     _Check("Broken bars, whose high or low is not the extreme", _broken_bars),
     _Check("Flat bars", lambda series: _equal(series, "high", "low")),
     _Check("Zero volume", lambda series: series.channels.get("volume", np.ones(0)) == 0),

@@ -20,11 +20,12 @@ from leaderboard.data.stacking import find_names, rows_by_name
 from leaderboard.data.synonyms import key
 from leaderboard.data.table import Column, Table, as_text, frame_table
 from leaderboard.data.times import is_date, parse_times
-from leaderboard.data.timing import Timing, find_timing
+from leaderboard.data.timing import Timing, find_timing, refuse_second_dates
 from leaderboard.errors import InputError
 
 _UNAIDED = ReadOptions()
 _MOST_FOOTER_ROWS = 10
+_FEWEST_COMPARED = 20
 _TALLIES = {
     "newest first": Note("Rows run newest first, and were reversed."),
     "unordered": Note("Rows were not in time order, and were sorted.", "caution"),
@@ -60,6 +61,8 @@ def read_table(table: Table, name: str, options: ReadOptions = _UNAIDED, covaria
     naming = [table.named(label, "--series-column") for label in options.series_column]
     sides = find_values(table, {*timing.parts, *extras.values(), *naming}, options, notes)
     within_limit(table.name, len(sides), MOST_SERIES, "series")
+    if not options.time_column:
+        refuse_second_dates(table, timing, {roles["close"] for roles in sides.values()})
     sides = {side: roles | extras for side, roles in sides.items()}
     used = {*timing.parts, *naming, *(column for roles in sides.values() for column in roles.values())}
 
@@ -103,7 +106,12 @@ def _with_values(
     if empty := int((~keep & time.present).sum()):
         notes.append(Note(f"{counted(empty, 'row')} without a value dropped; nothing was filled in."))
     if time.is_text:
-        keep &= ~np.asarray(pc.equal(time.values, time.label).fill_null(False))
+        headers = np.asarray(pc.equal(time.values, time.label).fill_null(False))
+        for column in values if headers.any() else ():
+            for row in np.flatnonzero(headers & column.present):
+                if key(as_text(column.values[int(row)].as_py())) != key(column.label):
+                    raise table.fault(column, row, "starts a table with other columns. Give each table its own file.")
+        keep &= ~headers
     for row in np.flatnonzero(keep)[::-1][:_MOST_FOOTER_ROWS]:
         text = as_text(time.values[int(row)].as_py())
         # What starts with a digit is a damaged time and an error, not a total or a credit.
@@ -188,7 +196,7 @@ def _in_time_order(
 def _series(name: str, times: Times, columns: dict[str, Floats], tally: Counter[str]) -> Series:
     """Fill a bar's gaps from its own row, and carry dividends and splits forwards."""
     close = columns.pop("close")
-    factor = _adjustment(close, columns.pop("adjusted")) if "adjusted" in columns else np.ones(len(close))
+    factor = _adjustment(name, close, columns.pop("adjusted")) if "adjusted" in columns else np.ones(len(close))
     tally["adjusted"] += bool((factor != 1).any())
     prices = [label for label in BAR_CHANNELS if label != "volume" and label in columns]
     tally["no price"] += int(np.logical_or.reduce([np.isnan(columns[label]) for label in prices]).sum())
@@ -201,7 +209,7 @@ def _series(name: str, times: Times, columns: dict[str, Floats], tally: Counter[
     return Series.checked(name, times, close * factor, {label: columns[label] for label in order})
 
 
-def _adjustment(close: Floats, adjusted: Floats) -> Floats:
+def _adjustment(name: str, close: Floats, adjusted: Floats) -> Floats:
     """What turns each raw price into a total return from the first row.
 
     A vendor scales every earlier row when a dividend is paid, so the level of an adjusted close tells of later
@@ -211,4 +219,8 @@ def _adjustment(close: Floats, adjusted: Floats) -> Floats:
     if not known.any():
         return np.ones(len(close))
     ratios = adjusted[known] / close[known]
+    # A true ratio rests between dividends. That of a factor, a flag or a seasonal adjustment moves with the close.
+    steps = np.abs(np.diff(np.log([ratios, close[known]])))
+    if len(ratios) > _FEWEST_COMPARED and np.median(steps[0]) > 0.9 * np.median(steps[1]) > 0:
+        raise InputError(f"The adjusted column of {name} does not follow its close. Choose one with --value-column.")
     return np.asarray((ratios / ratios[0])[np.maximum(np.cumsum(known) - 1, 0)])

@@ -4,22 +4,24 @@ import re
 import unicodedata
 from functools import lru_cache
 
-CALENDAR = ("year", "month", "day", "hour", "minute")
+CALENDAR = ("year", "quarter", "month", "week", "day", "hour", "minute")
 
 # Within a role, an earlier name wins over a later one.
 _NAMES = {
     "time": """
         datetime, date time, date, ds, open time, time open, timestamp, trade date, trading date, observation date,
         price date, time period, start time, gmt time, local time, utc, unix, unix time, unix timestamp, epoch, ts, dt,
-        period, week, quarter, datum, data, fecha, dato, päivä, päivämäärä, tarih, tanggal, ngày, дата, ημερομηνία,
+        period, datum, data, fecha, dato, päivä, päivämäärä, tarih, tanggal, ngày, дата, ημερομηνία,
         日期, 交易日期, 日付, 日時, 年月日, 날짜, 일자, تاريخ, תאריך, วันที่, วันเดือนปี""",
     "clock": "time, zeit, uhrzeit, heure, hora, ora, tijd, tid, czas, godzina, saat, время, 时间, 時間, 時刻, 시간",
     "year": "year, jahr, année, año, ano, anno, jaar, rok, год, 年",
+    "quarter": "quarter, qtr, quartal, trimestre, kwartaal, kvartal",
+    "week": "week, woche, kw, semaine, semana, settimana, vecka",
     "month": "month, monat, mois, mes, mese, maand, miesiąc, месяц, 月",
     "day": "day, tag, jour, día, giorno, dag, dzień, день, 日",
     "hour": "hour, hr, stunde",
     "minute": "minute",
-    "series": "unique id, series id, series, item id, ticker, symbol, ts code, instrument, asset, pair, isin",
+    "series": "unique id, series id, series, item id, ticker, symbol, ts code, instrument, asset, pair, isin, permno",
     "group": """
         location, country, entity, state, region, name, id, code, stock, variable, item, store, city, market, 代码,
         股票代码""",

@@ -19,9 +19,11 @@ from leaderboard.data.synonyms import key, meaning, role
 from leaderboard.errors import InputError
 
 _ABSENT = ("", ".", "..", "...", "-", "--", "–", "—", "?", "null", "none", "nan", "nat", "na", "n/a", "n.a.", "nd")
-MISSING = frozenset(
-    form for text in (*_ABSENT, "#n/a", "#nv", "<na>", "\\n") for form in (text, text.upper(), text.title())
-) | {"NaN", "NaT"}
+_UNAVAILABLE = (":", "…", "<na>", "\\n", "#n/a", "#n/a n/a", "#nv", "#n/d", "#value!", "#div/0!", "#num!")
+MISSING = frozenset(form for text in (*_ABSENT, *_UNAVAILABLE) for form in (text, text.upper(), text.title())) | {
+    "NaN",
+    "NaT",
+}
 _MISSING = pa.array(sorted(MISSING))
 _SAMPLE = 50
 # Marks that set the direction of writing, other kinds of space, and full-width forms.

@@ -1,8 +1,11 @@
 """A column of times: dates with or without a clock and a UTC offset, epoch counts, or spreadsheet serials."""
 
 import re
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import pairwise
 from typing import get_args
 
 import numpy as np
@@ -11,21 +14,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from leaderboard.arrays import Times
-from leaderboard.data.dates import YEARS, in_order, likely_orders, written
+from leaderboard.arrays import Rows, Times
+from leaderboard.data.dates import YEARS, Written, in_order, likely_orders, written
 from leaderboard.data.notes import Note
 from leaderboard.data.options import DateOrder
 from leaderboard.data.table import Column, Table
 
 _NS = "datetime64[ns]"
 _SECOND = 10**9
+_DAY = 86_400 * _SECOND
 _DATE_AND_CLOCK = r"^(?P<date>[^:]*?)(?:[T ,_]+(?P<clock>[0-9]{1,2}:.*))?$"
 _CLOCK = re.compile(
     r"(\d\d?):([0-5]\d)(?::([0-5]\d)(?:[.,](\d+))?)? ?(?:([ap])\.? ?m\b\.?)? ?"
-    r"(?:(z|utc|gmt)|[a-z]{2,5})? ?(?:([+-])([01]?\d):?([0-5]\d)?)?(?: ?[(\[].*| utc)?",
+    r"(?:(z|utc|gmt)|[a-z]{2,5}|\w+/\w+)? ?(?:([+-])([012]?\d):?([0-5]\d)?)?(?: ?[(\[].*| utc| [-–] .*:.*)?",
     re.IGNORECASE,
 )
 _COMPACT = r"^((?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01]))[T ]?([01]\d|2[0-4])([0-5]\d)([0-5]\d)?(\D.*)?$"
+_COMPACT_HOUR = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d[0-2]\d"
+_HALVES = {"am": "오전|上午|午前", "pm": "오후|下午|午後"}  # these stand before the clock
 _COUNT = r"-?[0-9]+(\.[0-9]*)?([eE][+-]?[0-9]+)?"
 _SERIALS = (3_000, 80_000)  # days since 1899-12-30
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
@@ -81,12 +87,19 @@ def parse_times(table: Table, column: Column, order: DateOrder | None, notes: li
         if (outside := (years < YEARS.start) | (years >= YEARS.stop)).any():
             raise table.fault(column, outside.argmax(), _NOT_A_TIME)
         return _typed(column.cells)
+    if column.is_text and all(re.fullmatch(r"[0-9]+\.0", text) for text in column.sample):
+        column = replace(column, cells=pc.replace_substring_regex(column.values, r"\.0$", ""))
     cells = column.values if column.is_text else _whole_if_possible(column.cells).cast(pa.string())
-    if all(re.match(_COMPACT, text) for text in column.sample):
+    hourly = all(re.fullmatch(_COMPACT_HOUR, text) for text in column.sample)
+    if hourly or all(re.match(_COMPACT, text) for text in column.sample):
+        cells = pc.binary_join_element_wise(cells, "00", "") if hourly else cells
         cells = pc.replace_substring_regex(cells, _COMPACT, r"\1 \2:\3:\4\5")
         cells = pc.replace_substring_regex(cells, r":(\D|$)", r"\1")
     elif all(re.fullmatch(_COUNT, text) for text in column.sample) and not all(map(written, column.sample)):
-        return _counted(table, column, cells, notes)
+        stamps = _counted(table, column, cells, notes)
+        if stamps.local.min() > np.datetime64("now") + np.timedelta64(1, "D"):
+            raise table.fault(column, 0, _NOT_A_TIME)  # digits of a date, such as 050103, and no count
+        return stamps
     try:
         return _typed(cells.cast(pa.timestamp("ns")))
     except pa.ArrowInvalid:
@@ -116,7 +129,7 @@ def _counted(table: Table, column: Column, cells: pa.Array, notes: list[Note]) -
     if np.median(sizes) < 1e8:
         if (outside := (numbers < _SERIALS[0]) | (numbers > _SERIALS[1])).any():
             raise table.fault(column, outside.argmax(), _NOT_A_TIME)
-        notes.append(Note("Times were read as spreadsheet serial numbers, in days since 1899-12-30."))
+        notes.append(Note("Times were read as spreadsheet serial numbers, in days since 1899-12-30.", "caution"))
         seconds = np.round(numbers * 86_400).astype("timedelta64[s]")
         return Stamps((np.datetime64("1899-12-30") + seconds).astype(_NS))
     # Row by row, since an archive may move from milliseconds to microseconds. Only near 1970 is a count short.
@@ -131,6 +144,9 @@ def _counted(table: Table, column: Column, cells: pa.Array, notes: list[Note]) -
 
 def _spelled(table: Table, column: Column, cells: pa.Array, order: DateOrder | None, notes: list[Note]) -> Stamps:
     """Each distinct date and each distinct clock is parsed once, so long files cost little more than short ones."""
+    if not all(map(str.isascii, column.sample)):
+        for half, words in _HALVES.items():
+            cells = pc.replace_substring_regex(cells, f"(?:{words}) ?(.*)", rf"\1 {half}")
     parts = pc.extract_regex(cells, _DATE_AND_CLOCK)
     if parts.null_count:
         raise table.fault(column, np.asarray(parts.is_null()).argmax(), _NOT_A_TIME)
@@ -142,7 +158,13 @@ def _spelled(table: Table, column: Column, cells: pa.Array, order: DateOrder | N
         raise table.fault(column, since_midnight.argmin(), _NOT_A_TIME)
     if (unlike := zoned != zoned[0]).any():
         raise table.fault(column, unlike.argmax(), "cannot be placed: only some of the times have a UTC offset.")
-    return Stamps(days.astype(_NS) + since_midnight.astype("m8[ns]"), offsets.astype("m8[ns]") if zoned[0] else None)
+    # In 13:00-13:15, what looks like an offset moves with the clock: it is where the row's period ends.
+    is_offset = zoned[0] and not (len(pd.unique(offsets)) > 2 and _is_steady((since_midnight + offsets) % _DAY))
+    return Stamps(days.astype(_NS) + since_midnight.astype("m8[ns]"), offsets.astype("m8[ns]") if is_offset else None)
+
+
+def _is_steady(numbers: NDArray[np.int64]) -> bool:
+    return bool((numbers == np.median(numbers)).mean() > 0.9)
 
 
 def _clock(text: str) -> tuple[int, int, bool]:
@@ -161,6 +183,7 @@ def _days(
     table: Table, column: Column, texts: pa.DictionaryArray, stated: DateOrder | None, notes: list[Note]
 ) -> Times:
     dates, codes = [written(text) for text in texts.dictionary.to_pylist()], np.asarray(texts.indices)
+    _refuse_unlike_periods(table, column, dates, codes, stated)
     open_orders = {order for one in dates if one and len(one.orders) > 1 for order in one.orders}
     orders = [stated] if stated else [order for order in get_args(DateOrder) if order in open_orders] or ["ymd"]
     readings = {order: in_order(dates, order) for order in orders}
@@ -186,3 +209,20 @@ def _days(
         reason = ", which alone spaces them evenly; --date-order sets it" if by_spacing else ""
         notes.append(Note(f"Dates were read {_ORDER_NAMES[chosen]}{reason}.", "caution" if by_spacing else "detail"))
     return whole[chosen].take(codes)
+
+
+def _refuse_unlike_periods(
+    table: Table, column: Column, dates: Sequence[Written | None], codes: Rows, stated: DateOrder | None
+) -> None:
+    """A year's total among months would pass for January, and 2 January, written 02-Jan, for January 2002."""
+    known = {code: one for code, one in enumerate(dates) if one}
+    if len(spans := Counter(one.span for one in known.values())) > 1:
+        usual = spans.most_common(1)[0][0]
+        code, odd = next((code, one.span) for code, one in known.items() if one.span != usual)
+        raise table.fault(column, (codes == code).argmax(), f"is a {odd} among {usual}s. Keep rows of one kind.")
+    numbered = [int(one.numbers[1]) for one in known.values() if one.span == "month"]
+    if not stated and len(numbered) > 4 and set(numbered) == {1, 2, 3, 4}:
+        raise table.fault(column, 0, "may be a quarter. Write it like 2024Q1, or give --date-order ymd for a month.")
+    months = [one.numbers[1] for one in known.values() if one.span == "month" and len(one.numbers[0]) == 2]
+    if not stated and months and 2 * sum(a == b for a, b in pairwise(months)) > len(months):
+        raise table.fault(column, 0, "seems to lack its year. Add it, or give --date-order ymd if the number is one.")

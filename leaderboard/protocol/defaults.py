@@ -15,6 +15,7 @@ from leaderboard.protocol.target import Transform
 
 _TEST_SHARE = 0.2
 _FEWEST_SEASONS = 3
+_FEWEST_HORIZONS = 10  # a verdict needs nine outcomes that do not overlap, and the last origin needs its own
 
 
 class Pace(NamedTuple):
@@ -48,13 +49,13 @@ def default_test_start(all_series: Sequence[Series]) -> datetime | float:
 
 
 def default_pace(all_series: Sequence[Series], split: Split) -> Pace:
-    """By the frequency of the slowest series, without any horizon that its test holds fewer than four times."""
+    """By the frequency of the slowest series, without any horizon that would leave the test too short for a verdict."""
     slowest = max(all_series, key=lambda one: step_s(one.times))
     step = step_s(slowest.times)
     trades = step == DAY and not all(has_weekends(one.times) for one in all_series)
     pace = _TRADING_DAYS if trades else next(pace for longest, pace in _PACES.items() if step <= longest)
     tested = min(len(one) - first_test_row(one, split) for one in all_series)
-    return pace._replace(horizons=tuple(rows for rows in pace.horizons if rows == 1 or 4 * rows <= tested))
+    return pace._replace(horizons=tuple(h for h in pace.horizons if h == 1 or _FEWEST_HORIZONS * h <= tested))
 
 
 def default_transform(all_series: Sequence[Series], cutoff: np.datetime64) -> Transform:
@@ -86,6 +87,10 @@ def _is_seasonal(values: Floats, series: Series) -> bool:
     season = season_rows(series.times[: len(values)])
     if season < 2 or len(values) < _FEWEST_SEASONS * season:
         return False
+    # Where noise drowns each single step, a value is still nearer to the last season's than to half a season ago's.
+    whole, half = (np.abs(values[rows:] - values[:-rows]).mean() for rows in (season, season // 2))
+    if whole < 0.75 * half:
+        return True
     # Signs, so that neither a few large steps nor a change of level decides.
     moves = np.sign(np.diff(values))
     moves -= moves.mean()

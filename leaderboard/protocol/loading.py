@@ -120,6 +120,8 @@ def _bare_suite(subject: Subject) -> tuple[Suite, dict[str, InMemory]]:
         tables = [(str(name), table) for name, table in subject.items()]
     else:
         tables = [(_name(table), table) for table in (subject if isinstance(subject, list | tuple) else [subject])]
+    if not tables:
+        raise InputError("No data was given: name a suite, a file or a DataFrame.")
     specs, in_memory = [], {}
     for name, table in tables:
         if isinstance(table, InMemory):

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from leaderboard.arrays import Rows, format_time
+from leaderboard.arrays import Rows
 from leaderboard.data.series import Series
 from leaderboard.errors import InputError
 from leaderboard.protocol import splitting
@@ -73,10 +73,7 @@ def make_plan(suite: Suite, observed: Sequence[Series], budget: Budget) -> Plan:
         for one, test in zip(series, tests, strict=True)
     )
     if not any(part.folds["validation"] for part in parts):
-        raise InputError(
-            f"Too few rows lie before the test start, {format_time(cutoff)}, to learn from and then validate "
-            f"a horizon of {longest}. Start the test later, or shorten the horizons."
-        )
+        raise splitting.too_few_to_validate(series, split, longest)
     fewest = min(fold.fit_stop - fold.fit_start for part in parts for all in part.folds.values() for fold in all)
     lookbacks = tuple(rows for rows in suite.lookbacks if 3 * rows + 2 * longest <= fewest) or suite.lookbacks[:1]
     transform = _transform(suite, series, cutoff)

@@ -67,6 +67,18 @@ def validation_folds(series: Series, split: Split, longest: int, cutoff: np.date
     return _folds(edges.tolist(), split, first)
 
 
+def too_few_to_validate(all_series: Sequence[Series], split: Split, longest: int) -> InputError:
+    """The error when no series has a validation fold. It names the series whose test starts first."""
+    series = min(all_series, key=lambda one: one.times[first_test_row(one, split)])
+    known = first_test_row(series, split)
+    first = min(_validation_row(series, split, known), known)
+    return InputError(
+        f"Too few rows lie before the test start of {series.name}, {series.when(known)}. It has {first} to "
+        f"learn from and {known - first} to validate on, but a horizon of {longest} needs "
+        f"{_fewest_rows(longest)} and {split.warm_up + longest + 1}. Start the test later, or shorten the horizons."
+    )
+
+
 def _fewest_rows(longest: int) -> int:
     return longest + 10
 

@@ -89,3 +89,19 @@ def test_any_style_of_number_is_read_right_or_refused_as_ambiguous(read, counts,
     except InputError as error:
         outcome = str(error)
     assert outcome == expected or (places in (0, 3) and "--decimal" in outcome)
+
+
+def test_three_digits_after_a_point_are_ambiguous_beside_dates_with_points(read):
+    with pytest.raises(InputError, match="--decimal"):
+        read("Datum\tAnzahl\n24.03.2024\t415.066\n25.03.2024\t98.120")
+
+
+@pytest.mark.parametrize("cell", [":", "#N/A N/A", "#DIV/0!", "#VALUE!"])
+def test_an_office_s_or_a_spreadsheet_s_mark_for_no_value_drops_the_row(read, cell):
+    assert read(column(["1.5", cell, "2.5"])).series[0].values.tolist() == [1.5, 2.5]
+
+
+def test_percentages_among_bare_numbers_are_refused(read):
+    assert read(column(["4.2%", "0", "4.5%"])).series[0].values.tolist() == [4.2, 0, 4.5]
+    with pytest.raises(InputError, match=r"line 3.*no % sign"):
+        read(column(["4.2%", "0.0431", "4.5%"]))

@@ -30,6 +30,7 @@ def test_sound_bars_have_no_oddity():
         (changed(slice(90, 100), "close", lambda cells: np.nan), "Gaps"),
         (changed([100], "close", lambda cells: 0), "Zero values"),
         (changed([100], "close", lambda cells: -cells), "Negative values"),
+        (changed([100], "close", lambda cells: -999), "Placeholders"),
         (changed([100], "high", lambda cells: 0.9 * cells), "Broken bars"),
         (changed([100], PRICES, lambda cells: 100), "Flat bars"),
         (changed([100], "volume", lambda cells: 0), "Zero volume"),

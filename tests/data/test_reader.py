@@ -214,3 +214,50 @@ def test_a_later_dividend_changes_no_earlier_row():
 
 def test_naming_the_close_takes_it_unadjusted(read):
     assert read(with_dividends([10]).to_csv(), value_column="close").series[0].fingerprint == CLEAN.fingerprint
+
+
+@pytest.mark.parametrize("label", ["Index", "Level", "Market", "Stock", "Data"])
+@pytest.mark.parametrize("scale", [1, 100])
+def test_a_column_of_values_is_not_dropped_for_a_label_that_row_numbers_have_too(read, label, scale):
+    values = (BARS["close"] * scale).round(2 if scale == 1 else 0)
+    frame = pd.DataFrame({label: values, "Change": BARS["open"]}).rename_axis("When")
+    assert by_name(read(frame.to_csv()))[label] == values.tolist()
+    assert list(by_name(read(frame.assign(**{label: range(5, 35)}).to_csv()))) == ["sample"]
+
+
+def test_series_with_their_own_dates_are_not_given_the_first_one_s(read):
+    text = "Date A,A,Date B,B\n2024-01-01,3,2024-01-0{},5\n2024-01-02,2,2024-01-0{},6"
+    assert by_name(read(text.format(1, 2))) == {"A": [3, 2], "B": [5, 6]}
+    for options in ({}, {"value_column": "B"}):
+        with pytest.raises(InputError, match="different dates in the columns Date A and Date B"):
+            read(text.format(2, 3), **options)
+    assert read(text.format(2, 3), time_column="Date B", value_column="B").series[0].when(0) == "2024-01-02"
+
+
+def test_a_yield_curve_is_not_taken_for_a_bar(read):
+    curve = pd.DataFrame({f"{years} Yr": BARS["close"] + years for years in (1, 2, 3, 5)})
+    assert list(by_name(read(curve.to_csv()))) == list(curve)
+
+
+def test_a_bid_s_and_an_ask_s_bars_are_two_series(read):
+    frame = pd.concat([BARS.rename(columns=str.title).add_prefix(side) for side in ("Bid", "Ask")], axis=1)
+    assert {series.name: series.fingerprint for series in read(frame.to_csv()).series} == dict.fromkeys(
+        ["Bid", "Ask"], CLEAN.fingerprint
+    )
+
+
+def test_a_grid_of_years_and_months_is_not_twelve_series(read):
+    months = ",".join(pd.date_range("2024", periods=12, freq="MS").strftime("%b"))
+    with pytest.raises(InputError, match="a column for each month"):
+        read(f"Year,{months}\n2023{',1.5' * 12}\n2024{',2.5' * 12}")
+
+
+def test_a_second_table_below_the_first_is_not_joined_to_it(read):
+    with pytest.raises(InputError, match=r"line 5, column Gold: 'Silver' starts a table"):
+        read("Date,Gold\n2024-01-01,2050\n2024-01-02,2060\n\nDate,Silver\n2024-01-03,23")
+
+
+@pytest.mark.parametrize("cell", [1, 0.5, True])
+def test_a_factor_or_a_flag_is_no_adjusted_close(read, cell):
+    with pytest.raises(InputError, match=r"does not follow its close.*--value-column"):
+        read(BARS.assign(Adjusted=cell).to_csv())

@@ -19,8 +19,11 @@ def column(cells, label="date"):
         *((cell, "2024-03-25") for cell in ["25. März 2024", "25 de marzo de 2024", "25 марта 2024", "25MAR2024"]),
         *((cell, "2024-03-25") for cell in ["2024年3月25日(月)", "2024. 3. 25.", "45376", "2024-W13", "Mar 25 24"]),
         *((cell, "2024-04-01") for cell in ["2024-04", "04/2024", "Apr 2024", "Apr-24", "202404", "2024M04"]),
-        *((cell, "2024-04-01") for cell in ["2024Q2", "Q2 2024", "2024-Q2"]),
-        ("2024", "2024-01-01"),
+        *((cell, "2024-04-01") for cell in ["2024Q2", "Q2 2024", "2024-Q2", "2024-T2", "2024K2", "2Q2024"]),
+        *((cell, "2024-04-01") for cell in ["2024-M04", "2024MM04", "2024 W14"]),
+        *((cell, "2024-03-25T13:00") for cell in ["2024032513", "2024-03-25 오후 1:00", "20240325 13:00 US/Eastern"]),
+        ("25.03.2024 13:00 - 25.03.2024 14:00", "2024-03-25T13:00"),
+        *((cell, "2024-01-01") for cell in ["2024", "2024.0", "20240101.0", "2024-01-01/2024-01-07"]),
         *((cell, "2024-03-25T13:05") for cell in ["2024-03-25T13:05", "3/25/2024 1:05 PM", "25.03.2024 13:05:00.000"]),
         *((cell, "2024-03-25T13:05") for cell in ["20240325 130500", "20240325130500", "202403251305", "45376.545139"]),
         *((f"1711371900{zeros}", "2024-03-25T13:05") for zeros in ["", ".0", "000", "000000", "000000000"]),
@@ -116,6 +119,8 @@ def test_row_numbers_are_not_times(read):
         "date,hour,y\n2024-03-25,13,1\n2024-03-25,14,2",
         "year,month,day,hour,y\n2024,3,25,13,1\n2024,3,25,14,2",
         "2024.03.25,13:00,1\n2024.03.25,14:00,2",
+        "Date,Time,Half,y\n2024-03-25,1:00,PM,1\n2024-03-25,2:00,PM,2",
+        "Date,Time,y\n2024-03-25,1899-12-30 13:00:00,1\n2024-03-25,1899-12-30 14:00:00,2",
     ],
 )
 def test_a_time_may_be_spread_over_columns(read, text):
@@ -137,3 +142,55 @@ def test_any_spelling_of_dates_is_read_right_or_refused_as_ambiguous(read, start
     except InputError as error:
         outcome = str(error)
     assert outcome == times.to_numpy().tolist() or "--date-order" in outcome
+
+
+@pytest.mark.parametrize(
+    ("label", "cell", "second"),
+    [
+        ("Quarter", "Q{}", "2024-04-01"),
+        ("Quarter", "{}", "2024-04-01"),
+        ("Period", "M0{}", "2024-02-01"),
+        ("Month", "{}.0", "2024-02-01"),
+        ("Week", "{}", "2024-01-08"),
+    ],
+)
+def test_a_period_beside_its_year_is_part_of_the_time_and_names_no_series(read, label, cell, second):
+    rows = (f"{year},{cell.format(part)},{part}.5" for year in (2024, 2025) for part in (1, 2, 3, 4))
+    (series,) = read("\n".join([f"Year,{label},Output", *rows])).series
+    assert (len(series), series.when(1)) == (8, second)
+
+
+def test_the_end_of_a_row_s_period_is_no_utc_offset(read):
+    starts = pd.date_range("2024-03-25", periods=100, freq="15min")
+    (series,) = read(column(f"{start:%F %H:%M}-{start + starts.freq:%H:%M}" for start in starts)).series
+    assert (series.times == starts).all()
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["2023-10", "2023-11", "2023-12", "2023"], "line 5.*a year among months"),
+        (["2023 Q1", "2023 Apr", "2023 May"], "line 2.*a quarter among months"),
+        (["30-Jan", "31-Jan", "01-Feb", "02-Feb", "03-Feb", "04-Feb"], "lack its year"),
+        (["2023.1", "2023.2", "2023.3", "2023.4", "2024.1"], "may be a quarter"),
+        (["H24.1.4", "H24.1.5"], "no column of dates"),
+        (["070103", "070104"], "not a date"),
+        (["8901020000", "8901020100"], "not a date"),
+    ],
+)
+def test_what_only_looks_like_a_date_of_the_column_is_refused(read, cells, message):
+    with pytest.raises(InputError, match=message):
+        read(column(cells))
+
+
+def test_numbers_without_a_label_are_times_only_if_they_are_in_order(read):
+    with pytest.raises(InputError, match="no column of dates"):
+        read("\n".join(f"{15000 + 7 * n % 11},{n}.5" for n in range(11)))
+    text = "\n".join(["close,window_start", *(f"{n}.5,{1711371600 + 60 * n}" for n in range(5))])
+    assert read(text).series[0].when(1) == "2024-03-25T13:01"
+
+
+def test_months_are_known_by_their_names_under_any_label(read):
+    months = pd.date_range("2023-01-01", periods=24, freq="MS")
+    (series,) = read("\n".join(["Year,Period,Value", *months.strftime("%Y,%B,1.5")])).series
+    assert (series.times == months).all()

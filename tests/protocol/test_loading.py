@@ -10,6 +10,7 @@ from leaderboard.protocol.loading import load_subject
 from leaderboard.protocol.plan import make_plan
 from leaderboard.protocol.suite import builtin_suites
 from leaderboard.protocol.task import BUDGETS
+from leaderboard.scoring.sampling import Calendar
 from support import bars, cli, real_data, write_csv
 
 NOISE = np.random.default_rng(0).normal(size=600)
@@ -36,11 +37,12 @@ def plan(subject, **given):
     ],
 )
 def test_horizons_suit_the_frequency(step, horizons):
-    assert plan(spaced(PRICE, step)).task.horizons == horizons
+    assert plan(spaced(np.tile(PRICE, 3), step)).task.horizons == horizons
 
 
 def test_a_short_series_gets_only_the_horizons_that_it_can_test():
-    assert plan(spaced(PRICE[:72], "MS")).task.horizons == (1, 3)
+    assert plan(spaced(PRICE[:149], "MS")).task.horizons == (1, 3)
+    assert plan(spaced(PRICE[:145], "MS")).task.horizons == (1,)
     assert plan(spaced(PRICE[:72], "MS"), horizons=[6]).task.horizons == (6,)
 
 
@@ -62,6 +64,25 @@ def test_a_seasonal_series_gets_the_seasonal_baseline():
     weekly = PRICE + 3 * np.sin(np.arange(600) * 2 * np.pi / 7)
     assert "seasonal-naive" in plan(spaced(weekly)).suite.baselines
     assert "seasonal-naive" not in plan(spaced(PRICE)).suite.baselines
+
+
+@pytest.mark.parametrize(("step", "season", "rows"), [("h", 24, 600), ("W", 52, 300), ("MS", 12, 60)])
+def test_a_season_is_found_under_noise_that_hides_it_from_single_steps(step, season, rows):
+    values = 100 + 3 * np.sin(np.arange(rows) * 2 * np.pi / season) + NOISE[:rows]
+    assert "seasonal-naive" in plan(spaced(values, step)).suite.baselines
+    assert "seasonal-naive" not in plan(spaced(100 + NOISE[:rows], step)).suite.baselines
+
+
+@pytest.mark.parametrize(("step", "rows"), [("MS", 120), ("W", 260), ("B", 250), ("D", 365)])
+def test_the_default_horizons_leave_enough_outcomes_for_a_verdict(step, rows):
+    made = plan(spaced(PRICE[:rows], step))
+    times, origins = made.parts[0].series.times, made.parts[0].origins("test")
+    assert Calendar([times[origins]], [times[origins + max(made.task.horizons)]]).testable
+
+
+def test_a_series_too_short_to_validate_is_named_with_the_rows_that_it_needs():
+    with pytest.raises(InputError, match=r"of short, 1990-01-13\. It has 9 to learn from .* needs 11 and 2"):
+        plan({"long": spaced(PRICE), "short": spaced(PRICE[:15])})
 
 
 def test_series_of_one_period_share_their_test_start_and_others_keep_their_own():
@@ -111,7 +132,7 @@ def test_a_suite_s_files_are_found_in_a_data_folder_and_the_folders_in_it(tmp_pa
     ("subject", "given", "message"),
     [
         ([bars(), bars()], {}, "two series are named"),
-        ([], {}, "series"),
+        ([], {}, "No data"),
         ([3], {}, "got a int"),
         (bars(), {"horizon": [1]}, "Did you mean 'horizons'"),
         (bars(), {"date_order": "american"}, "date_order"),
