@@ -34,7 +34,7 @@ def _gaps(series: Series) -> Flags:
 def _placeholders(series: Series) -> Flags:
     """Negative numbers that are all nines, and far below every other value."""
     nines = np.isin(series.values, _NINES)
-    return nines & (2 * series.values[~nines].min(initial=0) > series.values)
+    return np.asarray(nines & (2 * series.values[~nines].min(initial=0) > series.values))
 
 
 def _broken_bars(series: Series) -> Flags:

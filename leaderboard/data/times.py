@@ -18,6 +18,7 @@ from leaderboard.arrays import Rows, Times
 from leaderboard.data.dates import YEARS, Written, in_order, likely_orders, written
 from leaderboard.data.notes import Note
 from leaderboard.data.options import DateOrder
+from leaderboard.data.synonyms import role
 from leaderboard.data.table import Column, Table
 
 _NS = "datetime64[ns]"
@@ -214,14 +215,15 @@ def _days(
 def _refuse_unlike_periods(
     table: Table, column: Column, dates: Sequence[Written | None], codes: Rows, stated: DateOrder | None
 ) -> None:
-    """A year's total among months would pass for January, and 2 January, written 02-Jan, for January 2002."""
+    """A year's total among months would pass for January, the quarter 2024.2 for February, and 02-Jan for 2002."""
     known = {code: one for code, one in enumerate(dates) if one}
     if len(spans := Counter(one.span for one in known.values())) > 1:
         usual = spans.most_common(1)[0][0]
         code, odd = next((code, one.span) for code, one in known.items() if one.span != usual)
         raise table.fault(column, (codes == code).argmax(), f"is a {odd} among {usual}s. Keep rows of one kind.")
     numbered = [int(one.numbers[1]) for one in known.values() if one.span == "month"]
-    if not stated and len(numbered) > 4 and set(numbered) == {1, 2, 3, 4}:
+    says_month = any(map(str.isalpha, column.sample[0])) or "month" in map(role, column.label.split())
+    if not (stated or says_month) and len(numbered) > 4 and set(numbered) == {1, 2, 3, 4}:
         raise table.fault(column, 0, "may be a quarter. Write it like 2024Q1, or give --date-order ymd for a month.")
     months = [one.numbers[1] for one in known.values() if one.span == "month" and len(one.numbers[0]) == 2]
     if not stated and months and 2 * sum(a == b for a, b in pairwise(months)) > len(months):
