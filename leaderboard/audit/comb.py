@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from leaderboard.arrays import Floats, Rows
-from leaderboard.audit.rounding import Shift, scaled
+from leaderboard.audit.rewriting import scaled
+from leaderboard.audit.rounding import Shift
 
 SPACING = 128
 _BEFORE, _CALM = 16, 32  # rows just before a shake, and the rows before those that they are measured against
@@ -26,7 +27,9 @@ def suspect_rows(frame: pd.DataFrame, shift: Shift, allowed: Floats, first: int)
         teeth = np.arange(first + 1 + offset, len(frame), SPACING)
         sizes = np.exp(random.choice([-1, 1], len(teeth)) * random.uniform(0.03, 0.06, len(teeth)))
         # A slow average carries each shake for long, so it is the steps of the shift that tell.
-        steps = np.abs(np.diff(shift(scaled(frame, teeth, sizes)), prepend=0.0))
+        if (moved := shift(scaled(frame, teeth, sizes))) is None:
+            continue
+        steps = np.abs(np.diff(moved, prepend=0.0))
         leading = steps[:, np.maximum(teeth[:, None] - np.arange(1, _BEFORE + _CALM + 1), 0)]
         before, calm = leading[..., :_BEFORE], np.median(leading[..., _BEFORE:], axis=2, keepdims=True)
         # A lag or a window's end stirs at the same distance from every shake.

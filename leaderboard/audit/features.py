@@ -2,8 +2,8 @@
 
 from bisect import bisect_left
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -14,13 +14,15 @@ from leaderboard.arrays import Floats
 from leaderboard.audit.comb import SPACING, suspect_rows
 from leaderboard.audit.cuts import chosen_rows
 from leaderboard.audit.functions import FileFunction, ForeignRowsError, Function, UnusableError, features_of, loaded
-from leaderboard.audit.noise import noisy_columns
-from leaderboard.audit.rounding import measured_rounding, plain_rounding
+from leaderboard.audit.memory import without_memory
+from leaderboard.audit.rewriting import noisy_frame
+from leaderboard.audit.rounding import Rounding, plain_rounding
 from leaderboard.audit.sweep import rows_ahead
 from leaderboard.errors import ModelError
 
 COLUMNS = ("column", "status", "rows_ahead", "whole_sample", "series", "reason")
 _LARGE = 1e150  # stands for a change to or from a value that is missing or infinite
+_TRIES = 24  # to explain a change by rounding; a try that explains some of it earns as many again
 
 Record = dict[str, Any]
 Cells = NDArray[np.bool_]
@@ -28,10 +30,7 @@ Cells = NDArray[np.bool_]
 
 def audit_function(source: Function | FileFunction, frame: pd.DataFrame, first: int, most_cuts: int) -> list[Record]:
     """A verdict on each column. No row from `first` on may be read by an earlier one."""
-    # A function that keeps what it learned at its first call would hide that, so the first call is a short one.
-    middle, opening = (first + len(frame) - 1) // 2, None
-    with loaded(source) as function, suppress(ModelError):
-        opening = features_of(function, frame.iloc[: middle + 1])
+    source, remembered = without_memory(source, frame)
     with loaded(source) as function:
         try:
             probe = _Probe(function, frame)
@@ -39,7 +38,7 @@ def audit_function(source: Function | FileFunction, frame: pd.DataFrame, first: 
             raise
         except ModelError as error:
             return [failure(error)]
-        return probe.verdicts(first, most_cuts, {middle: opening} if opening else {})
+        return probe.verdicts(first, most_cuts, remembered)
 
 
 def failure(error: ModelError) -> Record:
@@ -52,32 +51,34 @@ class _Probe:
 
     def __init__(self, function: Function, frame: pd.DataFrame) -> None:
         self._function, self._frame = function, frame
-        self._columns = {label: column.to_numpy() for label, column in frame.items()}
         true = features_of(function, frame)
         if not true:
             raise UnusableError("it returned no columns")
         self._labels, self._true = list(true), np.stack(list(true.values()))
-        repeats = [self._shift(self._stacked(features_of(function, frame), len(frame))) for _ in range(2)]
+        repeats = [self._shift(self._answer(frame)) for _ in range(2)]
         self._random = np.asarray((np.abs(repeats) > plain_rounding(self._true)).any(axis=(0, 2)))
-        self._allowed = measured_rounding(frame, self._true, self._shift_by)
+        self._rounding = Rounding(frame, self._true, self._shift_by)
+        # Each kind of rewriting has a rounding of its own, which is learned as it shows.
+        self._allowed = {kind: self._rounding.allowed.copy() for kind in ("cut", "larger", "smaller")}
+        self._proven = np.where(self._random, len(frame), 0)  # each column's longest reach that is no rounding
         self._failures: dict[int, ModelError] = {}
-        self._openings: dict[int, dict[str, Floats]] = {}
         self._earliest: Callable[[int], NDArray[np.intp]] = cache(self._earliest_changed)
 
-    def verdicts(self, first: int, most_cuts: int, openings: dict[int, dict[str, Floats]]) -> list[Record]:
-        self._openings, rows = openings, len(self._frame)
-        cuts = {*openings, *self._cuts(first, most_cuts)}
-        earliest = np.array([self._earliest(cut) for cut in sorted(cuts)])
-        ordered = np.array(sorted(cuts))
+    def verdicts(self, first: int, most_cuts: int, remembered: set[str]) -> list[Record]:
+        rows, cuts = len(self._frame), np.unique(self._cuts(first, most_cuts))
+        # From the last, where a leak of the whole sample shows its longest reach and is proven once.
+        earliest = np.array([self._earliest(int(cut)) for cut in cuts[::-1]])[::-1]
         records = []
         for column, label in enumerate(self._labels):
-            reaches = ordered + 1 - earliest[:, column]
+            reaches = cuts + 1 - earliest[:, column]
             if self._random[column]:
                 verdict = _inconclusive("it differs between two calls on the same data")
             elif reaches.max() > 0:
-                verdict = self._leak(column, int(ordered[reaches.argmax()]))
+                verdict = self._leak(column, int(cuts[reaches.argmax()]))
             elif np.isnan(self._true[column]).all():
                 verdict = _inconclusive("it has no value on these rows")
+            elif label in remembered:
+                verdict = _inconclusive("it answers from what an earlier call left behind, such as a cache")
             elif self._failures:
                 cut, error = max(self._failures.items())
                 verdict = _inconclusive(f"with the rows after {self._when(cut)} changed, the function fails: {error}")
@@ -92,9 +93,10 @@ class _Probe:
         if last - first <= most + SPACING // 2:
             return list(range(first, last))
         times = self._frame.index.tz_localize(None).to_numpy()
-        chosen = chosen_rows(times, self._columns, [(first, last)], most)
+        columns = {label: column.to_numpy() for label, column in self._frame.items()}
+        chosen = chosen_rows(times, columns, [(first, last)], most)
         warm_up = first + 2 ** np.arange((last - first - 1).bit_length())
-        suspects = suspect_rows(self._frame, self._shift_by, self._allowed, first)
+        suspects = suspect_rows(self._frame, self._shift_by, self._rounding.allowed, first)
         return [int(row) for row in (*chosen, *warm_up, *suspects)]
 
     def _leak(self, column: int, cut: int) -> Record:
@@ -120,31 +122,28 @@ class _Probe:
         # A function may give nothing for its last rows or for a short input. That alone is no leak.
         doubtful = True
         try:
-            answer = self._stacked(self._openings.get(cut) or self._answer(self._frame.iloc[: cut + 1]), cut + 1)
+            answer = self._answer(short := self._frame.iloc[: cut + 1])
         except ForeignRowsError as error:
             self._failures[cut] = error
             tested = False
         except ModelError:
             tested = False
         else:
-            differs, missing = self._differs(answer), np.isnan(answer)
+            differs, missing = self._differs(short, answer, cut, "cut"), np.isnan(answer)
             changed, doubtful, tested = differs & ~missing, bool((differs & missing).any()), True
         for draw in range(cut % 2, cut % 2 + 1 + doubtful):
-            noisy = pd.DataFrame(noisy_columns(self._columns, cut, draw), index=self._frame.index)
+            noisy = noisy_frame(self._frame, cut, draw)
             try:
-                answer = self._stacked(self._answer(noisy.astype(self._frame.dtypes)), len(noisy))
+                answer = self._answer(noisy)
             except ModelError as error:
                 if doubtful or not tested:
                     self._failures[cut] = error
             else:
-                changed |= self._differs(answer[:, : cut + 1])
-        return np.where(changed.any(axis=1), changed.argmax(axis=1), cut + 1)
+                changed |= self._differs(noisy, answer, cut, "smaller" if draw % 2 else "larger")
+        return _first_true(changed)
 
-    def _answer(self, frame: pd.DataFrame) -> dict[str, Floats]:
-        return features_of(self._function, frame)
-
-    def _stacked(self, answer: dict[str, Floats], rows: int) -> Floats:
-        absent = np.full(rows, np.nan)
+    def _answer(self, frame: pd.DataFrame) -> Floats:
+        answer, absent = features_of(self._function, frame), np.full(len(frame), np.nan)
         return np.stack([answer.get(label, absent) for label in self._labels])
 
     def _shift(self, answer: Floats) -> Floats:
@@ -153,17 +152,35 @@ class _Probe:
         same = (answer == true) | (np.isnan(answer) & np.isnan(true))
         return np.where(same, 0.0, np.where(np.isfinite(shift), shift, _LARGE))
 
-    def _shift_by(self, frame: pd.DataFrame) -> Floats:
+    def _shift_by(self, frame: pd.DataFrame) -> Floats | None:
         try:
-            return self._shift(self._stacked(self._answer(frame), len(frame)))
+            return self._shift(self._answer(frame))
         except ModelError:
-            return np.zeros(self._true.shape)
+            return None
 
-    def _differs(self, answer: Floats) -> Cells:
-        return np.asarray(np.abs(self._shift(answer)) > self._allowed[:, : answer.shape[1]])
+    def _differs(self, frame: pd.DataFrame, answer: Floats, cut: int, kind: str) -> Cells:
+        """The values up to `cut` that the rewritten frame moves by more than rounding does."""
+        moved, allowed = self._shift(answer), self._allowed[kind][:, : cut + 1]
+        sizes, measures = np.abs(moved[:, : cut + 1]), self._rounding.of_rewritten(frame, moved)
+        counted = ~np.isnan(answer) if kind == "cut" else np.ones(allowed.shape, bool)
+        differs, explained = sizes > allowed, True
+        while explained and (cut + 1 - _first_true(differs & counted) > self._proven).any():
+            explained = False
+            for measure in islice(measures, _TRIES):
+                np.maximum(allowed, measure[:, : cut + 1], out=allowed)
+                if explained := bool((differs & (sizes <= allowed)).any()):
+                    differs = sizes > allowed
+                    break
+        self._proven = np.maximum(self._proven, cut + 1 - _first_true(differs & counted))
+        return np.asarray(differs)
 
     def _when(self, row: int) -> str:
         return str(self._frame.index[row]).removesuffix(" 00:00:00")
+
+
+def _first_true(cells: Cells) -> NDArray[np.intp]:
+    """For each column, the first marked row, or the number of rows."""
+    return np.where(cells.any(axis=1), cells.argmax(axis=1), cells.shape[1])
 
 
 def _inconclusive(reason: str) -> Record:

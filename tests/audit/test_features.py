@@ -103,6 +103,43 @@ def test_a_whole_sample_fit_that_amplifies_every_change_is_not_taken_for_roundin
     assert statuses(chaotic) == {"feature": "leaks"}
 
 
+def moments(frame):
+    close = frame["close"]
+    kurtosis = close.rolling(10).kurt()
+    honest = {"kurtosis": kurtosis, "shortest": close.rolling(4).kurt(), "skew": close.rolling(5).skew()}
+    leaking = {
+        "centred": kurtosis.shift(-5),
+        "demeaned": kurtosis - kurtosis.mean(),
+        "weak": close + close.mean() / 1e4,
+    }
+    return pd.DataFrame({**honest, "of_volume": frame["volume"].rolling(10).kurt(), **leaking})
+
+
+def assert_only_real_leaks(found):
+    assert list(found.index[found["status"] != "clean"]) == ["centred", "demeaned", "weak"]
+    assert found["rows_ahead"].dropna().to_dict() == {"centred": 5}
+    assert list(found.index[found["whole_sample"]]) == ["demeaned", "weak"]
+
+
+@pytest.mark.parametrize("kind", ["float64", "float32", "int64"])
+def test_the_rounding_of_rolling_moments_is_no_leak_and_hides_none(kind):
+    assert_only_real_leaks(verdicts(moments, (10 * LONG[:100] + 5000).astype(kind)))
+
+
+@pytest.mark.parametrize("name", ["nasdaq", "gold"])
+def test_the_rounding_of_rolling_moments_is_no_leak_on_real_prices(name):
+    assert_only_real_leaks(verdicts(moments, real_data(f"daily/{name}.csv"), origins=16))
+
+
+def test_a_peek_at_codes_or_whole_steps_is_not_taken_for_rounding():
+    def peeks(frame):
+        step, close = frame["close"].diff(), frame["close"]
+        return pd.DataFrame({"same": step.shift(-1) == step, "coded": (close / 7).shift(-1).where(frame["code"] == 1)})
+
+    frame = SHORT.round().assign(code=np.arange(60) % 10)
+    assert statuses(peeks, frame) == {"same": "leaks", "coded": "leaks"}
+
+
 def test_changing_the_input_and_printing_do_no_harm(capsys):
     def messy(frame):
         print("working")
@@ -180,6 +217,39 @@ def test_a_function_that_keeps_its_first_fit_leaks(tmp_path):
     file = tmp_path / "kept.py"
     file.write_text("KEPT = {}\ndef build(frame):\n    return frame.close / KEPT.setdefault(0, frame.close.mean())\n")
     assert statuses(f"{file}:build") == {"close": "leaks"}
+
+
+MEMO = """
+import pandas as pd
+KEPT = {{}}
+def build(frame):
+    close = frame["close"]
+    if {key} not in KEPT:
+        centred = close.rolling(5, center=True).mean()
+        KEPT[{key}] = pd.DataFrame({{"next": close.shift(-1), "centred": centred, "back": close.shift(1)}})
+    return KEPT[{key}].reindex(frame.index)
+"""
+
+
+@pytest.mark.parametrize(("key", "home"), [("0", "memo.py"), ("len(frame)", "memo.py"), ("0", "neighbour.py")])
+def test_a_file_that_memoises_its_answer_is_judged_as_if_it_did_not(tmp_path, key, home):
+    (tmp_path / "memo.py").write_text("from neighbour import build")
+    (tmp_path / home).write_text(MEMO.format(key=key))
+    found = verdicts(f"{tmp_path / 'memo.py'}:build", jobs=1)
+    assert found["status"].to_dict() == {"next": "leaks", "centred": "leaks", "back": "clean"}
+    assert found["rows_ahead"].dropna().to_dict() == {"next": 1, "centred": 2}
+
+
+@pytest.mark.parametrize("renews", [False, True])
+def test_a_callable_that_memoises_its_answer_is_inconclusive(renews):
+    kept = []
+
+    def memoised(frame):
+        if not kept or (renews and len(frame) > len(kept[-1])):
+            kept.append(frame["close"].shift(-1))
+        return kept[-1].reindex(frame.index)
+
+    assert statuses(memoised) == {"close": "inconclusive"}
 
 
 def test_a_column_gets_its_worst_verdict_over_the_series():
