@@ -180,7 +180,7 @@ class _Probe:
 
 def _first_true(cells: Cells) -> NDArray[np.intp]:
     """For each column, the first marked row, or the number of rows."""
-    return np.where(cells.any(axis=1), cells.argmax(axis=1), cells.shape[1])
+    return np.asarray(np.where(cells.any(axis=1), cells.argmax(axis=1), cells.shape[1]))
 
 
 def _inconclusive(reason: str) -> Record:

@@ -52,6 +52,10 @@ def _answers(source: Function | FileFunction, frames: list[pd.DataFrame]) -> lis
 
 
 def _unlike(one: Answer, other: Answer) -> set[str]:
-    both = one.keys() & other.keys()
-    alike = {label for label in both if np.allclose(one[label], other[label], rtol=1e-6, atol=0, equal_nan=True)}
+    alike = {label for label in one.keys() & other.keys() if _is_close(one[label], other[label])}
     return (one.keys() | other.keys()) - alike
+
+
+def _is_close(one: Floats, other: Floats) -> bool:
+    sizes = np.abs(one[np.isfinite(one)])
+    return np.allclose(one, other, rtol=1e-6, atol=1e-6 * np.median(sizes) if len(sizes) else 0, equal_nan=True)
