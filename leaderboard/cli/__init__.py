@@ -3,7 +3,7 @@
 import signal
 import sys
 
-from leaderboard.cli import audit, commands, explain, inspect, show, submission  # noqa: F401 - each joins the app
+from leaderboard.cli import audit, commands, explain, inspect, serve, show, submission  # noqa: F401 - each joins the app
 from leaderboard.cli.app import app
 from leaderboard.errors import LeaderboardError
 
