@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
+import io
 import signal
 import sys
 
@@ -12,6 +13,8 @@ def main() -> None:
     """Run a command. Bad input gets one message and exit status 2."""
     # Leave through the usual clean-up, as on Ctrl-C.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show is no reason to stop
     try:
         app(prog_name="leaderboard")
     except (LeaderboardError, OSError) as error:

@@ -5,9 +5,10 @@ from itertools import groupby
 
 import pandas as pd
 
-from leaderboard.cli.columns import formatted, percent, print_csv, print_json, print_text, records
+from leaderboard.cli.columns import formatted, print_csv, print_json, print_text, records
 from leaderboard.results import Run
 from leaderboard.results.facts import RESCORED
+from leaderboard.results.formats import percent
 from leaderboard.scoring.ranking import metric_named
 
 _COLUMNS = ("rank", "model", "skill", "margin", "seed_sd", "mae", "rmse", "direction", "correlation", "time_s")

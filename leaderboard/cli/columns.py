@@ -10,8 +10,7 @@ import pandas as pd
 
 from leaderboard.cli.text import latex_table, latex_text, markdown_table, markdown_text, print_sentences, print_table
 from leaderboard.results import spreadsheet_safe
-from leaderboard.results.formats import chance, duration, number, signed_percent
-from leaderboard.results.formats import percent as percent
+from leaderboard.results.formats import chance, duration, number, percent, signed_percent
 
 UNDEFINED = "-"
 WORDS = ("model", "against", "series", "verdict", "result", "quantiles")

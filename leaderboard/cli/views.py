@@ -3,9 +3,10 @@
 import pandas as pd
 
 from leaderboard.cli.board import with_margin
-from leaderboard.cli.columns import UNDEFINED, formatted, percent, print_csv, print_json, print_text, records
+from leaderboard.cli.columns import UNDEFINED, formatted, print_csv, print_json, print_text, records
 from leaderboard.errors import unknown
 from leaderboard.results import Run
+from leaderboard.results.formats import percent
 from leaderboard.scoring.ranking import metric_named
 
 _Shown = tuple[pd.DataFrame, pd.DataFrame, str]  # every column, the text of a few, and how to read them

@@ -93,9 +93,9 @@ def _folds(edges: list[int], split: Split, validation_row: int) -> tuple[Fold, .
 
 def _validation_row(series: Series, split: Split, known: int) -> int:
     """Where validation starts, when only the first `known` rows may be used."""
-    if split.validation_start is None:
+    row = 0 if split.validation_start is None else _row(series, split.validation_start, end=known)
+    if row == 0:  # also where the series starts after the stated date
         return known - known // 4
-    row = _row(series, split.validation_start, end=known)
     if isinstance(split.validation_start, float):
         return row * known // first_test_row(series, split)
     return row

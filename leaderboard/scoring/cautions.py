@@ -31,7 +31,7 @@ def cautions(
         yield f"Forecasts are nearly always of one sign: {', '.join(rivals['model'][one_sided])}."
     best = rivals["model"][~rivals["model"].isin(submitted)][:1]
     leaders = rivals[rivals["model"].isin(best) | (rivals["verdict"] == "better")]
-    for row in leaders[leaders["lead_share"] > 0.5].itertuples():
+    for row in leaders[(leaders["lead_share"] > 0.5) & leaders["skill_low"].notna()].itertuples():
         first, last = (format_time(time.to_datetime64()) for time in (row.lead_from, row.lead_to))
         yield f"{'All' if row.lead_share >= 1 else 'Most'} of the lead of {row.model} comes from {first} to {last}."
 

@@ -29,8 +29,8 @@ class Accuracy:
         """Each metric, for each horizon. One without a suffix is of what the suite scores: steps or changes."""
         forecast, actual = self._part.forecasts[model], self._part.actual
         with np.errstate(over="ignore", invalid="ignore"):
-            whole = _basic(forecast, actual)
-            step = _basic(np.diff(forecast, prepend=0.0), np.diff(actual, prepend=0.0))
+            whole = basic_metrics(forecast, actual)
+            step = basic_metrics(np.diff(forecast, prepend=0.0), np.diff(actual, prepend=0.0))
             by_seed = {
                 **(step if self._task.stepwise else whole),
                 **self._signal(self._scored(forecast)),
@@ -39,7 +39,8 @@ class Accuracy:
                 **self._levels(forecast),
             }
             means = {name: np.atleast_2d(figures).mean(axis=0) for name, figures in by_seed.items()}
-        return means | {"direction_p": self.direction_p(model)}
+        defined = {name: np.where(np.isfinite(figures), figures, np.nan) for name, figures in means.items()}
+        return defined | {"direction_p": self.direction_p(model)}
 
     def _scored(self, changes: Floats) -> Floats:
         return np.diff(changes, prepend=0.0) if self._task.stepwise else changes
@@ -81,14 +82,13 @@ class Accuracy:
         actual = series.values[self._targets]
         errors = np.abs(restored(task.levels(series)[origins, None] + forecast, task.transform) - actual)
         shares = np.divide(errors, np.abs(actual), out=np.full_like(errors, np.inf), where=actual != 0)
-        median_share = np.median(shares, axis=1)
         squared, persistence = _mean_square(errors), _mean_square(series.values[origins, None] - actual)
         variance = np.where(_varies(actual), actual.var(axis=0), 0)
         return {
             "mae_level": errors.mean(axis=1),
             "rmse_level": np.sqrt(squared),
             "mape": np.where(actual.all(axis=0), shares.mean(axis=1), np.nan),
-            "mdape": np.where(np.isfinite(median_share), median_share, np.nan),
+            "mdape": np.median(shares, axis=1),
             "mase": _ratio(errors.mean(axis=1), np.abs(np.diff(series.values[: origins[0] + 1])).mean()),
             "mse_skill_level": 1 - _ratio(squared, persistence),
             "r2_level": 1 - _ratio(squared, variance),
@@ -107,7 +107,7 @@ class Accuracy:
         return np.concatenate(p_values)
 
 
-def _basic(forecast: Floats, actual: Floats) -> dict[str, Floats]:
+def basic_metrics(forecast: Floats, actual: Floats) -> dict[str, Floats]:
     errors = forecast - actual
     return {
         "mae": np.abs(errors).mean(axis=1),

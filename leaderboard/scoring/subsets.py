@@ -10,7 +10,7 @@ from leaderboard.arrays import Times
 from leaderboard.errors import InputError
 from leaderboard.protocol.target import skill
 from leaderboard.scoring.losses import Losses
-from leaderboard.scoring.metrics import _basic
+from leaderboard.scoring.metrics import basic_metrics
 from leaderboard.scoring.panel import Panel
 
 PERIOD_METRICS = ("mae", "rmse", "direction", "correlation")
@@ -90,7 +90,7 @@ def period_cells(panel: Panel, subset: Subset) -> pd.DataFrame:
         rows = slice(chosen[0], chosen[-1] + 1)
         for model, forecast in part.forecasts.items():
             pair = forecast[:, rows], part.actual[rows]
-            scores = _basic(*(np.diff(side, prepend=0.0) if task.stepwise else side for side in pair))
+            scores = basic_metrics(*(np.diff(side, prepend=0.0) if task.stepwise else side for side in pair))
             labels += [(model, part.series.name, horizon) for horizon in task.horizons]
             figures.append(np.column_stack([np.atleast_2d(scores[name]).mean(axis=0) for name in _PERIOD_COLUMNS]))
     index = pd.MultiIndex.from_tuples(labels, names=["model", "series", "horizon"])

@@ -20,8 +20,9 @@ _WEIGHTS = np.diff([0, *np.convolve(QUANTILE_LEVELS, [0.5, 0.5], "valid"), 1])
 
 
 def quantile_scores(quantiles: Iterable[Floats], actual: Floats) -> tuple[dict[str, Floats], Floats]:
-    """Scores for each horizon, and origins × intervals of the share of outcomes that each interval held."""
-    pinball, bounds = [], {}
+    """Scores for each horizon, and origins × intervals of how many horizons' outcomes each interval held."""
+    # Any interval holds a series that never moves, so such a horizon has no coverage.
+    pinball, bounds, moves = [], {}, actual.any(axis=0)
     for level, values in zip(QUANTILE_LEVELS, quantiles, strict=True):
         pinball.append(quantile_score(actual, values, level, backend="numpy").mean(axis=0).mean(axis=0))
         if any(level in pair for pair in INTERVALS.values()):
@@ -29,9 +30,9 @@ def quantile_scores(quantiles: Iterable[Floats], actual: Floats) -> tuple[dict[s
     scores, held = {"pinball": np.mean(pinball, axis=0), "crps": 2 * _WEIGHTS @ pinball}, []
     for percent, (low, high) in INTERVALS.items():
         inside = ((bounds[low] <= actual) & (actual <= bounds[high])).mean(axis=0)
-        scores[f"coverage_{percent}"] = inside.mean(axis=0)
+        scores[f"coverage_{percent}"] = np.where(moves, inside.mean(axis=0), np.nan)
         scores[f"width_{percent}"] = (bounds[high] - bounds[low]).mean(axis=0).mean(axis=0)
-        held.append(inside.mean(axis=1))
+        held.append(inside[:, moves].sum(axis=1))
     return scores, np.column_stack(held)
 
 
@@ -45,7 +46,7 @@ def uncertainty_tables(panel: Panel, validation: Panel | None) -> tuple[pd.DataF
         held.append(np.hstack([shares for _, shares in by_model.values()]))
     matured = [part.series.times[part.origins + max(panel.task.horizons)] for part in panel.parts]
     calendar = Calendar([part.issue_times for part in panel.parts], matured)
-    terms = calendar.terms(held) / len(held)
+    terms = calendar.terms(held) / (sum(part.actual.any(axis=0).sum() for part in panel.parts) or np.nan)
     coverage, margin = (
         figures.reshape(-1, len(INTERVALS)).T for figures in (terms.sum(axis=0), calendar.margin(terms))
     )

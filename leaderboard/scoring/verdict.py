@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from leaderboard.data.notes import counted
 from leaderboard.scoring.comparisons import Gaps
 from leaderboard.scoring.losses import Losses
 from leaderboard.scoring.panel import Panel
@@ -12,6 +13,7 @@ from leaderboard.scoring.sampling import SIZE
 
 POWER = 0.8
 _SIGNAL_SIZES = np.geomspace(0.01, 10, 13)  # in mean absolute errors
+_BLUR = 0.25  # likewise
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,9 @@ def detectable_gain(panel: Panel, losses: Losses, baseline: str, configurations:
         return np.nan
     errors = [(part.forecasts[baseline] - part.actual)[0] for part in panel.parts]
     scored = [np.diff(part, prepend=0.0) if task.stepwise else part for part in errors]
+    # Where a series often stands still, any shift of its errors of exactly 0 costs loss with no variance at all.
+    random = np.random.default_rng(0)
+    scored = [error + random.normal(0, _BLUR * np.abs(error).mean(axis=0), error.shape) for error in scored]
     loss = replace(task, stepwise=False).losses
     needed = calendar.critical(SIZE / _chances(configurations)) + calendar.critical(1 - POWER)
     gains, statistics = [], []
@@ -75,10 +80,12 @@ def verdict_sentence(losses: Losses, judgement: Judgement, baselines: Sequence[s
     if not losses.cells:
         return "No verdict: the series never change in the test period, so there is nothing to forecast."
     if not losses.calendar.testable:
+        sparsest = min(losses.parts, key=lambda part: len(part.issued)).name
         return (
             f"No verdict: {counted(len(losses.calendar.dates), 'origin')}, holding "
             f"{counted(losses.calendar.outcomes, 'non-overlapping outcome')}, cannot tell skill from luck. "
-            "Start the test earlier or shorten the horizons."
+            + (f"{sparsest} has the fewest. " if len({len(part.issued) for part in losses.parts}) > 1 else "")
+            + f"Start the test earlier{' or shorten the horizons' if max(losses.horizons) > 1 else ''}."
         )
     ratios = losses.terms.sum(axis=0)
     winners = [index for index in np.argsort(ratios, kind="stable") if judgement.verdicts[index] == "better"]
@@ -93,7 +100,7 @@ def verdict_sentence(losses: Losses, judgement: Judgement, baselines: Sequence[s
     only_naive = set(losses.models) <= set(baselines)
     answer = "Only the naive baselines were scored" if only_naive else "Nothing beats the naive baselines"
     if np.isnan(detectable):
-        return f"{answer}."
+        return f"{answer}, but this test is too weak to have detected a gain of any size."
     return f"{answer}; this test could have detected a gain of {_percent(detectable)}."
 
 
@@ -106,10 +113,6 @@ def best_baseline(losses: Losses, baselines: Sequence[str]) -> str:
 def listed(names: Sequence[str]) -> str:
     """`a, b and c`."""
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _chances(configurations: int) -> int:

@@ -5,9 +5,9 @@ from typing import Any
 
 from dash import html
 
+from leaderboard.data.notes import counted
 from leaderboard.errors import InputError, unknown
 from leaderboard.results import Run
-from leaderboard.scoring.verdict import counted
 from leaderboard.web import board, compare, data, model
 from leaderboard.web.blocks import METRIC_NAMES, Card, Node, command, picker
 from leaderboard.web.shelf import Shelf

@@ -104,3 +104,19 @@ def test_each_warning_is_given_only_when_called_for(panel_of, knowing):
     ]
     episode = {"episode": lambda actual, _: actual * (np.arange(len(actual)) < 60)[:, None]}
     assert warnings(panel_of(episode)) == ["Most of the lead of episode comes from 2001-02-26 to 2001-05-04."]
+
+
+def test_a_series_that_never_changes_does_not_lift_coverage(panel_of, series_of):
+    walk = simulate("walk", 600).series
+    alone, beside = (scored(panel_of({}, series))["models"] for series in ([walk], [walk, series_of([5.0] * 600)]))
+    assert beside["coverage_80"][0] == alone["coverage_80"][0]
+    assert beside["coverage_80_low"][0] < alone["coverage_80"][0] < beside["coverage_80_high"][0]
+
+
+def test_days_without_a_change_do_not_shrink_the_detectable_gain(panel_of, series_of):
+    steps = np.random.default_rng(0).normal(0, 0.01, 1500)
+    moving, sticky = (
+        scored(panel_of({}, [series_of(np.exp(np.cumsum(changes)))], horizons=(1,)))["summary"]["detectable_gain"][0]
+        for changes in (steps, steps * (np.abs(steps) > 0.001))
+    )
+    assert sticky == pytest.approx(moving, rel=0.25)
