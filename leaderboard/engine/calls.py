@@ -7,7 +7,7 @@ import time
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, astuple, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +44,7 @@ class Proposal:
 
     @property
     def key(self) -> str:
-        return digest("proposal", asdict(self.task), self.trials)
+        return digest("proposal", vars(self.task), self.trials)
 
     def run(self, adapter: type[Adapter]) -> Result:
         from leaderboard.engine.sampling import propose
@@ -78,9 +78,9 @@ class Job:
 
     @property
     def key(self) -> str:
-        folds = [astuple(fold) for fold in self.folds]
+        folds = [vars(fold) for fold in self.folds]
         rows = self.series.name, self.series.fingerprint
-        return digest(asdict(self.task), self.params, rows, folds, self.seed, self.checked)
+        return digest(vars(self.task), self.params, rows, folds, self.seed, self.checked)
 
     @property
     def origins(self) -> Rows:

@@ -38,13 +38,11 @@ class _Running(Generic[T]):
     model: Model
     routine: Routine[T]
     calls: Sequence[Call] = ()
+    keys: Sequence[str] = ()
     results: dict[int, Result] = field(default_factory=dict)
     unsent: deque[int] = field(default_factory=deque)
     job_time_s: float | None = None
     over: bool = False
-
-    def key(self, index: int) -> str:
-        return digest(self.model.code, self.calls[index].key)
 
     def next_batch(self) -> list[int]:
         first = self.calls[self.unsent[0]]
@@ -117,8 +115,9 @@ class _Scheduler(Generic[T]):
 
     def _look_up(self, running: _Running[T], calls: Sequence[Call]) -> None:
         running.calls, running.results = calls, {}
+        running.keys = [digest(running.model.code, call.key) for call in calls]
         for index in range(len(calls)):
-            if self._cache and (result := self._cache.get(running.key(index))):
+            if self._cache and (result := self._cache.get(running.keys[index])):
                 running.results[index] = result
             else:
                 running.unsent.append(index)
@@ -133,7 +132,7 @@ class _Scheduler(Generic[T]):
                 # The key covers the files that the source leads to. Others were reached by a computed path or name.
                 traced = running.model.sources.files.values()
                 others = {path: content for path, content in result.files.items() if content not in traced}
-                self._cache.put(running.key(index), replace(result, files=others))
+                self._cache.put(running.keys[index], replace(result, files=others))
             running.results[index] = result
             if isinstance(job := running.calls[index], Job):
                 running.job_time_s = result.facts["time_s"]
