@@ -16,7 +16,7 @@ import pyarrow.csv as arrow_csv
 import pyarrow.parquet as pq
 
 from leaderboard.arrays import Rows
-from leaderboard.data.header import HEAD_ROWS, Header, find_header
+from leaderboard.data.header import HEAD_ROWS, Header, find_headers
 from leaderboard.data.notes import Note, some
 from leaderboard.data.options import MOST_BYTES, MOST_ROWS, MOST_WORKBOOK_BYTES, ReadOptions, within_limit
 from leaderboard.data.table import Column, Table, as_text, frame_table, text_cells
@@ -31,19 +31,19 @@ _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ":
 _HEAD_CHARACTERS = 2**21
 
 
-def file_table(path: Path, options: ReadOptions) -> Table:
-    """The table of a file, whose suffix gives its format."""
+def file_table(path: Path, options: ReadOptions, labels: Sequence[str] = ()) -> Table:
+    """The table of a file, whose suffix gives its format. It is found by a row with the `labels`, or by its dates."""
     suffix, name = path.suffix.lower(), str(path)
     try:
         within_limit(name, path.stat().st_size, MOST_WORKBOOK_BYTES if suffix in _WORKBOOKS else MOST_BYTES, "bytes")
         if suffix in _NOT_TABLES:
             raise InputError(f"{name} is not CSV, TSV, Parquet or Excel. Unpack it, or save it as one of those.")
         if suffix in _WORKBOOKS:
-            return _workbook_table(path, options.sheet)
+            return _workbook_table(path, options.sheet, labels)
         if suffix in _PARQUET:
             within_limit(name, pq.read_metadata(path).num_rows, MOST_ROWS, "rows")
             return frame_table(pd.read_parquet(path), name)
-        return text_table(path.read_text(encoding=options.encoding), name)
+        return text_table(path.read_text(encoding=options.encoding), name, labels)
     except UnicodeError:
         raise InputError(
             f"{name} is not {options.encoding.removesuffix('-sig').upper()} text. Save it as CSV UTF-8, "
@@ -53,12 +53,12 @@ def file_table(path: Path, options: ReadOptions) -> Table:
         raise InputError(f"Cannot read {name}: {getattr(error, 'strerror', None) or error}.") from error
 
 
-def text_table(text: str, name: str) -> Table:
+def text_table(text: str, name: str, labels: Sequence[str] = ()) -> Table:
     """Delimited text. The separator is the one under which the most rows have a time."""
     within_limit(name, text.count("\n") - 1, MOST_ROWS, "rows")
     head = list(islice(io.StringIO(text[:_HEAD_CHARACTERS]), HEAD_ROWS))
     splits = {mark: _split(head, mark) for mark in _SEPARATORS}
-    found = {mark: header for mark, (rows, _) in splits.items() if (header := find_header(rows))}
+    found = find_headers({mark: rows for mark, (rows, _) in splits.items()}, labels)
     if len(found) > 1:
         found.pop(" ", None)  # dates and titles hold spaces too
     if not found:
@@ -66,7 +66,8 @@ def text_table(text: str, name: str) -> Table:
     separator = max(found, key=lambda mark: found[mark].evidence)
     header = found[separator]
     above = splits[separator][1][header.first_row]
-    body = text[sum(map(len, head[:above])) :]
+    if not (body := text[sum(map(len, head[:above])) :]):
+        raise InputError(f"{name} has no rows of data.")
     if separator == " ":
         body = re.sub(r"(?m)^ +| +$|(?<= ) +", "", body)
     elif any(f'{separator} "' in line for line in head):
@@ -129,7 +130,7 @@ def _parsed(body: bytes, separator: str, width: int, name: str, above: int) -> t
     return [column.combine_chunks() for column in table.columns], widths
 
 
-def _workbook_table(path: Path, sheet: str | None) -> Table:
+def _workbook_table(path: Path, sheet: str | None, labels: Sequence[str]) -> Table:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
@@ -142,7 +143,7 @@ def _workbook_table(path: Path, sheet: str | None) -> Table:
     except CalamineError as error:
         raise InputError(f"Cannot read {path} as a workbook: {error}. If it is text, rename it to .csv.") from error
     heads = {name: [list(map(as_text, row)) for row in grid[:HEAD_ROWS]] for name, grid in grids.items()}
-    found = {name: header for name, head in heads.items() if (header := find_header(head))}
+    found = find_headers(heads, labels)
     if not found:
         raise _no_table(str(path), [", ".join(row) for head in heads.values() for row in head])
     # A cover sheet may have a date or two.
@@ -150,7 +151,8 @@ def _workbook_table(path: Path, sheet: str | None) -> Table:
     if len(tables) > 1:
         raise InputError(f"{path} has a table on each of the sheets {some(tables)}. Choose one with --sheet.")
     header = found[tables[0]]
-    rows = grids[tables[0]][header.first_row :]
+    if not (rows := grids[tables[0]][header.first_row :]):
+        raise InputError(f"{path} has no rows of data.")
     columns = _columns(header, [text_cells(cells) for cells in zip(*rows, strict=True)])
     notes = [Note(f"The table is on the sheet {tables[0]}."), *header.notes]
     return Table(str(path), columns, np.arange(len(rows)) + header.first_row + 1, notes, headed=header.headed)

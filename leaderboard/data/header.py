@@ -3,13 +3,13 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
 from leaderboard.data.notes import Note, counted
 from leaderboard.data.numbers import is_number
-from leaderboard.data.synonyms import role
+from leaderboard.data.synonyms import key, role
 from leaderboard.data.table import MISSING
 from leaderboard.data.times import is_date, is_stamp
 
@@ -21,7 +21,7 @@ Cells = Sequence[str]
 
 @dataclass(frozen=True)
 class Header:
-    """Where the data starts and what its columns are called. `evidence` counts the dated rows behind it."""
+    """Where the data starts and what its columns are called. `evidence` counts the rows behind it."""
 
     first_row: int
     labels: list[str]
@@ -31,7 +31,21 @@ class Header:
     notes: list[Note]
 
 
-def find_header(head: Sequence[Cells]) -> Header | None:
+def find_headers(heads: Mapping[str, Sequence[Cells]], labels: Cells = ()) -> dict[str, Header]:
+    """The header of each head that has a row with all the `labels`. If none has, of each that has dated rows."""
+    named = {name: header for name, head in heads.items() if labels and (header := _labelled_header(head, labels))}
+    return named or {name: header for name, head in heads.items() if (header := _dated_header(head))}
+
+
+def _labelled_header(head: Sequence[Cells], labels: Cells) -> Header | None:
+    for first, row in enumerate(head, 1):
+        if set(map(key, labels)) <= set(map(key, row)):
+            names = [" ".join(cell.split()) or str(n + 1) for n, cell in enumerate(row)]
+            return Header(first, names, [""] * len(row), True, (True, len(head) - first), [])
+    return None
+
+
+def _dated_header(head: Sequence[Cells]) -> Header | None:
     """None if no row has a time beside another cell."""
     rows = [[_plain(cell) for cell in row[:_COLUMNS_SEARCHED]] for row in head]
     for is_time in (is_date, is_stamp):

@@ -1,8 +1,7 @@
 """The columns of a table of forecasts: ours, or those of a Nixtla library's cross-validation frame."""
 
 import re
-from dataclasses import dataclass, replace
-from itertools import product
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 from leaderboard.data.files import file_table
 from leaderboard.data.notes import some
 from leaderboard.data.numbers import holds_numbers
-from leaderboard.data.options import MOST_BYTES, ReadOptions, within_limit
+from leaderboard.data.options import ReadOptions
 from leaderboard.data.synonyms import key
 from leaderboard.data.table import Column, Table, as_text, frame_table
 from leaderboard.errors import InputError
@@ -44,20 +43,8 @@ def read(source: pd.DataFrame | Path, options: ReadOptions) -> Table:
     """The cells of a DataFrame or a file."""
     if isinstance(source, pd.DataFrame):
         return frame_table(source, "The table")
-    try:
-        with source.open(encoding=options.encoding, errors="replace") as file:
-            head = file.read(2**16).split("\n")[:20]
-        # The general reader finds a table by its dates, and a Nixtla frame on an integer index has none.
-        for (above, line), mark in product(enumerate(head), ",;\t"):
-            if {"cutoff", "ds"} <= set(map(key, line.split(mark))):
-                within_limit(str(source), source.stat().st_size, MOST_BYTES, "bytes")
-                form = {"sep": mark, "skiprows": above, "skipinitialspace": True, "encoding": options.encoding}
-                frame = pd.read_csv(source, dtype=str, keep_default_na=False, skip_blank_lines=False, **form)
-                table = frame_table(frame, str(source))
-                return replace(table, lines=table.lines + above + 1, separator=mark)
-    except (OSError, ValueError, LookupError) as error:
-        raise InputError(f"Cannot read {source}: {getattr(error, 'strerror', None) or error}.") from error
-    return file_table(source, options)
+    # A Nixtla frame on an integer index has no dates to be found by.
+    return file_table(source, options, labels=("cutoff", "ds"))
 
 
 def layout(table: Table, model: str | None) -> Layout:
