@@ -152,8 +152,12 @@ class Run:
         """A model's test forecasts with their quantiles: its own, or else made from its earlier errors."""
         from leaderboard.scoring.uncertainty import quantile_table
 
-        names = None if self._known(model) in self.submissions else [model]
-        return quantile_table(self.panel("test", names), self.panel("validation", names), model)
+        if self._known(model) not in self.submissions:
+            return quantile_table(self.panel("test", [model]), self.panel("validation", [model]), model)
+        # An entry that repeats a model borrows its validation errors, and only one with the same MAE can be that.
+        errors = self.cells().pivot(index=["series", "horizon"], columns="model", values="mae")
+        alike = [name for name in self._scored("validation") if np.isclose(errors[name], errors[model], 1e-9, 0).any()]
+        return quantile_table(self.panel("test", [*alike, model]), self.panel("validation", alike), model)
 
     def plot(self) -> "Figure":
         """Each model's skill with its 95% interval, and a dot for each seed."""

@@ -48,7 +48,9 @@ class Entry:
         return self.record.checksum if self.record else None
 
     def table(self, grid: Grid) -> pd.DataFrame:
-        return grid.table(checked_answers(parse((self.folder / DOCUMENT).read_bytes()), grid))
+        if (content := _document(self.folder, self.checksum)) is None:
+            raise InputError(f"{quoted(self.name)} was withdrawn or replaced just now. Open the run again.")
+        return grid.table(checked_answers(parse(content), grid))
 
 
 def keep(run: Path, submission: Submission, content: bytes) -> None:
@@ -93,6 +95,15 @@ def _entry(folder: Path, grid: Grid) -> Entry:
         record = Record.model_validate_json((folder / RECORD).read_bytes())
         if record.header.fingerprint != grid.fingerprint:
             return Entry(folder, record, f"it no longer matches the run's data, task or rows. It is kept in {where}.")
-        return Entry(folder, record, None if digest((folder / DOCUMENT).read_bytes()) == record.checksum else damaged)
+        return Entry(folder, record, None if _document(folder, record.checksum) else damaged)
     except (OSError, ValueError):
         return Entry(folder, None, damaged)
+
+
+def _document(folder: Path, checksum: str | None) -> bytes | None:
+    """None if it is gone, or is not what was recorded."""
+    try:
+        content = (folder / DOCUMENT).read_bytes()
+    except OSError:
+        return None
+    return content if digest(content) == checksum else None

@@ -49,9 +49,9 @@ class Shelf:
 
 
 def _stamp(folder: Path) -> tuple[object, ...]:
-    """A manifest is replaced whole, so each version is another file. A submission never changes."""
+    """Each version of a manifest is another file. A submission that is added anew has its old folder's name."""
     try:
-        status = (folder / MANIFEST).stat()
+        found = [(path.stat(), path.name) for path in (folder / MANIFEST, *keeping.folders(folder))]
     except FileNotFoundError:
-        return 0, 0
-    return status.st_mtime_ns, status.st_ino, *(path.name for path in keeping.folders(folder))
+        return ()
+    return tuple((status.st_mtime_ns, status.st_ino, name) for status, name in found)

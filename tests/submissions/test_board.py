@@ -1,5 +1,6 @@
 import io
 import json
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from leaderboard.cli import app
 from leaderboard.engine import store
 from leaderboard.results.run import PAIRS_BY, STABILITY_BY
 from leaderboard.scoring.ranking import METRICS
+from leaderboard.scoring.uncertainty import quantile_table
 from leaderboard.submitting import add_submission, check_submissions, create_submission
 from support import ROOT, cli
 
@@ -96,6 +98,27 @@ def test_every_view_works_with_a_submission(folder, export):
     for view in ("board", "cells", "pairs", "seeds", "stability", "intervals"):
         for form in ("table", "json", "csv", "markdown"):
             assert "mine" in command("show", folder, "--view", view, "--format", form)
+
+
+def test_an_entrys_bands_need_no_model_but_the_one_that_it_repeats_in_some_series(run, folder, export, monkeypatch):
+    submit(folder, "mine", export.assign(forecast=export["forecast"].mask(export["series"] == "long", 0.001)))
+    opened, read, read_table = leaderboard.load(folder), [], store.read_table
+    expected = quantile_table(opened.panel(), opened.panel("validation"), "mine")
+    opened.board()
+    monkeypatch.setattr(store, "read_table", lambda folder, name: read.append(name) or read_table(folder, name))
+    pd.testing.assert_frame_equal(opened.intervals("mine"), expected, check_exact=True)
+    assert sorted(read) == sorted(run.manifest.models["ridge"].tables.values())
+
+
+@pytest.mark.parametrize("replaced", [False, True])
+def test_an_entry_withdrawn_under_an_open_run_is_never_scored_as_another(run, folder, content, replaced):
+    add_submission(folder, content)
+    opened = leaderboard.load(folder)
+    shutil.rmtree(opened.submissions["mine"].folder)
+    if replaced:
+        add_submission(folder, create_submission(run, "mine", model="last"))
+    with pytest.raises(InputError, match="was withdrawn"):
+        opened.board()
 
 
 def test_hostile_names_stay_text_in_the_terminal_and_csv_and_out_of_file_names(run, folder, tmp_path):
