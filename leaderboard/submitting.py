@@ -36,8 +36,10 @@ def submission_template(on: On, to: str | Path | None = None, *, data_dir: str |
             raise InputError(f"{path} exists, and may hold your forecasts. Choose another name.")
         if path.suffix.lower() == ".json":
             _write(path, grid.submission(grid.blank(), {"name": "my-model"}).encoded())
-        else:
+        elif path.suffix.lower() in (".csv", ".parquet"):
             write_table(table, path)
+        else:
+            raise InputError(f"Cannot write a template to {path}: the name must end in .csv, .parquet or .json.")
     return table
 
 
@@ -63,6 +65,8 @@ def create_submission(
         raise unknown("kind of values", str(values), SCALES)
     if to is not None and Path(to).suffix.lower() != ".json":
         raise InputError(f"Cannot write a submission to {to}: the name must end in .json.")
+    if to is not None and Path(to).is_file() and not _is_replaceable(Path(to), name):
+        raise InputError(f"{to} exists, and is not an earlier submission named {quoted(name)}. Choose another file.")
     details: dict[str, Any] = {"name": name, "description": description, "authors": authors, "pretrained": pretrained}
     grid, _ = _subject(on, data_dir)
     if forecasts is not None:
@@ -167,6 +171,13 @@ def _files(paths: Sequence[str | Path]) -> Iterator[Path]:
             yield from (one for one in sorted(path.rglob("[!.]*")) if not one.is_dir() and one.name != "README.md")
         else:
             yield path
+
+
+def _is_replaceable(path: Path, name: str) -> bool:
+    try:
+        return not path.stat().st_size or parse(read_submission(path)).model.name == name
+    except InputError:
+        return False
 
 
 def _write(path: Path, content: bytes) -> None:

@@ -14,6 +14,7 @@ from leaderboard.arrays import Floats, Rows, Times, format_time
 from leaderboard.data.numbers import parse_numbers
 from leaderboard.data.options import ReadOptions
 from leaderboard.data.series import Series
+from leaderboard.data.synonyms import key
 from leaderboard.data.table import Column
 from leaderboard.data.times import parse_times
 from leaderboard.errors import InputError
@@ -42,7 +43,7 @@ def table_answers(layout: Layout, grid: Grid, scale: Scale | None, options: Read
     """Every row of the grid must stand exactly once. `scale` is what the numbers are, if the user has said."""
     reader = _Reader(layout, grid, options)
     parts = [reader.located(name, rows) for name, rows in _rows_by_series(layout, grid).items()]
-    scale = reader.scale(parts, scale or ("levels" if layout.values[0].label.lower() == "level" else None))
+    scale = reader.scale(parts, scale or ("levels" if key(layout.values[0].label) == "level" else None))
     answers = Answers(reader.seeds, {part.series.name: reader.arranged(part, scale) for part in parts})
     check_numbers(answers, grid)
     return answers

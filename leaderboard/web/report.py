@@ -18,6 +18,7 @@ from leaderboard.web.blocks import GRAPH_CONFIG, Node
 from leaderboard.web.pages import PAGES, hero, progress, theme_button
 from leaderboard.web.view import Selection, View
 
+_OPENING = '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8"><meta name="generator" content="leaderboard">'
 _POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:"
 _ATTRIBUTES = {"id": "id", "className": "class", "title": "title", "value": "value", "max": "max"}
 
@@ -28,6 +29,8 @@ def write_report(run: Run, path: Path) -> None:
         raise InputError(f"Cannot write a report to {path}: the name must end in .html.")
     content = _document(run).encode()
     try:
+        if path.is_file() and path.stat().st_size and not path.read_bytes().startswith(_OPENING.encode()):
+            raise InputError(f"{path} exists, and is not an earlier report. Choose another name.")
         with replacing(path) as file:
             file.write(content)
     except OSError as error:
@@ -44,8 +47,7 @@ def _document(run: Run) -> str:
     ]
     body = "".join(_markup([bar, html.Main([hero(run), progress(run), *parts], className="page-board")]))
     styles = "".join((assets / name).read_text("utf-8") for name in ("frame.css", "cards.css"))
-    return f"""<!DOCTYPE html>
-<html lang="en"><head><meta charset="utf-8">
+    return f"""{_OPENING}
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="{_POLICY}">
 <title>{escape(run.manifest.suite.name)} · leaderboard</title><link rel="icon" href="data:,">

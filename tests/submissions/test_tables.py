@@ -54,6 +54,8 @@ def test_a_filled_template_gives_the_forecasts(run, export, ridge, tmp_path, suf
     assert np.array_equal(forecasts(run, path), ridge)
     with pytest.raises(InputError, match="may hold your forecasts"):
         submission_template(run, path)
+    with pytest.raises(InputError, match=r"must end in \.csv, \.parquet or \.json"):
+        submission_template(run, tmp_path / "rows.xlsx")
 
 
 def test_the_json_template_holds_no_number_of_the_data(run, tmp_path):
@@ -128,6 +130,34 @@ def test_a_nixtla_frame_that_went_through_a_spreadsheet_is_the_same(run, tmp_pat
     text = frame.rename(columns=str.upper).assign(Remarks="none").to_csv(sep=";", decimal=",", index=False)
     (tmp_path / "cv.csv").write_text(f"My forecasts\n\n{text}\n")
     assert np.array_equal(forecasts(run, tmp_path / "cv.csv"), forecasts(run, frame))
+
+
+def test_a_nixtla_frame_without_dates_is_read_as_any_file_is(run, tmp_path):
+    frame, path = nixtla(run, "levels", 0).assign(Café="none"), tmp_path / "cv.csv"
+    frame.to_csv(path, sep="|", encoding="cp1252")
+    with pytest.raises(InputError, match=r"is not UTF-8 text.*--encoding cp1252"):
+        forecasts(run, path)
+    frame.replace("=short", "'=short").to_excel(tmp_path / "cv.xlsx", startrow=2)
+    for found in (forecasts(run, path, encoding="cp1252"), forecasts(run, tmp_path / "cv.xlsx")):
+        assert found == pytest.approx(forecasts(run, frame))
+
+    frame.assign(ds=frame["ds"].mask(frame.index == 900, 0.5)).to_csv(path)
+    with pytest.raises(InputError, match="line 902, column ds"):
+        forecasts(run, path)
+    frame[:0].to_csv(path)
+    with pytest.raises(InputError, match="no rows of data"):
+        forecasts(run, path)
+
+
+def test_a_submission_replaces_only_its_own_earlier_version(run, tmp_path):
+    path = tmp_path / "mine.json"
+    create_submission(run, "mine", model="last", to=path)
+    assert create_submission(run, "mine", model="ridge", to=path) == path.read_bytes()
+    for content in (path.read_bytes(), b'{"my": "settings"}'):
+        path.write_bytes(content)
+        with pytest.raises(InputError, match="not an earlier submission named 'other'"):
+            create_submission(run, "other", model="last", to=path)
+        assert path.read_bytes() == content
 
 
 def test_a_nixtla_frame_of_other_data_or_several_models_is_refused(run):
