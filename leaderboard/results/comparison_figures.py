@@ -37,6 +37,8 @@ def skill_map(table: pd.DataFrame, by: Sequence[str], models: Sequence[str]) -> 
     """Each model's skill in each group. The shade stops deepening where only the far behind remain."""
     parts = [table[label].map("h{}".format if label == "horizon" else str) for label in by]
     column = parts[0].str.cat(parts[1:], sep=" ") if parts[1:] else parts[0]
+    if "n" in table:  # a group may be a handful of origins
+        column += table["n"].map(" ({:,})".format)
     columns, figures = column.unique(), table["skill"].map(signed_percent, na_action="ignore").fillna("")
     hover = table["model"].map(plain) + ", " + column.map(plain) + ": " + figures + "%"
     if "skill_low" in table:

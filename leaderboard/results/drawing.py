@@ -17,7 +17,7 @@ VERDICTS = {  # a colour and a shape, so that neither has to be told apart alone
     "baseline": (GREY, "square"),
     "unverified": (GREY, "circle-open"),
 }
-_LONGEST_TICK = 24
+_HEAD, _TAIL = 14, 9  # the characters that a tick keeps of a long name
 _AXIS = {
     "automargin": True,
     "ticks": "",
@@ -51,7 +51,8 @@ def plain(name: object) -> str:
 
 def ticks(names: Iterable[object], every: int = 1) -> dict[str, Any]:
     """An axis with a name at each whole number. As categories, names that look like dates would be taken for them."""
-    short = [text if len(text) <= _LONGEST_TICK else f"{text[: _LONGEST_TICK - 1]}…" for text in map(str, names)]
+    # Long names tend to differ at their ends, as in a version or a horizon.
+    short = [text if len(text) <= _HEAD + 1 + _TAIL else f"{text[:_HEAD]}…{text[-_TAIL:]}" for text in map(str, names)]
     places = {"tickvals": list(range(0, len(short), every)), "ticktext": list(map(plain, short[::every]))}
     return places | {"zeroline": False, "fixedrange": True}
 

@@ -7,6 +7,7 @@ import plotly.graph_objects as go
 from leaderboard.arrays import Floats
 from leaderboard.results.drawing import GREY, VERDICTS, blank, plain, rows
 from leaderboard.results.facts import RESCORED
+from leaderboard.results.formats import percent
 
 _INSTANT = 0.001  # seconds: a log scale has no zero
 _FAR = 3  # times the reach of the median model
@@ -30,7 +31,9 @@ def skill_figure(board: pd.DataFrame, seeds: pd.DataFrame) -> go.Figure:
     low, high = skill_range(board)
     axis = {"title": "Skill over zero, with its 95% interval", "tickformat": ".2~%", "range": [low, high]}
     figure = blank(110 + 28 * len(board), xaxis=axis, yaxis=rows(board["model"]))
-    for verdict, group in board.groupby(board["verdict"].mask(board["trust"] == RESCORED, "unverified"), sort=False):
+    # A browser cannot place a point that is very far off the axis.
+    seen = board[~(board[["skill", "skill_high"]].max(axis=1) < low)]
+    for verdict, group in seen.groupby(seen["verdict"].mask(seen["trust"] == RESCORED, "unverified"), sort=False):
         colour, symbol = VERDICTS[verdict]
         above, below = group["skill_high"] - group["skill"], group["skill"] - group["skill_low"]
         figure.add_scatter(
@@ -43,7 +46,7 @@ def skill_figure(board: pd.DataFrame, seeds: pd.DataFrame) -> go.Figure:
             marker={"color": colour, "size": 10, "symbol": symbol},
             name=verdict,
         )
-    dots = seeds.merge(board.loc[board["stochastic"], ["model"]].reset_index(names="row"), on="model")
+    dots = seeds.merge(seen.loc[seen["stochastic"], ["model"]].reset_index(names="row"), on="model")
     figure.add_scatter(
         x=dots["skill"].tolist(),
         y=(dots["row"] + 0.3).tolist(),
@@ -58,7 +61,8 @@ def skill_figure(board: pd.DataFrame, seeds: pd.DataFrame) -> go.Figure:
         figure.add_shape(type="line", x0=to_beat, x1=to_beat, y0=0, y1=1, yref="paper", line=line, layer="below")
     edge = {"x": 0, "xref": "paper", "xanchor": "left", "showarrow": False}
     far = board["skill"][board["skill"] < low]
-    return figure.update_layout(annotations=[edge | {"y": row, "text": f"◀ {skill:.1%}"} for row, skill in far.items()])
+    labels = [edge | {"y": row, "text": f"◀ {percent(skill)}%"} for row, skill in far.items()]
+    return figure.update_layout(annotations=labels)
 
 
 def cost_figure(board: pd.DataFrame) -> go.Figure:

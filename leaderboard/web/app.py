@@ -6,7 +6,7 @@ from threading import Lock
 from typing import Any
 
 from dash import Dash, Input, Output, State, dcc, html, no_update
-from flask import Response, abort, request
+from flask import Response, abort, redirect, request
 from werkzeug.utils import secure_filename
 
 from leaderboard.errors import InputError, unknown
@@ -56,6 +56,7 @@ def create_app(runs: str | Path = RUNS, *, uploads: bool = False, hosts: Sequenc
     app.layout = html.Div(parts)
     _show_pages(app, shelf)
     _serve_tables(app, shelf)
+    _drop_last_slashes(app)
     guard(app, hosts)
     shelf.prepare()
     return app
@@ -96,6 +97,18 @@ def _show_pages(app: Dash, shelf: Shelf) -> None:
         finally:
             preparing.release()
         return no_update if state in (shown["state"], changed) else state
+
+
+def _drop_last_slashes(app: Dash) -> None:
+    """From `/compare/`, every relative link would go astray."""
+
+    # As a route, this would make Flask send `/compare` to it.
+    @app.server.before_request  # type: ignore[untyped-decorator]
+    def again() -> Any:
+        name = request.path.removeprefix(app.config.routes_pathname_prefix).removesuffix("/")
+        if name in PAGES and request.path.endswith("/"):
+            return redirect(f".{View(name, request.args.to_dict()).href()}")
+        return None
 
 
 def _serve_tables(app: Dash, shelf: Shelf) -> None:

@@ -1,4 +1,4 @@
-"""The Compare page: which gaps are real, and where they come from."""
+"""The Compare page: the gaps between models, and where they come from."""
 
 from collections.abc import Iterator
 
@@ -16,9 +16,10 @@ def cards(chosen: Selection) -> Iterator[Card]:
         pairs, submitted = explorer.pairs(subset), [model for model in models if model in chosen.run.submissions]
         yield Card(
             "pairs",
-            "Which gaps are real",
+            "Pair by pair",
             "▲ The row's model is significantly ahead of the column's; ▼ behind; blank, tied. "
-            "Each test stands alone, so one in twenty can show a gap by luck."
+            "Each test stands alone, so one in twenty can show a gap by luck. "
+            "The board's verdicts and tie groups allow for that, and so find fewer gaps."
             + (f" Submitted and unverified: {', '.join(submitted)}." if submitted else ""),
             graph(pairs_figure(pairs, models)),
             pairs,
@@ -41,17 +42,18 @@ def cards(chosen: Selection) -> Iterator[Card]:
         graph(skill_map(cells, ["series", "horizon"] if cells["series"].nunique() > 1 else ["horizon"], models)),
         cells,
     )
-    for by, title, explanation in [
-        ("year", "By year", "Skill in percent, over the whole test. A lasting edge shows in most years."),
-        ("regime", "By volatility", "Skill in percent, over the whole test, by how calm the series was at the origin."),
+    for by, title, hint in [
+        ("year", "By year", "A lasting edge shows in most years."),
+        ("regime", "By volatility", "By how calm the series was at the origin."),
     ]:
         groups = explorer.stability(subset, by)
+        explanation = f"Skill in percent, over the whole test, with each column's origins in brackets. {hint}"
         narrow = groups[by].nunique() <= _MOST_IN_HALF
         yield Card(f"by-{by}", title, explanation, graph(skill_map(groups, [by], models)), groups, half=narrow)
     yield Card(
         "cost",
         "Skill against compute time",
-        "Up and to the left is better. The time covers the tuning and testing of the whole run.",
+        "Up and to the left is better; a triangle is below the scale. Time covers the whole run's tuning and testing.",
         graph(cost_figure(chosen.board)),
         chosen.board[["model", "skill", "time_s"]],
         half=True,

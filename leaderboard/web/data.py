@@ -63,13 +63,14 @@ def _provenance(chosen: Selection) -> dict[str, str]:
     return {
         "Suite": ": ".join(filter(None, [suite.name, suite.description])),
         "Started": f"{manifest.started:%Y-%m-%d %H:%M %Z}",
-        "Target": f"the {task.transform} change"
+        "Target": f"the {task.transform} change".replace("identity ", "")
         + (f" of a mean of {suite.trailing_mean} rows" if suite.trailing_mean > 1 else ""),
         "Loss": f"{task.loss} error{', step by step' if task.stepwise else ''}",
         "Horizons": ", ".join(map(str, task.horizons)),
         "Baselines": ", ".join(suite.baselines),
         "Budget": ", ".join(f"{label} {cap}" for label, cap in asdict(manifest.budget).items()),
         "Configurations tried": str(manifest.configurations_tried),
+        "Fingerprint for submissions": chosen.run.grid.fingerprint,
         "Device": manifest.device,
         "Packages": ", ".join(f"{name} {release}" for name, release in manifest.packages.items()),
     }

@@ -9,6 +9,7 @@ from dash import html
 from leaderboard.results.facts import RESCORED
 from leaderboard.results.figures import skill_range
 from leaderboard.results.formats import duration, number, percent, signed_percent
+from leaderboard.scoring.ranking import METRICS
 from leaderboard.web.blocks import METRIC_NAMES, Node, pill, table
 from leaderboard.web.view import Selection
 
@@ -94,7 +95,7 @@ def grid(chosen: Selection) -> Node:
 def _heading(chosen: Selection, label: str) -> Node:
     text, hint = _HEADINGS.get(label) or (METRIC_NAMES.get(label, label), None)
     order = chosen.view.query.get("sort", "rank")
-    first, second = (f"-{label}", label) if label.startswith(_SIGNED) else (label, f"-{label}")
+    first, second = (f"-{label}", label) if METRICS.get(label.removesuffix("_low")) == np.inf else (label, f"-{label}")
     state: dict[str, Any] = {"aria-sort": {label: "ascending", f"-{label}": "descending"}.get(order)}
     link = html.A(text, href=chosen.view.href(sort=second if order == first else first), title=hint)
     return html.Th(link, className=label if label in _WORDS else "figure", **state)

@@ -9,7 +9,7 @@ from dash import html
 from leaderboard.arrays import format_time
 from leaderboard.engine.manifest import ModelRecord
 from leaderboard.results import model_figures as figures
-from leaderboard.web.blocks import Card, Node, command, facts, graph
+from leaderboard.web.blocks import METRIC_NAMES, Card, Node, command, facts, graph
 from leaderboard.web.grid import TRUST, figure_text, interval_text, marks, verdict_pill
 from leaderboard.web.view import Selection
 
@@ -26,9 +26,10 @@ def cards(chosen: Selection) -> Iterator[Card]:
 def _summary(chosen: Selection, model: str) -> Card:
     own = chosen.board[chosen.board["model"] == model]
     (row,) = own.itertuples()
+    rank = "Rank" if chosen.metric == "skill" else f"Rank by {METRIC_NAMES[chosen.metric]}"
     figures = {
         "Verdict": verdict_pill(row),
-        "Rank": f"{figure_text('rank', row.rank)} of {len(chosen.board)}",
+        rank: f"{figure_text('rank', row.rank)} of {len(chosen.board)}",
         "Skill": figure_text("skill", row.skill),
         "95% interval": interval_text(row),
         "Direction": figure_text("direction", row.direction),
@@ -103,7 +104,8 @@ def _tuning(chosen: Selection, record: ModelRecord) -> Iterator[Card]:
     explanation = "Each Optuna trial's skill on the validation folds. A pruned trial stopped before the last fold."
     yield Card("trials", "Tuning", explanation, graph(figures.trials_figure(tuning.trials)), tuning.trials, half=True)
     if len(shares := tuning.importance):
-        explanation = f"What sets the best trials apart, by PED-ANOVA. From {record.trials} trials it is only a hint."
+        finished = record.trials - record.pruned
+        explanation = f"What sets the best trials apart, by PED-ANOVA. From {finished} finished trials it is a hint."
         body = graph(figures.bar_figure(shares["parameter"], shares["importance"], "Importance"))
         yield Card("importance", "Parameter importance", explanation, body, shares, half=True)
     else:

@@ -9,7 +9,7 @@ from leaderboard.data.notes import counted
 from leaderboard.errors import InputError, unknown
 from leaderboard.results import Run
 from leaderboard.web import board, compare, data, model
-from leaderboard.web.blocks import METRIC_NAMES, Card, Node, command, picker
+from leaderboard.web.blocks import METRIC_NAMES, Card, Node, bullets, command, picker
 from leaderboard.web.shelf import Shelf
 from leaderboard.web.view import Selection, View
 
@@ -44,8 +44,7 @@ def page(shelf: Shelf, view: View) -> list[Node]:
     try:
         content = _content(select(shelf, view)) if runs else _empty(shelf)
     except InputError as error:
-        again = View().href(run=name if (name := view.query.get("run")) in runs else None)
-        content = [_message("This view cannot be shown", html.P(str(error)), html.A("Back to the board", href=again))]
+        content = [_message("This view cannot be shown", html.P(str(error)), _ways_out(view, runs))]
     return [_bar(view, runs), html.Main(content, className=f"page-{view.page if view.page in PAGES else 'none'}")]
 
 
@@ -58,7 +57,7 @@ def hero(run: Run) -> Node:
     firsts, lasts = zip(*manifest.test_periods.values(), strict=True)
     scope = [
         manifest.suite.name,
-        counted(len(manifest.models), "model"),
+        counted(len(manifest.models), "model") + (f" ({len(run.failures)} not ranked)" if run.failures else ""),
         f"{len(manifest.series):,} series",
         counted(len(manifest.task.horizons), "horizon"),
         f"{counted(summary['dates'], 'origin')}, {min(firsts):%Y-%m-%d} to {max(lasts):%Y-%m-%d}",
@@ -108,9 +107,9 @@ def theme_button() -> Node:
 
 
 def _filters(chosen: Selection) -> Node:
-    view = chosen.view
-
     def among(key: str, label: str, names: Iterable[object], current: object, everything: str | None = None) -> Node:
+        # A new ranking would not show under an old sort.
+        view = chosen.view.changed(sort=None) if key == "metric" else chosen.view
         options = {view.href(None, **{key: None}): everything} if everything else {}
         texts = METRIC_NAMES if key == "metric" else {}
         options |= {view.href(None, **{key: name}): texts.get(str(name), str(name)) for name in names}
@@ -126,7 +125,7 @@ def _filters(chosen: Selection) -> Node:
         ),
         "period": lambda: among("period", "Period", chosen.explorer.periods, chosen.period, "Whole test"),
     }
-    return html.Div([pickers[key]() for key in _PICKERS[view.page]], className="filters")
+    return html.Div([pickers[key]() for key in _PICKERS[chosen.view.page]], className="filters")
 
 
 def _exploratory(chosen: Selection) -> Node:
@@ -138,6 +137,14 @@ def _exploratory(chosen: Selection) -> Node:
     )
     everything = html.A("Show all", href=chosen.view.href(series=None, horizon=None, period=None))
     return html.P([html.B("Exploratory."), text, everything], className="notice", id="exploratory")
+
+
+def _ways_out(view: View, runs: Sequence[str]) -> Node:
+    """This run's board, unless that is the view that failed; or else those of the others."""
+    boards = {name: View().href(run=name) for name in runs}
+    if (own := boards.pop(view.query.get("run", ""), None)) and own != view.href():
+        return html.A("Back to the board", href=own)
+    return bullets(html.A(f"Open {name}", href=href) for name, href in boards.items())
 
 
 def _empty(shelf: Shelf) -> list[Node]:

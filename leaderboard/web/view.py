@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, urlencode
 
 import pandas as pd
 
-from leaderboard.errors import unknown
+from leaderboard.errors import InputError, unknown
 from leaderboard.results.explorer import Explorer
 from leaderboard.results.facts import RESCORED
 from leaderboard.scoring.ranking import metric_named
@@ -25,10 +25,13 @@ class View:
     def parse(cls, path: str, search: str) -> "View":
         return cls(path.rpartition("/")[2] or "board", dict(parse_qsl(search.removeprefix("?"))))
 
+    def changed(self, **changes: object) -> "View":
+        """None takes a choice away."""
+        chosen = {**self.query, **changes}
+        return View(self.page, {key: str(value) for key, value in chosen.items() if value is not None})
+
     def href(self, page: str | None = None, **changes: object) -> str:
-        """This view with changes. None takes a choice away."""
-        query = {key: value for key, value in {**self.query, **changes}.items() if value is not None}
-        page = page or self.page
+        page, query = page or self.page, self.changed(**changes).query
         return f"./{'' if page == 'board' else page}?{urlencode(query)}".removesuffix("?")
 
 
@@ -47,6 +50,8 @@ class Selection:
 
     def choice(self, key: str, offered: Collection[str]) -> str | None:
         if (asked := self.view.query.get(key)) is not None and asked not in offered:
+            if key in ("model", "against") and asked in self.run.failures:
+                raise InputError(f"{asked} is not ranked: {self.run.failures[asked]}")
             raise unknown(key, asked, offered)
         return asked
 

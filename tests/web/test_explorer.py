@@ -7,9 +7,10 @@ import pandas as pd
 import pytest
 
 from leaderboard.errors import InputError
+from leaderboard.results.comparison_figures import skill_map
 from leaderboard.results.drawing import thinned
 from leaderboard.results.explorer import Explorer
-from leaderboard.results.figures import skill_range
+from leaderboard.results.figures import skill_figure, skill_range
 from leaderboard.results.tuning import read_tuning
 from leaderboard.scoring.subsets import Subset
 
@@ -115,3 +116,19 @@ def test_only_a_model_far_behind_falls_off_the_skill_axis():
     low, high = skill_range(pd.DataFrame({"skill": skills, "skill_low": skills - 0.01, "skill_high": skills + 0.01}))
     assert -0.1 < low < -0.02
     assert high > 0.31
+
+
+def test_a_model_far_behind_is_a_short_label_and_no_point(finished):
+    board, seeds = finished.board(), finished.seeds()
+    board.loc[board["model"] == "Gated", ["skill", "skill_low", "skill_high"]] = -1e90
+    figure = skill_figure(board, seeds.assign(skill=-1e90))
+    assert "◀ -1e92%" in [note.text.replace("+", "") for note in figure.layout.annotations]
+    assert min(x for trace in figure.data for x in trace.x) > -10
+
+
+def test_a_map_tells_long_names_apart_and_counts_the_origins_of_a_group(explorer, table):
+    cells = explorer.cells(Subset()).replace({"series": {"long": "Personal consumption expenditures"}})
+    assert len(set(skill_map(cells, ["series", "horizon"], ["last"]).layout.xaxis.ticktext)) == 4
+    years = skill_map(explorer.stability(Subset("long"), "year"), ["year"], ["last"])
+    issued = table.query("series == 'long'")["issue_time"].drop_duplicates()
+    assert f"2004 ({(issued.dt.year == 2004).sum()})" in years.layout.xaxis.ticktext

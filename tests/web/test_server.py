@@ -4,7 +4,9 @@ import json
 import os
 import re
 import runpy
+import shutil
 import socket
+from urllib.parse import urljoin
 from urllib.request import urlopen
 
 import pytest
@@ -14,6 +16,7 @@ from typer.testing import CliRunner
 import leaderboard
 from leaderboard.cli import app as command_line
 from leaderboard.errors import InputError
+from leaderboard.submitting import add_submission, create_submission
 from leaderboard.web.app import create_app
 from leaderboard.web.pages import PAGES, page, pinned, select
 from leaderboard.web.report import write_report
@@ -77,6 +80,47 @@ def test_damaged_files_are_named_on_the_page(folder):
     assert "does not hold this model's study" in shown(folder, "model", model="Gated")
     (folder / "manifest.json").write_text("{")
     assert "is damaged" in shown(folder)
+
+
+def test_a_damaged_run_leads_to_the_good_one_beside_it(folder):
+    (folder.parent / "newer").mkdir()
+    (folder.parent / "newer" / "manifest.json").write_text("{")
+    message = shown(folder.parent, run="newer").partition("is damaged")[2]
+    assert "./?run=demo" in message
+    assert "./?run=newer" not in message
+
+
+def test_the_page_of_a_failed_model_gives_its_reason(finished):
+    assert "Broken is not ranked: ValueError: no <b>luck</b>" in shown(finished.folder, "model", model="Broken")
+
+
+def test_a_page_typed_with_a_last_slash_is_that_page(client):
+    for typed, meant in [("/compare/?horizon=5", "/compare?horizon=5"), ("/board/", "/")]:
+        assert urljoin(typed, client.get(typed).location) == meant
+        assert client.get(meant).status_code == 200
+
+
+def test_a_rank_names_its_metric_and_a_new_metric_ends_a_sort(finished):
+    assert "Rank by RMSE" in shown(finished.folder, "model", metric="rmse")
+    assert '"./?run=demo&metric=mae"' in shown(finished.folder, sort="model")
+
+
+def test_an_entry_withdrawn_and_added_anew_shows_its_new_scores(folder, finished):
+    shelf = Shelf(folder)
+    for model in ("last", "Gated"):
+        shutil.rmtree(folder / "submissions", ignore_errors=True)
+        add_submission(folder, create_submission(finished, "mine", model=model))
+        skills = select(shelf, View("board", {"run": "demo"})).board.set_index("model")["skill"]
+        assert skills["mine"] == skills[model]
+
+
+def test_a_report_replaces_only_an_earlier_report(finished, tmp_path):
+    for _ in range(2):
+        write_report(finished, path := tmp_path / "index.html")
+    path.write_text("<h1>My notes</h1>")
+    with pytest.raises(InputError, match="not an earlier report"):
+        write_report(finished, path)
+    assert path.read_text() == "<h1>My notes</h1>"
 
 
 @pytest.mark.parametrize("moves", [0, 1], ids=["constant", "too short to test"])
