@@ -47,7 +47,7 @@ def cards(chosen: Selection) -> Iterator[Card]:
         ("regime", "By volatility", "By how calm the series was at the origin."),
     ]:
         groups = explorer.stability(subset, by)
-        explanation = f"Skill in percent, over the whole test, with each column's origins in brackets. {hint}"
+        explanation = f"Skill in percent, over the whole test. {hint} Brackets count origins, summed over series."
         narrow = groups[by].nunique() <= _MOST_IN_HALF
         yield Card(f"by-{by}", title, explanation, graph(skill_map(groups, [by], models)), groups, half=narrow)
     yield Card(
