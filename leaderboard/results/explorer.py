@@ -11,7 +11,6 @@ from leaderboard.results.run import Run
 from leaderboard.scoring import diagnostics
 from leaderboard.scoring.comparisons import pair_table
 from leaderboard.scoring.losses import Losses
-from leaderboard.scoring.panel import Panel
 from leaderboard.scoring.ranking import CELL_MEANS, METRICS, ranks
 from leaderboard.scoring.stability import lead_table, stability_table
 from leaderboard.scoring.subsets import PERIOD_METRICS, Period, Subset, cell_skills, period_cells, periods, seed_losses
@@ -42,7 +41,7 @@ class Explorer:
 
     def prepare(self) -> None:
         """Score the run and read its forecasts now, so that no later question waits for that."""
-        _ = self.run.summary, self.periods, self._losses, self._by_seed
+        _ = self.run.summary, self.periods, self.run.test_losses, self._by_seed
 
     @cached_property
     def periods(self) -> dict[str, Period]:
@@ -60,8 +59,8 @@ class Explorer:
         board = self.run.board(metric)
         if subset.whole:
             return board
-        losses = subset.of(self._losses)
-        cells = subset.cells_in(period_cells(self._panel, subset) if subset.period else self.run.cells())
+        losses = subset.of(self.run.test_losses)
+        cells = subset.cells_in(period_cells(self.run.test_panel, subset) if subset.period else self.run.cells())
         figures = pd.DataFrame(losses.skills(), index=losses.models)
         figures["seed_sd"] = self.seeds(subset).groupby("model")["skill"].std()
         means = cells.groupby("model")[[name for name in CELL_MEANS if name in cells]]
@@ -76,21 +75,21 @@ class Explorer:
         return table.assign(skill=subset.of(losses).skill)
 
     def cells(self, subset: Subset) -> pd.DataFrame:
-        return cell_skills(subset.of(self._losses))
+        return cell_skills(subset.of(self.run.test_losses))
 
     def pairs(self, subset: Subset) -> pd.DataFrame:
-        return pair_table(subset.of(self._losses), "all")
+        return pair_table(subset.of(self.run.test_losses), "all")
 
     def leads(self, subset: Subset, against: str) -> pd.DataFrame:
-        return lead_table(subset.of(self._losses), against)
+        return lead_table(subset.of(self.run.test_losses), against)
 
     def stability(self, subset: Subset, by: str) -> pd.DataFrame:
         """By `year` or `regime`, which are periods themselves: the subset's own is not applied."""
         return self._stability(replace(subset, period=None), by)
 
     def _stability_of(self, subset: Subset, by: str) -> pd.DataFrame:
-        parts = tuple(part for part in self._panel.parts if subset.series in (None, part.series.name))
-        return stability_table(replace(self._panel, parts=parts), subset.of(self._losses), by)
+        parts = tuple(part for part in self.run.test_panel.parts if subset.series in (None, part.series.name))
+        return stability_table(replace(self.run.test_panel, parts=parts), subset.of(self.run.test_losses), by)
 
     def forecasts(self, model: str, subset: Subset) -> pd.DataFrame:
         """A model's forecasts with their quantiles."""
@@ -118,13 +117,5 @@ class Explorer:
         return diagnostics.gate_by_volatility(table, self.run.series[series], manifest.task)
 
     @cached_property
-    def _panel(self) -> Panel:
-        return self.run.panel()
-
-    @cached_property
-    def _losses(self) -> Losses:
-        return Losses.of(self._panel)
-
-    @cached_property
     def _by_seed(self) -> tuple[pd.DataFrame, Losses]:
-        return seed_losses(self._panel)
+        return seed_losses(self.run.test_panel)

@@ -124,7 +124,7 @@ class Run:
         def compute() -> pd.DataFrame:
             from leaderboard.scoring.comparisons import pair_table
 
-            return pair_table(self._losses, by)
+            return pair_table(self.test_losses, by)
 
         return self._further(f"pairs-{by}", compute)
 
@@ -136,7 +136,7 @@ class Run:
         def compute() -> pd.DataFrame:
             from leaderboard.scoring.stability import stability_table
 
-            return stability_table(self._test, self._losses, by)
+            return stability_table(self.test_panel, self.test_losses, by)
 
         return self._further(f"stability-{by}", compute)
 
@@ -145,7 +145,7 @@ class Run:
         from leaderboard.scoring.stability import lead_table
         from leaderboard.scoring.verdict import best_baseline
 
-        losses = self._losses
+        losses = self.test_losses
         return lead_table(losses, self._known(against or best_baseline(losses, self.manifest.suite.baselines)))
 
     def intervals(self, model: str) -> pd.DataFrame:
@@ -171,14 +171,14 @@ class Run:
         return StoredScores(self.folder, self.manifest, checksums)
 
     @cached_property
-    def _test(self) -> Panel:
+    def test_panel(self) -> Panel:
         return self.panel()
 
     @cached_property
-    def _losses(self) -> "Losses":
+    def test_losses(self) -> "Losses":
         from leaderboard.scoring.losses import Losses
 
-        return Losses.of(self._test)
+        return Losses.of(self.test_panel)
 
     def _score(self, name: str) -> pd.DataFrame:
         def compute() -> dict[str, pd.DataFrame]:
@@ -186,7 +186,9 @@ class Run:
 
             suite, tried = self.manifest.suite, self.manifest.configurations_tried
             unmatched = sum(bool(entry.reason) for entry in self.submissions.values())
-            return score(self._test, self.panel("validation"), suite.baselines, tried, suite.trailing_mean, unmatched)
+            return score(
+                self.test_panel, self.panel("validation"), suite.baselines, tried, suite.trailing_mean, unmatched
+            )
 
         return self._stored.get(name, compute)
 

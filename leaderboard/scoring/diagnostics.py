@@ -15,8 +15,9 @@ GATE_GROUPS = 10
 
 
 def calibration(table: pd.DataFrame) -> pd.DataFrame:
-    """The share of outcomes at or below each quantile."""
-    shares = [(table["actual"] <= table[label]).mean() for label in QUANTILE_COLUMNS]
+    """The share of outcomes below each quantile. Outcomes that equal it count on the side that fits its level."""
+    quantiles, actual = table[list(QUANTILE_COLUMNS)].to_numpy(), table[["actual"]].to_numpy()
+    shares = np.clip(QUANTILE_LEVELS, (actual < quantiles).mean(axis=0), (actual <= quantiles).mean(axis=0))
     return pd.DataFrame({"level": QUANTILE_LEVELS, "observed": shares})
 
 
