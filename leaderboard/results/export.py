@@ -1,8 +1,11 @@
 """Tables as files for other programs."""
 
 from pathlib import Path
+from typing import BinaryIO
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv as arrow_csv
 import pyarrow.parquet as pq
 
 from leaderboard.engine.cache import replacing
@@ -19,11 +22,22 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
     try:
         with replacing(path) as file:
             if path.suffix.lower() == ".csv":
-                spreadsheet_safe(table).to_csv(file, index=False)
+                _write_csv(spreadsheet_safe(table), file)
             else:
                 table.to_parquet(file, index=False)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def _write_csv(table: pd.DataFrame, file: BinaryIO) -> None:
+    """Arrow writes several times faster than pandas, but would give every time nine decimals."""
+    texts = {}
+    for label in table.select_dtypes("datetime"):
+        codes, times = pd.factorize(table[label])
+        texts[label] = pd.Categorical.from_codes(codes, times.astype(str))
+    table.head(0).to_csv(file, index=False)
+    rows = pa.Table.from_pandas(table.assign(**texts), preserve_index=False)
+    arrow_csv.write_csv(rows, file, arrow_csv.WriteOptions(include_header=False))
 
 
 def is_export(path: Path) -> bool:
