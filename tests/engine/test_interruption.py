@@ -19,6 +19,12 @@ def wait_for(condition):
         time.sleep(0.02)
 
 
+def as_in_a_terminal():
+    """Its own process group, which hears Ctrl-C even if these tests run as a background job that ignores it."""
+    os.setsid()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def is_running(pid):
     state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout
     return bool(state.strip()) and "Z" not in state
@@ -37,7 +43,9 @@ def hanging(arguments, tmp_path):
     def start(rows):
         command = [*COMMAND, *map(str, arguments), tmp_path / "run"]
         env = os.environ | {"HANG_AT": str(rows)}
-        started.append(subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True, start_new_session=True))
+        started.append(
+            subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True, preexec_fn=as_in_a_terminal)
+        )
         wait_for(Path(os.environ["FIT_LOG"]).with_suffix(".hanging").exists)
         return started[-1]
 
