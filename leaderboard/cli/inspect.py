@@ -1,8 +1,7 @@
 """`leaderboard inspect`."""
 
 import json
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -14,18 +13,13 @@ _MOST_SHOWN = 30
 _IDLE_CLOCK = r"T00:00:00.*|(?<=T..:..):00(?![.])"  # midnight, or no seconds
 
 
-class Format(StrEnum):
-    table = "table"
-    json = "json"
-
-
 @app.command(epilog="Example: leaderboard inspect prices.csv")
 @options.bundled
 def inspect(
     files: Annotated[
         list[str], Argument(metavar="FILE...", help="Data files, or sources such as yahoo:^GDAXI.", show_default=False)
     ],
-    form: Annotated[Format, Option("--format", help="JSON lists every series.")] = Format.table,
+    form: Annotated[Literal["table", "json"], Option("--format", help="JSON lists every series.")] = "table",
     *,
     reading: options.Reading,
 ) -> None:
@@ -33,7 +27,7 @@ def inspect(
     from leaderboard.cli.text import console, print_table, printable
 
     found = leaderboard.inspect(files, **reading.settings())
-    if form is Format.json:
+    if form == "json":
         print(json.dumps({"series": found.series.to_dict("records"), "notes": found.notes}, indent=1))
         return
     table = found.series.head(_MOST_SHOWN).drop(columns="channels")
