@@ -37,6 +37,8 @@ class ModelRecord(BaseModel):
     reads: list[str] = []
     stochastic: bool = False
     pretrained: bool = False
+    pooled: bool = False
+    members: dict[str, dict[str, float]] | None = None  # of a combination: for each series, each model's weight
     device: str = "cpu"
     seeds: list[int] = []
     params: dict[str, Any] = {}

@@ -54,6 +54,9 @@ class Adapter(ABC):
     defaults: ClassVar[Params] = {}
     """The first trial. A tuned value that is missing here starts in the middle of its range."""
 
+    settable: ClassVar[tuple[str, ...]] = ()
+    """Further parameters that `fit` reads if a suite gives them."""
+
     def suggest(self, trial: "optuna.Trial", task: Task) -> Params:
         """Draw the parameters of one trial. A model that draws none is not tuned."""
         return {}
@@ -78,3 +81,26 @@ class StackingAdapter(Adapter):
 
     def fit(self, past: Series, task: Task, params: Params, seed: int) -> Forecaster:
         return self.fit_many([past], task, params, [seed])[0]
+
+
+class PooledAdapter(Adapter):
+    """A model that makes one fit over many series."""
+
+    @abstractmethod
+    def fit_pooled(self, pasts: Sequence[Series], task: Task, params: Params, seed: int) -> Forecaster:
+        """Learn from series that are cut at one common time, of which some may be short.
+
+        A deep copy of the forecaster is asked for each series, also for those that were not among `pasts`.
+        """
+
+    def fit(self, past: Series, task: Task, params: Params, seed: int) -> Forecaster:
+        return self.fit_pooled([past], task, params, seed)
+
+
+class Bridge(Adapter):
+    """Every model of another library, as `LIBRARY:Name`. It is given whatever parameters the suite sets."""
+
+    @classmethod
+    @abstractmethod
+    def of(cls, name: str) -> type["Bridge"]:
+        """The adapter of the library's model of this name."""

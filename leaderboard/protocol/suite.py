@@ -19,6 +19,7 @@ from leaderboard.data.options import ReadOptions
 from leaderboard.data.series import BAR_CHANNELS
 from leaderboard.errors import InputError, unknown
 from leaderboard.protocol.fields import Boundary, Count, Counts, Moment, Schedule
+from leaderboard.protocol.parameters import BASE_MODEL, Setting
 from leaderboard.protocol.target import Loss, Transform
 from leaderboard.protocol.task import Task
 
@@ -104,6 +105,10 @@ class Suite(_Strict):
     seeds: Annotated[tuple[Annotated[int, Field(ge=0, lt=2**31)], ...], Field(min_length=1)] = (0,)
     baselines: tuple[str, ...] = BASELINES
     models: tuple[str, ...] | None = None
+    parameters: dict[str, dict[str, Setting]] = {}  # by model
+    held_out: tuple[str, ...] = ()  # series that no study and no pooled fit sees
+    tradable: tuple[str, ...] = ()  # series whose open is a price at which one can trade
+    calendars: dict[str, str] = {}  # each series' exchange, such as XNYS
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -115,6 +120,8 @@ class Suite(_Strict):
             raise ValueError("seeds must differ")
         if missing := [name for name in BASELINES if name not in self.baselines]:
             raise ValueError(f"baselines must include {', '.join(missing)}")
+        if tampered := [name for name in self.baselines if name in self.parameters]:
+            raise ValueError(f"{tampered[0]} is a baseline, and takes no parameters")
         return self
 
     def seed_list(self, count: int) -> tuple[int, ...]:
@@ -148,7 +155,7 @@ class Suite(_Strict):
         for table, owner in [(fields, self), (fields["split"], self.split)]:
             moments = {name: value for name, value in owner if isinstance(value, datetime)}
             table |= {name: value if value.time() != time() else value.date() for name, value in moments.items()}
-        return tomli_w.dumps(fields)
+        return tomli_w.dumps({name: value for name, value in fields.items() if value not in ([], {})})
 
 
 def parse_suite(fields: dict[str, Any], where: str) -> Suite:
@@ -186,8 +193,16 @@ def load_suite(name_or_file: str | Path) -> Suite:
         raise InputError(f"Cannot read the suite {path}: {error}") from error
     suite = parse_suite({"name": suite_name(path.stem), **fields}, f"suite {path}")
     series = [spec.model_copy(update={"file": path.parent / spec.file}) if spec.file else spec for spec in suite.series]
-    models = suite.models and tuple(str(path.parent / name) if ".py:" in name else name for name in suite.models)
-    return suite.model_copy(update={"series": tuple(series), "models": models})
+
+    def placed(model: Any) -> str:
+        return str(path.parent / model if ".py:" in str(model) else model)
+
+    models = suite.models and tuple(map(placed, suite.models))
+    parameters = {
+        name: {label: placed(value) if label == BASE_MODEL else value for label, value in settings.items()}
+        for name, settings in suite.parameters.items()
+    }
+    return suite.model_copy(update={"series": tuple(series), "models": models, "parameters": parameters})
 
 
 def suite_name(text: str) -> str:

@@ -1,0 +1,46 @@
+"""What a suite may say of a model's parameters: a value, or a space to search."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, model_validator
+
+BASE_MODEL = "model"  # the key by which an entry of the suite's own names the model that it is made from
+
+
+class Choices(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    choices: Annotated[list[bool | int | float | str], Field(min_length=1)]
+
+
+class Range(BaseModel):
+    """Whole numbers, if both ends are."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    low: int | float
+    high: int | float
+    log: bool = False
+
+    @model_validator(mode="after")
+    def _is_ordered(self) -> Self:
+        if self.low >= self.high or (self.log and self.low <= 0):
+            raise ValueError("low must be under high, and above 0 on a log scale")
+        return self
+
+
+def space_of(setting: Any) -> Choices | Range | None:
+    """The space that a setting stands for; None for a fixed value."""
+    if isinstance(setting, dict) and "choices" in setting:
+        return Choices.model_validate(setting)
+    if isinstance(setting, dict) and setting.keys() & Range.model_fields.keys():
+        return Range.model_validate(setting)
+    return None
+
+
+def _checked(setting: JsonValue) -> JsonValue:
+    space_of(setting)
+    return setting
+
+
+Setting = Annotated[JsonValue, AfterValidator(_checked)]
