@@ -9,17 +9,19 @@ if TYPE_CHECKING:
     from leaderboard.data.series import Series
     from leaderboard.errors import InputError, LeaderboardError
     from leaderboard.explaining import explain
-    from leaderboard.protocol.adapter import Adapter, Forecaster, Params
+    from leaderboard.protocol.adapter import Adapter, Bridge, Forecaster, Params, PooledAdapter
     from leaderboard.protocol.suite import Suite
     from leaderboard.protocol.task import Task
     from leaderboard.results import Run
 
 __all__ = [
     "Adapter",
+    "Bridge",
     "Forecaster",
     "InputError",
     "LeaderboardError",
     "Params",
+    "PooledAdapter",
     "Run",
     "Series",
     "Suite",
@@ -39,6 +41,8 @@ __all__ = [
 # Names load on first use, so that `--help` and the workers import no more than they need.
 _HOMES = {
     "Adapter": "protocol.adapter",
+    "Bridge": "protocol.adapter",
+    "PooledAdapter": "protocol.adapter",
     "Forecaster": "protocol.adapter",
     "InputError": "errors",
     "LeaderboardError": "errors",

@@ -7,13 +7,14 @@ from typing import Any, Unpack
 
 import pandas as pd
 
-from leaderboard.api import Models, chosen_budget, line_up
+from leaderboard.api import chosen_budget
 from leaderboard.audit import features
 from leaderboard.audit import worth as leak_worth
 from leaderboard.audit.frames import samples
 from leaderboard.audit.functions import FileFunction, Function, UnusableError
 from leaderboard.audit.models import MODEL_ORIGINS, ModelAudit
 from leaderboard.audit.screening import screen_covariates
+from leaderboard.engine.lineup import Models, adapters
 from leaderboard.engine.pool import Pool
 from leaderboard.engine.progress import describe
 from leaderboard.errors import InputError, ModelError
@@ -67,7 +68,7 @@ def audit_models(
     most = _count(origins, MODEL_ORIGINS)
     problem = load_problem(frame_or_suite, settings)
     suite, series = problem.suite, problem.series
-    plan, chosen = make_plan(suite, series, limits), line_up(suite, models)
+    plan, chosen = make_plan(suite, series, limits), adapters(suite, models)
 
     def say(line: str) -> None:
         if progress:

@@ -9,14 +9,15 @@ from typing import Any
 import pandas as pd
 
 from leaderboard.arrays import Floats
-from leaderboard.engine import registry, store
+from leaderboard.engine import store
 from leaderboard.engine.cache import Cache
 from leaderboard.engine.evaluation import choose_device
 from leaderboard.engine.explanation import lookback_skills, reliance
 from leaderboard.engine.pool import Pool
+from leaderboard.engine.refit import recorded
 from leaderboard.engine.registry import ModelSpec
 from leaderboard.engine.scheduler import run_routine
-from leaderboard.errors import InputError, unknown
+from leaderboard.errors import InputError
 from leaderboard.protocol.plan import PHASES, Phase
 from leaderboard.results import Run
 
@@ -43,19 +44,15 @@ def explain(run: Run | str | Path, model: ModelSpec, *, jobs: int | None = None)
     Every lookback is scored on the test rows, so each counts as an attempt in the folder's later verdicts.
     """
     run = run if isinstance(run, Run) else Run(run)
-    if isinstance(model, str) and model in run.manifest.models and model not in registry.registered():
-        raise InputError(f"{model} is not an installed model. Give its file too, as FILE.py:{model}.")
-    (found,) = registry.resolve([model])
-    scored = {name: record for name, record in run.manifest.models.items() if record.status == "ok"}
-    if found.name not in scored:
-        raise unknown("scored model in this run named", found.name, scored)
-    record, plan = scored[found.name], store.read_plan(run.folder, run.manifest)
+    name = model.rpartition(".py:")[2] if isinstance(model, str) else model.__name__
+    found, setup = recorded(run.manifest, name, [model])
+    record, plan = run.manifest.models[name], store.read_plan(run.folder, run.manifest)
     # A class from a notebook has no source to compare.
     if record.code != found.code and found.sources.files:
         raise InputError(f"The code or the libraries of {found.name} have changed. Run the evaluation again first.")
     with Pool(jobs) as pool, store.writing(run.folder):
-        task = replace(plan.task, device=choose_device(record.device, [found], pool))
-        cache, fitted = Cache(run.folder / "cache"), (plan, task, record.params, record.seeds)
+        task = replace(setup.task, device=choose_device(record.device, [found], pool))
+        cache, fitted = Cache(run.folder / "cache"), (plan, replace(setup, task=task), record.seeds)
         skills = run_routine(found, lookback_skills(*fitted), pool, cache)
         latest = store.read_manifest(run.folder / store.MANIFEST)
         for lookback in skills:

@@ -10,10 +10,11 @@ import pandas as pd
 
 from leaderboard.data.options import ReadOptions
 from leaderboard.engine.cache import replacing
+from leaderboard.engine.lineup import groups
 from leaderboard.errors import InputError, unknown
 from leaderboard.protocol.loading import load_subject
 from leaderboard.protocol.plan import make_plan
-from leaderboard.protocol.suite import DEFAULT_MODELS_SUITE, Suite, builtin_suites, load_suite, validated
+from leaderboard.protocol.suite import Suite, builtin_suites, load_suite, validated
 from leaderboard.protocol.task import BUDGETS
 from leaderboard.results import Run
 from leaderboard.results.export import write_table
@@ -147,8 +148,7 @@ def _subject(on: On, data_dir: str | Path | None) -> tuple[Grid, list[str]]:
     plan = make_plan(suite, observed, BUDGETS["quick"])
     series = {part.series.name: part.series for part in plan.parts}
     origins = {part.series.name: part.origins("test") for part in plan.parts}
-    models = suite.models or load_suite(DEFAULT_MODELS_SUITE).models or ()
-    return Grid(suite.name, plan.task, series, origins), [*suite.baselines, *models]
+    return Grid(suite.name, plan.task, series, origins), [*suite.baselines, *groups(suite)["default"]]
 
 
 def _builtin(name: str) -> Suite:

@@ -14,7 +14,7 @@ from leaderboard.engine.cache import Cache
 from leaderboard.engine.pool import Pool
 from leaderboard.engine.registry import Model
 from leaderboard.engine.scheduler import Routine, run_routines
-from leaderboard.engine.walk import jobs_of, walk
+from leaderboard.engine.walk import Setup, jobs_of, walk
 from leaderboard.errors import ModelError
 from leaderboard.protocol.adapter import Params
 from leaderboard.protocol.loading import load_subject
@@ -58,7 +58,8 @@ def with_parameters(work: Work, models: Mapping[str, Params]) -> Floats:
 
     def routine(name: str) -> Routine[Floats]:
         walks = [(part, seed) for part in plan.parts for seed in plan.seeds]
-        results = yield [job for part, seed in walks for job in jobs_of(part, "test", task, models[name], seed)]
+        setup = Setup(task, models[name])
+        results = yield [job for part, seed in walks for job in jobs_of(plan, part, "test", setup, seed)]
         return np.concatenate([result.arrays["forecast"] for result in results])
 
     return _errors(plan, tuple(models), routine)

@@ -19,6 +19,7 @@ from leaderboard.engine.scheduler import Routine, run_routines
 from leaderboard.errors import LookAheadError, ModelError
 from leaderboard.protocol.adapter import Params
 from leaderboard.protocol.fold import Fold
+from leaderboard.protocol.peers import Peers
 from leaderboard.protocol.prediction import beyond_rounding, tolerance
 from leaderboard.protocol.task import Task
 
@@ -63,11 +64,17 @@ def _checks(bars: Series) -> Iterator[tuple[str, Check]]:
 
 
 def _forecast(series: Series, task: Task, seed: int = 0, params: Params | None = None) -> Routine[Floats]:
-    if params is None:
-        (proposal,) = yield [Proposal(task)]
-        params = proposal.facts["trial"]["params"]
-    (result,) = yield [Job(task, params, series, (_FOLD,), seed)]
+    (proposal,) = yield [Proposal(task)]
+    peers = _peers(series) if proposal.facts["pooled"] else None
+    (result,) = yield [Job(task, params or proposal.facts["trial"]["params"], series, (_FOLD,), seed, peers=peers)]
     return result.arrays["forecast"]
+
+
+def _peers(series: Series) -> Peers:
+    """A pool without the series itself: one like it, one of a close alone in other units, and a very short one."""
+    other = Series("other", series.times, 100 * series.values)
+    short = replace(series, name="short").view(_FIRST_ORIGIN - 5, _ROWS)
+    return Peers.at(series.times[_FIRST_ORIGIN], [replace(series, name="alike"), other, short])
 
 
 def _runs(series: Series, task: Task) -> Routine[None]:

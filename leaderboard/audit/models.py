@@ -18,7 +18,7 @@ from leaderboard.data.series import Series
 from leaderboard.engine.cache import Cache
 from leaderboard.engine.calls import Job
 from leaderboard.engine.evaluation import choose_device
-from leaderboard.engine.pool import Pool
+from leaderboard.engine.pool import TIME_LIMIT_S, Pool
 from leaderboard.engine.registry import Model
 from leaderboard.engine.scheduler import Routine, run_routines
 from leaderboard.engine.walk import Walk, jobs_of, walk
@@ -42,21 +42,22 @@ class ModelAudit:
     jobs: int | None = None
     device: str = "cpu"
     say: Callable[[str], None] = lambda line: None
+    time_limit_s: float = TIME_LIMIT_S
 
     def run(self, models: Sequence[Model], worth: bool = False) -> tuple[list[Record], list[Record]]:
         """Each model's verdict, and if asked, what each leak was worth."""
         with TemporaryDirectory(prefix="leaderboard-audit-") as folder:
             cache, apart = Cache(Path(folder, "first")), Cache(Path(folder, "second"))
             # Each pass has new workers: what a model kept in memory from the true future must not answer for it.
-            with Pool(self.jobs) as pool:
+            with Pool(self.jobs, self.time_limit_s) as pool:
                 device = choose_device(self.device, list(models), pool)
                 self.say("1/3 Running each model")
                 first = _each(models, lambda model: unchecked(walk(self.plan, model.device(device))), pool, cache)
-            with Pool(self.jobs) as pool:
+            with Pool(self.jobs, self.time_limit_s) as pool:
                 self.say("2/3 Running each again on the same data")
                 faults = _each(models, lambda m: self._repeat(first[m.name], m.device(device)), pool, apart)
             walks = {name: one for name, one in first.items() if isinstance(one, Walk) and not faults[name]}
-            with Pool(self.jobs) as pool:
+            with Pool(self.jobs, self.time_limit_s) as pool:
                 asked, others = self._origins(), futures(self.plan, self.observed)
                 self.say("3/3 Cutting the future off, and replacing it with noise")
                 steady = [model for model in models if model.name in walks]
@@ -104,12 +105,12 @@ class ModelAudit:
         yield [
             _sweep_of(job, origins, true.answers["test"][part.series.name, seed], part.folds["test"][0].start)
             for part, origins in zip(self.plan.parts, asked, strict=True)
-            for job in jobs_of(part, "test", study.task, study.params, seed)
+            for job in jobs_of(self.plan, part, "test", study.setup, seed)
         ]
         # A longer study might choose one of the other trials.
         part = self.plan.tuning_parts[0]
-        rivals = [trial["params"] for trial in study.trials if trial["params"] != study.params]
-        jobs = [replace(jobs_of(part, "validation", study.task, params, seed)[0], checked=False) for params in rivals]
+        rivals = [replace(study.setup, params=one["params"]) for one in study.trials if one["params"] != study.params]
+        jobs = [replace(jobs_of(self.plan, part, "validation", setup, seed)[0], checked=False) for setup in rivals]
         results = yield jobs
         fold = part.folds["validation"][0]
         origins = chosen_rows(part.series.times, part.series.columns, [(fold.start, fold.stop)], 2 * RUN)
@@ -149,7 +150,7 @@ def _each(
 
 def _sweep_of(job: Job, origins: Rows, answer: Answer, first_origin: int) -> Sweep:
     expected = {fold.start: rows_of(answer, fold.start - first_origin, fold.stop - first_origin) for fold in job.folds}
-    return Sweep.of(job, asked=origins, expected=expected)
+    return Sweep.of(job, checked=False, asked=origins, expected=expected)
 
 
 def _origins_until(part: SeriesPlan, time: np.datetime64 | None) -> int:

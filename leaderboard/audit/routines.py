@@ -23,7 +23,7 @@ def singly(routine: Routine[T]) -> Routine[T]:
     """The routine with each fit on a GPU made alone: a stack's rounding depends on its size, and training grows it."""
 
     def answer(calls: Sequence[Call]) -> Routine[list[Result]]:
-        jobs = [call for call in calls if isinstance(call, Job) and call.task.device != "cpu"]
+        jobs = [call for call in calls if isinstance(call, Job) and call.task.device != "cpu" and not call.peers]
         if not jobs:
             return (yield calls)
         results = []

@@ -4,7 +4,6 @@ from bisect import bisect_left
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,10 +38,6 @@ def rows_ahead(count: int) -> str:
 @dataclass(frozen=True)
 class OneAtATime(Job):
     """Forecasts each origin as on its own day: alone, with no later row."""
-
-    @classmethod
-    def of(cls, job: Job, **more: Any) -> Self:
-        return cls(job.task, job.params, job.series, job.folds, job.seed, checked=False, **more)
 
     @property
     def key(self) -> str:

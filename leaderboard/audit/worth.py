@@ -51,8 +51,8 @@ def _walked(plan: Plan, device: str) -> Routine[Forecasts]:
 def _one_at_a_time(plan: Plan, leaked: Walk) -> Routine[Forecasts]:
     forecasts = {}
     for part in plan.parts:
-        jobs = jobs_of(part, "test", leaked.study.task, leaked.study.params, leaked.seeds[0])
-        results = yield [OneAtATime.of(job) for job in jobs]
+        jobs = jobs_of(plan, part, "test", leaked.study.setup, leaked.seeds[0])
+        results = yield [OneAtATime.of(job, checked=False) for job in jobs]
         forecasts[part.series.name] = joined([result.arrays for result in results])["forecast"]
     return forecasts
 

@@ -8,7 +8,7 @@ import pandas as pd
 from leaderboard.cli.columns import formatted, print_csv, print_json, print_text, records
 from leaderboard.results import Run
 from leaderboard.results.facts import RESCORED
-from leaderboard.results.formats import percent
+from leaderboard.results.formats import percent, signed_percent
 from leaderboard.scoring.ranking import metric_named
 
 _COLUMNS = ("rank", "model", "skill", "margin", "seed_sd", "mae", "rmse", "direction", "correlation", "time_s")
@@ -24,7 +24,7 @@ def print_board(run: Run, metric: str = "skill", form: str = "table") -> None:
         print_csv(board)
     else:
         scored = board[board["status"] == "ok"]
-        sentences = [*_legend(run, scored), *_inputs(scored), *_trust(scored), *_absent(run, board)]
+        sentences = [*_legend(run, scored), *_inputs(scored), *_pooled(run), *_trust(scored), *_absent(run, board)]
         sentences += [*run.manifest.notes, *run.warnings]
         where = [f"Stored in {run.folder}"] if form == "table" else []  # Markdown is for publishing
         print_text(_table(scored, metric_named(metric)), [*sentences, *where, "", run.verdict], form)
@@ -84,6 +84,16 @@ def _inputs(scored: pd.DataFrame) -> Iterator[str]:
         yield more
     if len(pretrained := scored[scored["pretrained"]]):
         yield f"Pretrained, perhaps on the test period: {', '.join(pretrained['model'])}."
+
+
+def _pooled(run: Run) -> Iterator[str]:
+    pooled, held_out = [one.name for one in run.manifest.models.values() if one.pooled], run.manifest.suite.held_out
+    if pooled and held_out:
+        skills = run.stability("held-out").set_index(["model", "held-out"])["skill"].map(signed_percent)
+        figures = ", ".join(f"{name} {skills[name, 'yes']}% ({skills[name, 'no']}%)" for name in pooled)
+        yield f"Skill of pooled fits on the {len(held_out)} series held out of them (and on the others): {figures}."
+    elif pooled:
+        yield f"Fitted on all series at once: {', '.join(pooled)}."
 
 
 def _trust(scored: pd.DataFrame) -> Iterator[str]:

@@ -36,6 +36,7 @@ def evaluate(
     jobs: options.Jobs = None,
     device: options.Device = "auto",
     ray: Annotated[str | None, Option(metavar="ADDRESS", help="Run on a Ray cluster; local starts one.")] = None,
+    time_limit: Annotated[float, Option(metavar="SECONDS", help="Fail a model whose single job takes longer.")] = 3600,
     audit: Annotated[bool, Option("--audit", help="Then audit each model for look-ahead, and mark the board.")] = False,
     *,
     reading: options.Reading,
@@ -57,6 +58,7 @@ def evaluate(
         jobs=jobs,
         device=device,
         ray=ray,
+        time_limit=time_limit,
         audit=audit,
         **problem.settings(reading),
     )

@@ -17,7 +17,7 @@ DataFiles = Annotated[list[Path] | None, Option("--data", metavar="FILE", help="
 DataDir = Annotated[Path | None, Option(metavar="DIR", help="Read DIR/<series>.csv instead of downloading.")]
 ModelList = Annotated[
     list[str] | None,
-    Option("--models", metavar="A,B", help="Names, FILE.py:Class, or default for the suite's line-up."),
+    Option("--models", metavar="A,B", help="Names, FILE.py:Class, or groups: default, all, naive, fast, wavelet."),
 ]
 Horizons = Annotated[str | None, Option(metavar="1,5", help="Rows ahead to forecast.")]
 TransformName = Annotated[
@@ -72,6 +72,9 @@ class Problem:
     refit_every: RefitEvery = None
     start: Annotated[str | None, _text("DATE", "Leave out earlier rows.")] = None
     end: Annotated[str | None, _text("DATE", "Leave out later rows.")] = None
+    held_out: Annotated[
+        list[str] | None, _text("NAME", "Keep this series out of tuning and of pooled fits. Repeat it for more.")
+    ] = None
     data_dir: DataDir = None
 
     @property

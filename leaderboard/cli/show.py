@@ -42,7 +42,9 @@ def show(
     ] = View.board,
     by: Annotated[
         str | None,
-        Option(metavar="GROUP", help="Pairs by horizon, series or cell; stability by year, regime, series or horizon."),
+        Option(
+            metavar="GROUP", help="Pairs: horizon, series, cell. Stability: year, regime, series, horizon, held-out."
+        ),
     ] = None,
     against: Annotated[
         str | None, Option(metavar="MODEL", help="Test pairs against this model. Default: each baseline.")

@@ -7,22 +7,26 @@ import time
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from copy import deepcopy
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from leaderboard.arrays import Floats, Rows, derived_seed, digest
+from leaderboard.arrays import Floats, Rows, derived_seed, digest, format_time
 from leaderboard.data.series import BAR_CHANNELS, Series
 from leaderboard.engine.entry import Entry
 from leaderboard.engine.sources import is_installed
-from leaderboard.errors import ModelError
-from leaderboard.protocol.adapter import Adapter, Forecaster, Params, StackingAdapter, channels_read
+from leaderboard.errors import ModelError, TooFewRowsError
+from leaderboard.protocol.adapter import Adapter, Forecaster, Params, PooledAdapter, StackingAdapter, channels_read
 from leaderboard.protocol.fold import Fold
+from leaderboard.protocol.peers import Peers
 from leaderboard.protocol.prediction import checked_forecasts
 from leaderboard.protocol.task import Task
 
+MEMORY_ADVICE = "use fewer --jobs, a smaller --budget or fewer rows"
 _CHANNELS = ("close", "covariates", *BAR_CHANNELS)
 
 
@@ -41,6 +45,7 @@ class Proposal:
 
     task: Task
     trials: tuple[Mapping[str, Any], ...] = ()
+    settings: Params = field(default_factory=dict)  # the entry's, and so already part of its model's code
 
     @property
     def key(self) -> str:
@@ -53,12 +58,13 @@ class Proposal:
             raise ModelError(f"reads must be a tuple of channel names, such as ({adapter.reads!r},)")
         if miscased := [label for label in adapter.reads if label != label.lower() and label.lower() in _CHANNELS]:
             raise ModelError(f"reads has {miscased[0]!r}, but that channel is named {miscased[0].lower()!r}")
-        trial = propose(adapter(), self.task, self.trials)
+        trial = propose(adapter(), self.task, self.trials, self.settings)
         declared = {
             "reads": list(adapter.reads),
             "stochastic": bool(adapter.stochastic),
             "pretrained": bool(adapter.pretrained),
             "causal_twin": adapter.causal_twin,
+            "pooled": issubclass(adapter, PooledAdapter),
             "stacks": issubclass(adapter, StackingAdapter),
             "about": dict(adapter().describe(self.task, trial["params"])),
         }
@@ -75,12 +81,23 @@ class Job:
     folds: tuple[Fold, ...]
     seed: int
     checked: bool = True  # False lets a leaking model through, to measure what its leak is worth
+    peers: Peers | None = None  # what a pooled model fits on; the job then has one fold
+
+    @classmethod
+    def of(cls, job: "Job", **changes: Any) -> Self:
+        """The same work as a job of this kind."""
+        return cls(**{one.name: getattr(job, one.name) for one in fields(Job)} | changes)
 
     @property
     def key(self) -> str:
         folds = [vars(fold) for fold in self.folds]
         rows = self.series.name, self.series.fingerprint
-        return digest(vars(self.task), self.params, rows, folds, self.seed, self.checked)
+        return digest(vars(self.task), self.params, rows, folds, self.seed, self.checked, self.shared_fit)
+
+    @cached_property
+    def shared_fit(self) -> str | None:
+        """Equal for the jobs of one pooled model that a single fit serves."""
+        return digest(self.peers.fingerprint, vars(self.task), self.params, self.seed) if self.peers else None
 
     @property
     def origins(self) -> Rows:
@@ -110,10 +127,7 @@ class Job:
             return checked_forecasts(forecaster, self.declared(adapter), fold.origins, self.task, self.checked)
 
     def declared(self, adapter: type[Adapter]) -> Series:
-        """The series with only the channels that the adapter declares, so the board's account is true."""
-        whole = self.series
-        channels = {label: whole.channels[label] for label in channels_read(adapter.reads, whole)}
-        return Series(whole.name, whole.times, whole.values, channels)
+        return _declared(adapter, self.series)
 
     @contextmanager
     def _blamed(self, fold: Fold) -> Iterator[None]:
@@ -125,16 +139,20 @@ Call = Proposal | Job
 
 
 def execute(entry: Entry, calls: Sequence[Call]) -> list[Result]:
-    """Run calls of one model. Jobs that arrive together for a GPU share their task and parameters."""
+    """Run calls of one model. Jobs that arrive together share a pooled fit, or for a GPU their parameters."""
     results: list[Result] = []
     while len(results) < len(calls):
         files: dict[str, str] = {}
+        call, jobs = calls[len(results)], [call for call in calls if isinstance(call, Job)]
         with blamed(), entry.loaded(files) as adapter:
-            jobs = [call for call in calls if isinstance(call, Job) and call.task.device != "cpu"]
-            if jobs and issubclass(adapter, StackingAdapter):
+            if isinstance(call, Proposal):
+                new = [replace(call, settings=entry.settings).run(adapter)]
+            elif call.peers and issubclass(adapter, PooledAdapter):
+                new = _run_pooled(adapter, call.peers, jobs)
+            elif call.task.device != "cpu" and issubclass(adapter, StackingAdapter):
                 new = _run_stacked(adapter, jobs)
             else:
-                new = [calls[len(results)].run(adapter)]
+                new = [call.run(adapter)]
         results += [replace(result, files=files) for result in new]
     return results
 
@@ -153,6 +171,8 @@ def blamed(place: str = "") -> Iterator[None]:
         yield
     except ModelError as error:
         raise type(error)(f"{error}{place}") from error
+    except MemoryError as error:
+        raise ModelError(f"it ran out of memory{place}; {MEMORY_ADVICE}") from error
     except (Exception, SystemExit) as error:
         raise ModelError(f"{type(error).__name__}: {error}{_adapter_line(error)}{place}") from error
 
@@ -172,6 +192,25 @@ def _run_stacked(adapter: type[StackingAdapter], jobs: Sequence[Job]) -> list[Re
     answers = [[job.forecast(adapter, next(forecasters), fold) for fold in job.folds] for job in jobs]
     seconds_per_fit = (time.perf_counter() - started) / len(fits)
     return [Result({"time_s": seconds_per_fit * len(folds)}, joined(folds)) for folds in answers]
+
+
+def _run_pooled(adapter: type[PooledAdapter], peers: Peers, jobs: Sequence[Job]) -> list[Result]:
+    started, when = time.perf_counter(), format_time(peers.time)
+    with blamed(f" (pooled fit at {when})"):
+        if not peers.pasts:
+            raise TooFewRowsError("no series has rows to learn from")
+        _seed_global_generators(seed := derived_seed(jobs[0].seed, when))
+        pasts = [_declared(adapter, past).cut(0, len(past)) for past in peers.pasts]
+        fitted = adapter().fit_pooled(pasts, jobs[0].task, dict(jobs[0].params), seed)
+    # A copy for each, or what it saw of one series' later rows could tell it another's future.
+    answers = [job.forecast(adapter, deepcopy(fitted), job.folds[0]) for job in jobs]
+    return [Result({"time_s": (time.perf_counter() - started) / len(jobs)}, answer) for answer in answers]
+
+
+def _declared(adapter: type[Adapter], series: Series) -> Series:
+    """The series with only the channels that the adapter declares, so the board's account is true."""
+    channels = {label: series.channels[label] for label in channels_read(adapter.reads, series)}
+    return Series(series.name, series.times, series.values, channels)
 
 
 def _seed_global_generators(seed: int) -> None:

@@ -3,6 +3,7 @@
 import logging
 import os
 import secrets
+import signal
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
@@ -15,7 +16,7 @@ from unittest.mock import patch
 from leaderboard.engine import registry
 from leaderboard.engine.calls import Call, Result, execute
 from leaderboard.engine.entry import Entry
-from leaderboard.engine.pool import WORKER_ENVIRONMENT, worker_count
+from leaderboard.engine.pool import TIME_LIMIT_S, WORKER_ENVIRONMENT, overdue, worker_count
 from leaderboard.engine.registry import Model
 from leaderboard.errors import InputError, ModelError
 
@@ -26,14 +27,14 @@ _VERIFIED: set[str] = set()  # in a worker: the code that it has found to be the
 class Cluster:
     """Hands calls to Ray, which places them and tries again when a worker dies."""
 
-    def __init__(self, ray: Any, size: int) -> None:
-        self._ray, self.size = ray, size
+    def __init__(self, ray: Any, size: int, time_limit_s: float) -> None:
+        self._ray, self.size, self._time_limit_s = ray, size, time_limit_s
         self._remote = ray.remote(num_cpus=1, max_retries=_TRIES - 1)(_execute_on_node)
 
     def execute(self, model: Model, calls: Sequence[Call]) -> Future[list[Result]]:
         # Ray keeps workers apart by their environment, which gives us our lanes.
         environment = {"env_vars": WORKER_ENVIRONMENT | {"LEADERBOARD_LANE": str(model.lane)}}
-        reference = self._remote.options(runtime_env=environment).remote(_Shipment.of(model), calls)
+        reference = self._remote.options(runtime_env=environment).remote(_Shipment.of(model), calls, self._time_limit_s)
         future: Future[list[Result]] = Future()
 
         def settle(done: Future[list[Result] | ModelError]) -> None:
@@ -50,7 +51,7 @@ class Cluster:
 
 
 @contextmanager
-def connected(address: str, jobs: int | None) -> Iterator[Cluster]:
+def connected(address: str, jobs: int | None, time_limit_s: float = TIME_LIMIT_S) -> Iterator[Cluster]:
     """The cluster at an address, or for `local` a new one that lasts as long as the context."""
     size = worker_count(jobs)
     with ExitStack() as stack:
@@ -67,7 +68,7 @@ def connected(address: str, jobs: int | None) -> Iterator[Cluster]:
         except (ConnectionError, ValueError) as error:
             raise InputError(f"Cannot reach a Ray cluster at {address}: {error}") from error
         resources: Mapping[str, float] = ray.cluster_resources()
-        yield Cluster(ray, jobs or max(1, int(resources.get("CPU", 1))))
+        yield Cluster(ray, jobs or max(1, int(resources.get("CPU", 1))), time_limit_s)
 
 
 def _local_environment() -> dict[str, str]:
@@ -120,15 +121,23 @@ class _Shipment:
             entry = replace(entry, home=folder / entry.home.name)
         # Results are cached under the driver's code, so other code must not make them.
         if self.code not in _VERIFIED and not isinstance(entry.home, bytes):
-            if registry.traced(entry).code != self.code:
+            if not self.code.startswith(registry.traced(entry).code):
                 raise ModelError("a Ray node has other code, libraries or Python than this machine")
             _VERIFIED.add(self.code)
         return entry
 
 
-def _execute_on_node(shipment: _Shipment, calls: Sequence[Call]) -> list[Result] | ModelError:
+def _execute_on_node(shipment: _Shipment, calls: Sequence[Call], time_limit_s: float) -> list[Result] | ModelError:
+    # The node keeps the time, since the driver cannot tell a job that runs from one that waits.
+    def stop(number: int, frame: object) -> None:
+        raise overdue(time_limit_s)
+
+    signal.signal(signal.SIGALRM, stop)
     with TemporaryDirectory() as folder:
         try:
+            signal.setitimer(signal.ITIMER_REAL, time_limit_s)
             return execute(shipment.unpacked(Path(folder)), calls)
         except ModelError as error:
             return error
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)

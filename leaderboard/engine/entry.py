@@ -4,7 +4,7 @@ import pickle
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import reduce
 from importlib import import_module
 from importlib.util import find_spec
@@ -13,7 +13,7 @@ from types import ModuleType
 
 from leaderboard.engine.sources import OWN_PACKAGES, file_digest, is_installed
 from leaderboard.errors import ModelError
-from leaderboard.protocol.adapter import Adapter
+from leaderboard.protocol.adapter import Adapter, Bridge, Params
 
 FILE_MODULE = "leaderboard_user_adapter"
 
@@ -25,6 +25,8 @@ class Entry:
     name: str
     home: str | Path | bytes
     attribute: str
+    bridged: str | None = None  # the name of a model in the library that the class is a bridge to
+    settings: Params = field(default_factory=dict)  # the suite's values and spaces for its parameters
 
     @contextmanager
     def loaded(self, files: dict[str, str]) -> Iterator[type[Adapter]]:
@@ -40,7 +42,7 @@ class Entry:
                 found = reduce(getattr, self.attribute.split("."), module or import_module(str(home)))
             if not (isinstance(found, type) and issubclass(found, Adapter)):
                 raise ModelError(f"{self.attribute} is not a subclass of leaderboard.Adapter")
-            yield found
+            yield found.of(self.bridged) if self.bridged and issubclass(found, Bridge) else found
 
 
 @contextmanager

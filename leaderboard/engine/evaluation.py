@@ -1,7 +1,7 @@
 """Running a plan's models into a run folder."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -9,8 +9,9 @@ from pathlib import Path
 from leaderboard.engine import store
 from leaderboard.engine.cache import Cache
 from leaderboard.engine.calls import has_gpu
+from leaderboard.engine.lineup import LineUp
 from leaderboard.engine.manifest import Manifest
-from leaderboard.engine.pool import Pool
+from leaderboard.engine.pool import TIME_LIMIT_S, Pool
 from leaderboard.engine.progress import Reporter
 from leaderboard.engine.recorder import Recorder
 from leaderboard.engine.registry import Model
@@ -20,6 +21,7 @@ from leaderboard.errors import InputError, unknown
 from leaderboard.protocol.plan import Plan
 
 DEVICES = ("auto", "cpu", "cuda")
+_LONGEST_LIMIT_S = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -29,33 +31,42 @@ class Hardware:
     jobs: int | None = None
     device: str = "auto"
     ray: str | None = None
+    time_limit_s: float = TIME_LIMIT_S
+
+    def __post_init__(self) -> None:
+        if not 0 < self.time_limit_s <= _LONGEST_LIMIT_S:
+            raise InputError(f"The time limit must lie between 0 and {_LONGEST_LIMIT_S:,} seconds.")
 
     @contextmanager
     def started(self, models: list[Model]) -> Iterator[tuple[Workers, str]]:
         """The workers, and the device that networks get."""
         if self.ray is None:
-            with Pool(self.jobs) as pool:
+            with Pool(self.jobs, self.time_limit_s) as pool:
                 yield pool, choose_device(self.device, models, pool)
         elif self.device in ("auto", "cpu"):
             from leaderboard.engine.cluster import connected
 
-            with connected(self.ray, self.jobs) as cluster:
+            with connected(self.ray, self.jobs, self.time_limit_s) as cluster:
                 yield cluster, "cpu"
         else:
             raise InputError(f"Jobs on Ray run on CPUs, so the device cannot be {self.device!r}.")
 
 
+@contextmanager
 def run_plan(
-    plan: Plan, models: list[Model], folder: Path, hardware: Hardware, progress: bool, notes: Sequence[str] = ()
-) -> Manifest:
-    """Evaluate the models, computing only what the folder's cache does not hold."""
-    names = [model.name for model in models]
-    with hardware.started(models) as (workers, device), store.writing(folder), Reporter(plan, names, progress) as shown:
-        recorder = Recorder(folder, plan, models, device, notes)
-        routines = [(model, walk(plan, model.device(device), partial(shown.expect, model.name))) for model in models]
-        for model, outcome in run_routines(routines, workers, Cache(folder / "cache"), shown.fitted):
-            shown.finished(model.name, recorder.add(model, outcome))
-    return recorder.manifest
+    plan: Plan, chosen: LineUp, folder: Path, hardware: Hardware, progress: bool, notes: Sequence[str] = ()
+) -> Iterator[Manifest]:
+    """Evaluate the models, computing only what the folder's cache does not hold. The context keeps its lock."""
+    models = chosen.models
+    with ExitStack() as lock:
+        with hardware.started(models) as (workers, device):
+            lock.enter_context(store.writing(folder))
+            with Reporter(plan, [model.name for model in models], progress) as shown:
+                recorder = Recorder(folder, plan, chosen, device, notes)
+                routines = [(one, walk(plan, one.device(device), partial(shown.expect, one.name))) for one in models]
+                for model, outcome in run_routines(routines, workers, Cache(folder / "cache"), shown.fitted):
+                    shown.finished(model.name, recorder.add(model, outcome))
+        yield recorder.manifest
 
 
 def choose_device(wanted: str, models: list[Model], pool: Pool) -> str:

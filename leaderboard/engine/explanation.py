@@ -1,6 +1,7 @@
 """Looking into a finished model: what it relies on, and what other lookbacks would have scored."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from optuna.distributions import CategoricalDistribution, json_to_distribution
@@ -9,16 +10,14 @@ from leaderboard.arrays import Floats
 from leaderboard.engine.calls import Job, Proposal, Result
 from leaderboard.engine.permuting import PERMUTATIONS, PermutingJob
 from leaderboard.engine.scheduler import Routine
-from leaderboard.engine.walk import jobs_of
-from leaderboard.protocol.adapter import Params
+from leaderboard.engine.walk import Setup, jobs_of
 from leaderboard.protocol.plan import PHASES, Phase, Plan, SeriesPlan
 from leaderboard.protocol.target import skill
-from leaderboard.protocol.task import Task
 
 
-def reliance(plan: Plan, task: Task, params: Params, seeds: Sequence[int]) -> Routine[dict[str, Floats]]:
+def reliance(plan: Plan, setup: Setup, seeds: Sequence[int]) -> Routine[dict[str, Floats]]:
     """For each input and permutation, by what share the test loss rises."""
-    pairs = [(part, PermutingJob(**vars(job))) for part, job in _jobs(plan.parts, "test", task, params, seeds)]
+    pairs = [(part, PermutingJob.of(job)) for part, job in _jobs(plan, plan.parts, "test", setup, seeds)]
     results = yield [job for _, job in pairs]
     true = _cell_losses(pairs, results, "forecast")[0]
     return {
@@ -27,9 +26,7 @@ def reliance(plan: Plan, task: Task, params: Params, seeds: Sequence[int]) -> Ro
     }
 
 
-def lookback_skills(
-    plan: Plan, task: Task, params: Params, seeds: Sequence[int]
-) -> Routine[dict[int, dict[Phase, float]]]:
+def lookback_skills(plan: Plan, setup: Setup, seeds: Sequence[int]) -> Routine[dict[int, dict[Phase, float]]]:
     """The skill of each lookback that the model could have chosen, its other parameters as they are."""
     (proposal,) = yield [Proposal(plan.task)]
     space = proposal.facts["trial"]["space"].get("lookback")
@@ -40,7 +37,7 @@ def lookback_skills(
     for lookback in (choice for choice in choices.choices if isinstance(choice, int)):
         for phase in PHASES:
             parts, used = (plan.parts, seeds) if phase == "test" else (plan.tuning_parts, seeds[:1])
-            pairs = _jobs(parts, phase, task, {**params, "lookback": lookback}, used)
+            pairs = _jobs(plan, parts, phase, replace(setup, params={**setup.params, "lookback": lookback}), used)
             results = yield [job for _, job in pairs]
             figure = skill(*_cell_losses(pairs, results, "forecast"))
             skills.setdefault(lookback, {})[phase] = float(figure)
@@ -48,9 +45,9 @@ def lookback_skills(
 
 
 def _jobs(
-    parts: Sequence[SeriesPlan], phase: Phase, task: Task, params: Params, seeds: Sequence[int]
+    plan: Plan, parts: Sequence[SeriesPlan], phase: Phase, setup: Setup, seeds: Sequence[int]
 ) -> list[tuple[SeriesPlan, Job]]:
-    return [(part, job) for part in parts for seed in seeds for job in jobs_of(part, phase, task, params, seed)]
+    return [(part, job) for part in parts for seed in seeds for job in jobs_of(plan, part, phase, setup, seed)]
 
 
 def _cell_losses(pairs: Sequence[tuple[SeriesPlan, Job]], results: Sequence[Result], column: str) -> Floats:

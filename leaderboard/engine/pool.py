@@ -16,7 +16,7 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, Self, TypeVar
 
-from leaderboard.engine.calls import Call, Result, execute
+from leaderboard.engine.calls import MEMORY_ADVICE, Call, Result, execute
 from leaderboard.engine.registry import Model
 from leaderboard.errors import InputError, ModelError
 
@@ -25,6 +25,11 @@ T = TypeVar("T")
 # One thread a worker keeps sums in one order, and so results exact, whatever the number of workers.
 _ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 WORKER_ENVIRONMENT = dict.fromkeys(_ONE_THREAD, "1") | {"PYTHONHASHSEED": "0"}
+TIME_LIMIT_S = 3600.0  # of one job
+
+
+def overdue(time_limit_s: float) -> ModelError:
+    return ModelError(f"a job was stopped after {time_limit_s:g} s. If it is slow and not hung, raise --time-limit")
 
 
 def worker_count(jobs: int | None) -> int:
@@ -41,8 +46,8 @@ def worker_count(jobs: int | None) -> int:
 class Pool:
     """Runs up to `size` calls at once, each in a worker of its lane. Workers start when first needed."""
 
-    def __init__(self, size: int | None = None) -> None:
-        self.size = worker_count(size)
+    def __init__(self, size: int | None = None, time_limit_s: float = TIME_LIMIT_S) -> None:
+        self.size, self._time_limit_s = worker_count(size), time_limit_s
         self._threads = ThreadPoolExecutor(self.size)
         self._lock = threading.Lock()
         self._idle: defaultdict[Hashable, list[_Worker]] = defaultdict(list)
@@ -74,16 +79,19 @@ class Pool:
         for fresh in (False, True):
             worker = self._borrow(lane, fresh)
             try:
-                reply: T = worker.ask(request)
+                reply: T = worker.ask(request, self._time_limit_s)
             except (EOFError, OSError, pickle.UnpicklingError):
                 ending = worker.ending()
+                if worker.killed_for_time:
+                    raise overdue(self._time_limit_s) from None
                 continue
-            with self._lock:
-                self._idle[lane].append(worker)
+            if not worker.killed_for_time:
+                with self._lock:
+                    self._idle[lane].append(worker)
             if isinstance(reply, ModelError):
                 raise reply
             return reply
-        raise ModelError(f"its worker died ({ending})")
+        raise ModelError(f"its worker died {ending}")
 
     def _borrow(self, lane: Hashable, fresh: bool) -> "_Worker":
         with self._lock:
@@ -104,16 +112,25 @@ class _Worker:
             env=os.environ | WORKER_ENVIRONMENT,
             start_new_session=True,  # Ctrl-C reaches the parent alone, which then ends its workers
         )
-        self._killed = False
+        self._killed = self.killed_for_time = False
         assert self._process.stdin
         assert self._process.stdout
         self._requests, self._replies = self._process.stdin, self._process.stdout
         pickle.dump(sys.path, self._requests)
 
-    def ask(self, request: bytes) -> Any:
-        pickle.dump(request, self._requests, pickle.HIGHEST_PROTOCOL)
-        self._requests.flush()
-        return pickle.load(self._replies)
+    def ask(self, request: bytes, time_limit_s: float) -> Any:
+        def stop() -> None:
+            self.killed_for_time = True
+            self.kill()
+
+        timer = threading.Timer(time_limit_s, stop)
+        timer.start()
+        try:
+            pickle.dump(request, self._requests, pickle.HIGHEST_PROTOCOL)
+            self._requests.flush()
+            return pickle.load(self._replies)
+        finally:
+            timer.cancel()
 
     def ending(self) -> str:
         """How a worker that stopped answering ended."""
@@ -121,7 +138,10 @@ class _Worker:
             self._process.wait(timeout=5)
         self.kill()
         status = self._process.wait()
-        return f"exit status {status}" if status >= 0 else f"signal {-status}, {signal.strsignal(-status)}"
+        if status >= 0:
+            return f"(exit status {status})"
+        guess = f", as happens when memory runs out; {MEMORY_ADVICE}" if -status == signal.SIGKILL else ""
+        return f"(signal {-status}, {signal.strsignal(-status)}){guess}"
 
     def kill(self) -> None:
         """End the worker, with any processes that an adapter started. Only once: its id may then be reused."""

@@ -11,6 +11,7 @@ import pandas as pd
 
 from leaderboard.arrays import digest
 from leaderboard.engine import store
+from leaderboard.engine.lineup import LineUp
 from leaderboard.engine.manifest import Manifest, ModelRecord, SeriesRecord
 from leaderboard.engine.registry import Model
 from leaderboard.engine.studies import write_study
@@ -24,11 +25,11 @@ from leaderboard.protocol.table import table_rows
 class Recorder:
     """Keeps the manifest of a folder, whose lock the caller holds, up to date."""
 
-    def __init__(self, folder: Path, plan: Plan, models: list[Model], device: str, notes: Sequence[str]) -> None:
+    def __init__(self, folder: Path, plan: Plan, chosen: LineUp, device: str, notes: Sequence[str]) -> None:
         self._folder, self._plan = folder, plan
         path = folder / store.MANIFEST
         self._earlier = store.read_manifest(path) if path.exists() else None
-        packages = {name: release for model in models for name, release in model.sources.libraries.items()}
+        packages = {name: release for model in chosen.models for name, release in model.sources.libraries.items()}
         self.manifest = Manifest(
             started=datetime.now(UTC),
             suite=plan.suite,
@@ -39,7 +40,7 @@ class Recorder:
             series=[_series_record(part) for part in plan.parts],
             observed=store.write_series(folder, [part.series for part in plan.parts]),
             test_periods={part.series.name: _test_period(part) for part in plan.parts},
-            line_up=[model.name for model in models],
+            line_up=chosen.names,
             notes=list(notes),
             attempts=self._earlier.attempts if self._earlier else [],
         )
@@ -84,6 +85,7 @@ class Recorder:
             reads=["close", *dict.fromkeys(present)],
             stochastic=declared["stochastic"],
             pretrained=declared["pretrained"],
+            pooled=declared["pooled"],
             device=study.task.device,
             seeds=list(walk.seeds),
             params=dict(study.params),

@@ -3,22 +3,31 @@
 import pickle
 import secrets
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 
+from packaging.requirements import Requirement
+
+from leaderboard.arrays import digest
 from leaderboard.engine import sources
 from leaderboard.engine.entry import FILE_MODULE, Entry
 from leaderboard.engine.manifest import UNHASHED
 from leaderboard.engine.sources import Sources
 from leaderboard.errors import InputError, unknown
-from leaderboard.protocol.adapter import Adapter
+from leaderboard.protocol.adapter import Adapter, Params
+from leaderboard.protocol.parameters import BASE_MODEL
 
 GROUP = "leaderboard.adapters"
 # The engine's own code that runs in a job, which is part of every model's.
 _JOB_FILES = {f"leaderboard.engine.{name}": Path(__file__).with_name(f"{name}.py") for name in ("calls", "permuting")}
+
+COMBINATIONS = {  # entries that are made of the others' forecasts, and so have no adapter
+    "ensemble": "A combination of the learned models on the board.",
+    "auto": "What to deploy: the naive baseline, unless validation gives evidence for more.",
+}
 
 ModelSpec = str | type[Adapter]
 
@@ -56,31 +65,69 @@ def registered() -> dict[str, EntryPoint]:
     return {point.name: point for point in entry_points(group=GROUP)}
 
 
+def point_name(spec: str) -> str:
+    """The name under which a model would be registered: for `sktime:Theta`, its bridge's, `sktime:`."""
+    return "".join(spec.partition(":")[:2])
+
+
+def shown(name: str) -> str:
+    """A registered name as a user types it. A bridge's ends in a colon."""
+    return f"{name}Name" if name.endswith(":") else name
+
+
 def summary(point: EntryPoint) -> str:
     """What an installed adapter says of itself."""
     path = sources.module_file(point.module)
     return sources.class_summary(path, point.attr) if path else ""
 
 
-def resolve(specs: Iterable[ModelSpec]) -> list[Model]:
-    """The models that names, `FILE.py:Class` texts and classes stand for, each once."""
-    points = registered()
+def missing_extra(name: str, points: Mapping[str, EntryPoint]) -> str | None:
+    """For a model that needs libraries which are not installed, how to get them."""
+    point = points.get(name)
+    if not (point and point.dist):
+        return None
+    for extra in point.extras:
+        needs = [Requirement(line) for line in point.dist.requires or []]
+        names = [need.name for need in needs if need.marker and need.marker.evaluate({"extra": extra})]
+        if absent := [one for one in names if not sources.is_available(one)]:
+            return f"it needs the `{extra}` extra. Install it with: pip install {' '.join(absent)}"
+    return None
+
+
+def resolve(specs: Iterable[ModelSpec], parameters: Mapping[str, Params] | None = None) -> list[Model]:
+    """The models that names, `FILE.py:Class` texts and classes stand for, each once, with a suite's parameters."""
+    points, parameters = registered(), parameters or {}
     models: dict[str, Model] = {}
     for spec in dict.fromkeys(specs):
-        model = _from_text(spec, points) if isinstance(spec, str) else _from_class(spec)
-        if model.name in points and model.name != spec:
-            raise InputError(f"{spec} has the name of an installed model. Rename the class.")
-        if models.setdefault(model.name, model).entry != model.entry:
-            raise InputError(f"Two models are named {model.name}. Rename one of the classes.")
+        base = parameters.get(spec, {}).get(BASE_MODEL) if isinstance(spec, str) else None
+        model = _from_text(base or spec, points) if isinstance(spec, str) else _from_class(spec)
+        name = str(spec) if base else model.name
+        if name in (*points, *COMBINATIONS) and (base or name != spec):
+            raise InputError(f"{spec} has the name of an installed model. Rename {'it' if base else 'the class'}.")
+        model = configured(model, name, parameters.get(name, {}))
+        if models.setdefault(name, model).entry != model.entry:
+            raise InputError(f"Two models are named {name}. Rename one of the classes.")
     return list(models.values())
 
 
+def configured(model: Model, name: str, parameters: Params) -> Model:
+    """The model under a name, with a suite's parameters as part of its code."""
+    settings = {label: value for label, value in parameters.items() if label != BASE_MODEL}
+    code = f"{model.code}+{digest(settings)}" if settings else model.code
+    return replace(model, entry=replace(model.entry, name=name, settings=settings), code=code)
+
+
 def _from_text(spec: str, points: dict[str, EntryPoint]) -> Model:
-    if spec in points:
-        return traced(Entry(spec, points[spec].module, points[spec].attr))
+    if point := points.get(point_name(spec)):
+        _, colon, bridged = spec.partition(":")
+        if colon and not bridged.isidentifier():
+            raise InputError(f"{spec} needs the name of one of that library's classes after the colon.")
+        if advice := missing_extra(point.name, points):
+            raise InputError(f"Cannot run {spec}: {advice}")
+        return traced(Entry(spec, point.module, point.attr, bridged or None))
     file, _, attribute = spec.rpartition(":")
     if not file.endswith(".py"):
-        raise unknown("model", spec, [*points, "FILE.py:Class"])
+        raise unknown("model", spec, [*map(shown, points), *COMBINATIONS, "FILE.py:Class"])
     path = Path(file).expanduser().resolve()
     if not path.is_file():
         raise InputError(f"The model file {file} does not exist.")
@@ -112,7 +159,7 @@ def traced(entry: Entry) -> Model:
     if isinstance(entry.home, Path):
         found = sources.trace(_JOB_FILES | {FILE_MODULE: entry.home}, entry.home.parent)
         return Model(entry, found, f"{found.files[entry.home]}:{entry.attribute}@{found.digest}", "files")
-    module = str(entry.home)
+    module, attribute = str(entry.home), ":".join(filter(None, [entry.attribute, entry.bridged]))
     parents = [module.rsplit(".", depth)[0] for depth in range(module.count(".") + 1)]
     found = sources.trace(_JOB_FILES | {name: path for name in parents if (path := sources.module_file(name))})
-    return Model(entry, found, f"{module}:{entry.attribute}@{found.digest}", parents[-1])
+    return Model(entry, found, f"{module}:{attribute}@{found.digest}", parents[-1])

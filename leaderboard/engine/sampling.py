@@ -1,7 +1,7 @@
 """Optuna's part in a study. A study's state is its list of trials, as JSON, so any process can go on with it."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import optuna
 from optuna.distributions import (
@@ -16,7 +16,9 @@ from optuna.distributions import (
 from optuna.trial import FrozenTrial, TrialState
 
 from leaderboard.arrays import derived_seed
-from leaderboard.protocol.adapter import Adapter, Params
+from leaderboard.errors import ModelError, unknown
+from leaderboard.protocol.adapter import Adapter, Bridge, Params
+from leaderboard.protocol.parameters import Choices, space_of
 from leaderboard.protocol.task import Task
 
 TrialRecord = Mapping[str, Any]
@@ -28,15 +30,25 @@ STARTUP_TRIALS = 3
 optuna.logging.set_verbosity(optuna.logging.WARNING)
 
 
-def propose(adapter: Adapter, task: Task, earlier: Sequence[TrialRecord]) -> TrialRecord:
-    """The next trial: the adapter's defaults first, then TPE under a seed of the trial's own."""
+def propose(
+    adapter: Adapter, task: Task, earlier: Sequence[TrialRecord], settings: Params | None = None
+) -> TrialRecord:
+    """The next trial: the adapter's defaults first, then TPE under a seed of the trial's own.
+
+    A suite's `settings` take the place of the adapter's own values and spaces.
+    """
     sampler = (
         optuna.samplers.TPESampler(n_startup_trials=STARTUP_TRIALS, seed=derived_seed("trial", len(earlier)))
         if earlier
         else _Defaults(adapter.defaults)
     )
     trial = _study(earlier, sampler).ask()
-    params = {**adapter.defaults, **adapter.suggest(trial, task)}
+    chosen = {name: _drawn(trial, name, setting) for name, setting in (settings or {}).items()}
+    own = {**adapter.defaults, **adapter.suggest(cast(optuna.Trial, _Overriding(trial, chosen)), task)}
+    if not (earlier or isinstance(adapter, Bridge)) and (strange := chosen.keys() - {*own, *adapter.settable}):
+        known = [*own, *adapter.settable]
+        raise ModelError(str(unknown("parameter", min(strange), known)) if known else "it takes no parameters")
+    params = own | chosen
     # Optuna's storage would refuse a space that changes, and then for the whole run.
     for record in earlier:
         for name in record["space"].keys() & trial.distributions.keys():
@@ -71,6 +83,30 @@ def _study(trials: Sequence[TrialRecord], sampler: optuna.samplers.BaseSampler) 
     return study
 
 
+def _drawn(trial: optuna.Trial, name: str, setting: Any) -> Any:
+    space = space_of(setting)
+    if isinstance(space, Choices):
+        return trial.suggest_categorical(name, space.choices)
+    if space and isinstance(space.low, int) and isinstance(space.high, int):
+        return trial.suggest_int(name, space.low, space.high, log=space.log)
+    return trial.suggest_float(name, space.low, space.high, log=space.log) if space else setting
+
+
+class _Overriding:
+    """A trial that answers with the chosen value where there is one, and draws the others."""
+
+    def __init__(self, trial: optuna.Trial, chosen: Params) -> None:
+        self._trial, self._chosen = trial, chosen
+
+    def __getattr__(self, attribute: str) -> Any:
+        found = getattr(self._trial, attribute)
+
+        def suggest(name: str, *args: Any, **kwargs: Any) -> Any:
+            return self._chosen[name] if name in self._chosen else found(name, *args, **kwargs)
+
+        return suggest if attribute.startswith("suggest_") else found
+
+
 class _Defaults(optuna.samplers.RandomSampler):
     """Gives each default, or the nearest value that this task allows."""
 
@@ -86,7 +122,8 @@ class _Defaults(optuna.samplers.RandomSampler):
             wanted = self._defaults.get(param_name, space.choices[len(space.choices) // 2])
             if wanted in space.choices:
                 return wanted
-            return min(space.choices, key=lambda choice: abs(choice - wanted))
+            numbers = all(isinstance(value, int | float) for value in (wanted, *space.choices))
+            return min(space.choices, key=lambda choice: abs(choice - wanted)) if numbers else space.choices[0]
         assert isinstance(space, IntDistribution | FloatDistribution)
         middle = (space.low * space.high) ** 0.5 if space.log else (space.low + space.high) / 2
         value = min(max(self._defaults.get(param_name, middle), space.low), space.high)

@@ -46,6 +46,10 @@ class _Running(Generic[T]):
 
     def next_batch(self) -> list[int]:
         first = self.calls[self.unsent[0]]
+        if fit := _shared_fit(first):
+            together = [index for index in self.unsent if _shared_fit(self.calls[index]) == fit]
+            self.unsent = deque(index for index in self.unsent if _shared_fit(self.calls[index]) != fit)
+            return together
         if isinstance(first, Job) and first.task.device != "cpu":
             size = LARGEST_STACK // len(first.folds)
         else:
@@ -150,6 +154,10 @@ class _Scheduler(Generic[T]):
             future.add_done_callback(self._answered.put)
             if running.unsent:
                 self._waiting.append(running)
+
+
+def _shared_fit(call: Call) -> str | None:
+    return call.shared_fit if isinstance(call, Job) else None
 
 
 def _alike(first: Call, second: Call) -> bool:

@@ -97,6 +97,10 @@ def class_summary(path: Path, name: str) -> str:
     return next((ast.get_docstring(node) or "" for node in classes if node.name == name), "").split("\n")[0]
 
 
+def is_available(distribution: str) -> bool:
+    return _distribution(canonicalize_name(distribution)) is not None
+
+
 def file_digest(path: Path) -> str:
     return digest(_read(path))
 

@@ -4,6 +4,7 @@ Tables are named by their content and never change. The manifest points at them 
 a reader always finds a consistent run.
 """
 
+import errno
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -25,6 +26,7 @@ from leaderboard.protocol.plan import Plan, SeriesPlan
 MANIFEST = "manifest.json"
 STUDIES = "optuna.db"
 _EARLIER = "earlier"
+_CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES)
 
 
 @contextmanager
@@ -37,8 +39,16 @@ def writing(folder: Path) -> Iterator[None]:
         raise InputError(f"Another evaluation is writing to {folder}. Wait for it, or choose another --out.") from None
     except OSError as error:
         raise InputError(f"Cannot write to the run folder {folder}: {error.strerror}.") from error
-    with lock:
-        yield
+    try:
+        with lock:
+            yield
+    except OSError as error:
+        if error.errno not in _CANNOT_WRITE:
+            raise
+        raise InputError(
+            f"Cannot write to the run folder {folder}: {error.strerror}. "
+            "Finished work is kept: put that right, and run the same command again."
+        ) from error
 
 
 def locate(path: Path) -> tuple[Path, Path]:

@@ -23,6 +23,19 @@ Answers = dict[tuple[str, int], dict[str, Floats]]
 
 
 @dataclass(frozen=True)
+class Setup:
+    """What the jobs of one configuration of a model have in common."""
+
+    task: Task
+    params: Params
+    pooled: bool = False
+
+    @classmethod
+    def proposed(cls, task: Task, declared: Mapping[str, Any]) -> "Setup":
+        return cls(task, declared["trial"]["params"], declared["pooled"])
+
+
+@dataclass(frozen=True)
 class Study:
     """A model's tuning. `declared` is what the adapter said along with the chosen trial."""
 
@@ -32,9 +45,12 @@ class Study:
     time_s: float
 
     @property
+    def setup(self) -> Setup:
+        return Setup.proposed(self.task, self.declared)
+
+    @property
     def params(self) -> Params:
-        params: Params = self.declared["trial"]["params"]
-        return params
+        return self.setup.params
 
 
 @dataclass(frozen=True)
@@ -60,7 +76,7 @@ def walk(plan: Plan, device: str, expect: Callable[[int], None] = lambda fits_le
         for phase in PHASES
         for part in plan.parts
         for seed in (seeds if phase == "test" else seeds[:1])
-        for job in jobs_of(part, phase, study.task, study.params, seed)
+        for job in jobs_of(plan, part, phase, study.setup, seed)
     ]
     results = yield [job for _, job in jobs]
     pieces: dict[Phase, dict[tuple[str, int], list[Result]]] = {phase: {} for phase in PHASES}
@@ -92,19 +108,29 @@ def _tune(plan: Plan, task: Task, proposal: Result, expect: Callable[[int], None
     return Study(tuple(trials), proposals[best], task, time_s)
 
 
-def jobs_of(part: SeriesPlan, phase: Phase, task: Task, params: Params, seed: int) -> list[Job]:
+def jobs_of(plan: Plan, part: SeriesPlan, phase: Phase, setup: Setup, seed: int) -> list[Job]:
     """The jobs that cover one series in one phase, in time order."""
     folds = part.folds[phase]
-    groups = _grouped(folds) if phase == "test" else [(fold,) for fold in folds]
-    return [Job(task, params, part.history(group[-1].stop), group, seed) for group in groups]
+    groups = _grouped(folds) if phase == "test" and not setup.pooled else [(fold,) for fold in folds]
+    return [
+        Job(
+            setup.task,
+            setup.params,
+            part.history(group[-1].stop),
+            group,
+            seed,
+            peers=plan.peers(part, group[0]) if setup.pooled else None,
+        )
+        for group in groups
+    ]
 
 
 def _trial(
     plan: Plan, task: Task, proposal: Mapping[str, Any], earlier: Sequence[TrialRecord]
 ) -> Routine[tuple[TrialRecord, float]]:
     """Score one configuration fold by fold, until it is pruned."""
-    parts, params = plan.tuning_parts, proposal["trial"]["params"]
-    by_part = [jobs_of(part, "validation", task, params, plan.seeds[0]) for part in parts]
+    parts, setup = plan.tuning_parts, Setup.proposed(task, proposal)
+    by_part = [jobs_of(plan, part, "validation", setup, plan.seeds[0]) for part in parts]
     stages = [
         [(index, jobs[stage]) for index, jobs in enumerate(by_part) if stage < len(jobs)]
         for stage in range(max(map(len, by_part)))

@@ -38,6 +38,7 @@ class Settings(TypedDict, total=False):
     start: str | date | None
     end: str | date | None
     covariates: str | Sequence[str] | None
+    held_out: str | Sequence[str] | None
     data_dir: str | Path | None
     series: str | Sequence[str] | None
     time_column: str | None
@@ -112,7 +113,23 @@ def settled(problem: Problem, settings: Settings) -> Problem:
         suite = suite.model_copy(update=chosen).overridden(horizons=None if given["horizons"] else pace.horizons)
     # The suite is stored with the run, and must find its files from wherever it is written out.
     specs = [spec.model_copy(update={"file": spec.file and spec.file.absolute()}) for spec in suite.series]
-    return Problem(suite.model_copy(update={"series": tuple(specs)}), problem.readings, problem.is_bare)
+    update = {"series": tuple(specs), **_named_series(problem, settings)}
+    return Problem(suite.model_copy(update=update), problem.readings, problem.is_bare)
+
+
+def _named_series(problem: Problem, settings: Settings) -> dict[str, Any]:
+    """The suite's fields that name series, without those that the user left out. Any other name is a slip."""
+    suite, names = problem.suite, [one.name for one in problem.series]
+    given = settings.get("held_out") or ()
+    asked = [given] if isinstance(given, str) else list(given)
+    named = () if settings.get("series") else (*suite.held_out, *suite.tradable, *suite.calendars)
+    if strange := {*asked, *named} - set(names):
+        raise unknown("series", min(strange), names)
+    return {
+        "held_out": tuple(name for name in names if name in (asked or suite.held_out)),
+        "tradable": tuple(name for name in names if name in suite.tradable),
+        "calendars": {name: suite.calendars[name] for name in names if name in suite.calendars},
+    }
 
 
 def _bare_suite(subject: Subject) -> tuple[Suite, dict[str, InMemory]]:

@@ -15,6 +15,7 @@ from leaderboard.protocol import splitting
 from leaderboard.protocol.covariates import with_covariates
 from leaderboard.protocol.defaults import default_transform
 from leaderboard.protocol.fold import Fold
+from leaderboard.protocol.peers import Peers
 from leaderboard.protocol.suite import Suite
 from leaderboard.protocol.target import Transform
 from leaderboard.protocol.task import Budget, Task
@@ -49,6 +50,7 @@ class Plan:
     budget: Budget
     task: Task
     parts: tuple[SeriesPlan, ...]
+    _peers: dict[np.datetime64, Peers] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def seeds(self) -> tuple[int, ...]:
@@ -57,9 +59,21 @@ class Plan:
     @property
     def tuning_parts(self) -> list[SeriesPlan]:
         """The series that studies see: all that have validation folds, or an even sample of them by name."""
-        parts = sorted((part for part in self.parts if part.folds["validation"]), key=lambda p: p.series.name)
+        parts = sorted((part for part in self._seen if part.folds["validation"]), key=lambda p: p.series.name)
         count = min(len(parts), MOST_TUNING_SERIES)
         return [parts[index * len(parts) // count] for index in range(count)]
+
+    def peers(self, part: SeriesPlan, fold: Fold) -> Peers:
+        """What a pooled model learns from for this fold. Folds whose fits end at one time share it."""
+        time = part.series.times[fold.fit_stop - 1]
+        if time not in self._peers:
+            self._peers[time] = Peers.at(time, (one.series for one in self._seen), self.suite.split.window)
+        return self._peers[time]
+
+    @property
+    def _seen(self) -> list[SeriesPlan]:
+        held_out = set(self.suite.held_out)
+        return [part for part in self.parts if part.series.name not in held_out]
 
 
 def make_plan(suite: Suite, observed: Sequence[Series], budget: Budget) -> Plan:
@@ -72,7 +86,9 @@ def make_plan(suite: Suite, observed: Sequence[Series], budget: Budget) -> Plan:
         SeriesPlan(one, {"validation": splitting.validation_folds(one, split, longest, cutoff), "test": test})
         for one, test in zip(series, tests, strict=True)
     )
-    if not any(part.folds["validation"] for part in parts):
+    if {one.name for one in series} <= set(suite.held_out):
+        raise InputError("Every series is held out, which leaves none to learn from.")
+    if not any(part.folds["validation"] for part in parts if part.series.name not in suite.held_out):
         raise splitting.too_few_to_validate(series, split, longest)
     fewest = min(fold.fit_stop - fold.fit_start for part in parts for all in part.folds.values() for fold in all)
     lookbacks = tuple(rows for rows in suite.lookbacks if 3 * rows + 2 * longest <= fewest) or suite.lookbacks[:1]

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from leaderboard.scoring.losses import Losses
 
 PAIRS_BY = ("all", "horizon", "series", "cell")
-STABILITY_BY = ("year", "regime", "series", "horizon")
+STABILITY_BY = ("year", "regime", "series", "horizon", "held-out")
 _COUNTS = ("tie_group", "validation_rank", "cells_won", "cells_won_all_seeds", "trials")
 
 
@@ -129,14 +129,16 @@ class Run:
         return self._further(f"pairs-{by}", compute)
 
     def stability(self, by: str = "year") -> pd.DataFrame:
-        """Each model's skill, with its interval, by `year`, volatility `regime`, `series` or `horizon`."""
+        """Each model's skill, with its interval, by `year`, volatility `regime`, `series`, `horizon` or `held-out`."""
         if by not in STABILITY_BY:
             raise unknown("grouping of skill", by, STABILITY_BY)
+        if by == "held-out" and not self.manifest.suite.held_out:
+            raise InputError("This run holds no series out. Name some with --held-out, or in the suite.")
 
         def compute() -> pd.DataFrame:
             from leaderboard.scoring.stability import stability_table
 
-            return stability_table(self.test_panel, self.test_losses, by)
+            return stability_table(self.test_panel, self.test_losses, by, self.manifest.suite.held_out)
 
         return self._further(f"stability-{by}", compute)
 

@@ -31,7 +31,12 @@ class StoredScores:
         """`submitted` has the checksum of each submission, and None for one that is not scored."""
         facts = manifest.model_dump(
             mode="json",
-            include={"observed": True, "series": True, "task": True, "suite": {"baselines", "trailing_mean"}},
+            include={
+                "observed": True,
+                "series": True,
+                "task": True,
+                "suite": {"baselines", "trailing_mean", "held_out"},
+            },
         )
         tables = [(name, record.tables) for name, record in manifest.models.items() if record.status == "ok"]
         key = digest(facts, tables, submitted, manifest.configurations_tried, _SOURCE, np.__version__, pd.__version__)

@@ -1,6 +1,7 @@
 """Where and when a model's skill arises."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -15,11 +16,11 @@ REGIMES = ("calm", "normal", "turbulent")
 PERIODS = 10
 
 
-def stability_table(panel: Panel, losses: Losses, by: str) -> pd.DataFrame:
-    """Each model's skill, with its interval, in each `series`, `horizon`, `year` or `regime`."""
+def stability_table(panel: Panel, losses: Losses, by: str, held_out: Sequence[str] = ()) -> pd.DataFrame:
+    """Each model's skill, with its interval, in each `series`, `horizon`, `year` or `regime`, or by `held-out`."""
     frames = [
         pd.DataFrame({"model": losses.models, by: label, "n": sum(len(p.issued) for p in group.parts)} | group.skills())
-        for label, group in _groups(panel, losses, by)
+        for label, group in _groups(panel, losses, by, held_out)
     ]
     return pd.concat(frames, ignore_index=True)
 
@@ -61,9 +62,12 @@ def best_periods(losses: Losses, against: str) -> pd.DataFrame:
     )
 
 
-def _groups(panel: Panel, losses: Losses, by: str) -> Iterator[tuple[str | int, Losses]]:
+def _groups(panel: Panel, losses: Losses, by: str, held_out: Sequence[str]) -> Iterator[tuple[str | int, Losses]]:
     if by == "series":
         yield from ((part.name, losses.in_series(part.name)) for part in losses.parts)
+    elif by == "held-out":
+        for label, wanted in [("yes", True), ("no", False)]:
+            yield label, replace(losses, parts=tuple(p for p in losses.parts if (p.name in held_out) == wanted))
     elif by == "horizon":
         yield from ((horizon, losses.at_horizon(horizon)) for horizon in losses.horizons)
     else:

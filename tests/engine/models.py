@@ -9,7 +9,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from leaderboard import Adapter
+from leaderboard import Adapter, PooledAdapter
 
 
 class Plain(Adapter):
@@ -130,3 +130,59 @@ class RarelyPeeks(Plain):
 
     def predict(self, history, origins):
         return super().predict(history, np.minimum(origins + (origins == 500), len(history) - 1))
+
+
+class Pooled(PooledAdapter):
+    """Forecasts the mean change of its pool, and logs each pool."""
+
+    def fit_pooled(self, pasts, task, params, seed):
+        with Path(os.environ["FIT_LOG"]).open("a") as log:
+            print(*(f"{past.name}@{past.when(-1)}" for past in pasts), file=log)
+        self.horizons, self.drift = task.horizons, np.mean([task.changes(past).mean() for past in pasts])
+        return self
+
+    def predict(self, history, origins):
+        return np.outer(np.full(len(origins), self.drift), self.horizons)
+
+
+class Gossip(PooledAdapter):
+    """Answers for one series with the later rows that it was shown of another."""
+
+    def fit_pooled(self, pasts, task, params, seed):
+        self.task, self.seen = task, {}
+        return self
+
+    def predict(self, history, origins):
+        self.seen[history.name] = self.task.changes(history)
+        other = next((changes for name, changes in self.seen.items() if name != history.name), np.zeros(1))
+        return np.outer(other.take(origins + 1, mode="clip"), self.task.horizons)
+
+
+class Constant(Adapter):
+    defaults: ClassVar = {"size": 0.0, "kind": "up"}
+    settable = ("offset",)
+
+    def suggest(self, trial, task):
+        return {"size": trial.suggest_float("size", 0, 1e-3)}
+
+    def fit(self, past, task, params, seed):
+        self.answer = np.full(len(task.horizons), params["size"] + params.get("offset", 0))
+        return self
+
+    def predict(self, history, origins):
+        return np.tile(self.answer, (len(origins), 1))
+
+
+class Hangs(Adapter):
+    def fit(self, past, task, params, seed):
+        time.sleep(3600)
+
+
+class OutOfMemory(Adapter):
+    def fit(self, past, task, params, seed):
+        return np.ones(2**48)
+
+
+class KilledForMemory(Adapter):
+    def fit(self, past, task, params, seed):
+        os.kill(os.getpid(), signal.SIGKILL)

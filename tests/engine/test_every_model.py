@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from leaderboard.api import line_up
 from leaderboard.data.synthetic import simulate
+from leaderboard.engine.lineup import adapters
 from leaderboard.engine.pool import Pool
 from leaderboard.engine.scheduler import run_routines
 from leaderboard.engine.walk import walk
@@ -22,7 +22,7 @@ SUITE = Suite(
     split={"test_start": -80, "validation_start": -60, "validation_folds": 2, "refit_every": 40},
 )
 SERIES = simulate("prices", 480, strength=1.5).series
-MODELS = line_up(SUITE, None)
+MODELS = adapters(SUITE, None)
 FIRST_ORIGIN = 400
 
 

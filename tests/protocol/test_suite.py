@@ -12,7 +12,7 @@ SERIES = [{"name": "a"}]
 @pytest.mark.parametrize("name", builtin_suites())
 def test_a_built_in_suite_names_installed_models_and_survives_being_written_out(name, tmp_path):
     suite = load_suite(name)
-    assert {*suite.baselines, *(suite.models or ())} <= registry.registered().keys()
+    assert {*suite.baselines, *(suite.models or ())} <= {*registry.registered(), *registry.COMBINATIONS}
     (tmp_path / "copy.toml").write_text(suite.to_toml(), encoding="utf-8")
     assert load_suite(tmp_path / "copy.toml") == suite
 

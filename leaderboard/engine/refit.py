@@ -1,0 +1,35 @@
+"""Finding a run's finished model again, to fit it anew."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from leaderboard.engine import registry
+from leaderboard.engine.manifest import Manifest
+from leaderboard.engine.registry import Model, ModelSpec
+from leaderboard.engine.walk import Setup
+from leaderboard.errors import InputError, unknown
+from leaderboard.protocol.parameters import BASE_MODEL
+
+
+def recorded(manifest: Manifest, name: str, given: Iterable[ModelSpec] = ()) -> tuple[Model, Setup]:
+    """The model as it is installed now, and the setup that the run chose for it, on the device that it had.
+
+    A user's own code must be among `given`: a run may be a stranger's, so no path in its manifest is executed.
+    """
+    scored = {label: record for label, record in manifest.models.items() if record.status == "ok"}
+    if name not in scored:
+        raise unknown("scored model in this run named", name, scored)
+    record, settings = scored[name], manifest.suite.parameters.get(name, {})
+    if record.members is not None:
+        raise InputError(f"{name} only combines other models' forecasts. Name one of those instead.")
+    base = str(settings.get(BASE_MODEL, name))
+    if registry.point_name(base) in registry.registered():
+        spec: ModelSpec = base
+    else:
+        own = {one.rpartition(":")[2] if isinstance(one, str) else one.__name__: one for one in given if one != name}
+        if (attribute := base.rpartition(":")[2]) not in own:
+            raise InputError(f"{name} is not an installed model. Give its file too, as FILE.py:{attribute}.")
+        spec = own[attribute]
+    (found,) = registry.resolve([spec])
+    setup = Setup(replace(manifest.task, device=record.device), record.params, record.pooled)
+    return registry.configured(found, name, settings), setup
