@@ -63,6 +63,8 @@ def run_plan(
             lock.enter_context(store.writing(folder))
             with Reporter(plan, [model.name for model in models], progress) as shown:
                 recorder = Recorder(folder, plan, chosen, device, notes)
+                if recorder.changed:
+                    shown.changed(recorder.changed)
                 routines = [(one, walk(plan, one.device(device), partial(shown.expect, one.name))) for one in models]
                 for model, outcome in run_routines(routines, workers, Cache(folder / "cache"), shown.fitted):
                     shown.finished(model.name, recorder.add(model, outcome))

@@ -46,6 +46,15 @@ class Reporter:
         if self._live:
             self._bars.stop()
 
+    def changed(self, series: list[str]) -> None:
+        """These series are not what the folder last evaluated."""
+        which = series[0] + f" and {len(series) - 1} more" * (len(series) > 1)
+        self._console.print(
+            f"The rows of {which} have changed since the last evaluation here. Fits that read changed rows are "
+            "made again, and the last board is kept under earlier/.",
+            soft_wrap=True,
+        )
+
     def expect(self, name: str, fits_left: int) -> None:
         """A model has at most this many fits to go."""
         self._fits_left[name] = fits_left

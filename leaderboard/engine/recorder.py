@@ -14,7 +14,7 @@ from leaderboard.engine import store
 from leaderboard.engine.lineup import LineUp
 from leaderboard.engine.manifest import Manifest, ModelRecord, SeriesRecord
 from leaderboard.engine.registry import Model
-from leaderboard.engine.studies import write_study
+from leaderboard.engine.studies import is_sound, write_study
 from leaderboard.engine.walk import Study, Walk
 from leaderboard.errors import ModelError, TooFewRowsError
 from leaderboard.protocol.adapter import channels_read
@@ -44,7 +44,10 @@ class Recorder:
             notes=list(notes),
             attempts=self._earlier.attempts if self._earlier else [],
         )
-        if self._earlier and not self._earlier.unfinished:
+        self._studies_are_sound = is_sound(folder / store.STUDIES)
+        before = {one.name: one.fingerprint for one in self._earlier.series} if self._earlier else {}
+        self.changed = [one.name for one in self.manifest.series if before.get(one.name) not in (None, one.fingerprint)]
+        if self._earlier and (self.changed or not self._earlier.unfinished):
             store.set_aside(folder, self._earlier)
         store.write_manifest(folder, self.manifest)
 
@@ -110,7 +113,7 @@ class Recorder:
         """Only this process writes to the storage, so SQLite never sees two writers."""
         content, path = digest(study.trials), self._folder / store.STUDIES
         earlier = self._earlier and self._earlier.models.get(name)
-        if not (earlier and earlier.study == content and path.exists()):
+        if not (earlier and earlier.study == content and self._studies_are_sound):
             write_study(path, name, study.trials)
         return content
 

@@ -65,8 +65,13 @@ def read_manifest(path: Path) -> Manifest:
         fields = json.loads(path.read_bytes())
         if fields["format"] <= FORMAT:
             return Manifest.model_validate(fields)
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{path} is damaged, or is not the manifest of a run.") from error
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(
+            f"{path} is damaged, or is not the manifest of a run. "
+            "Move it away and run the evaluation again: finished jobs are kept."
+        ) from error
     raise InputError(f"{path} has format {fields['format']}, from a newer leaderboard. Upgrade to open it.")
 
 

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import optuna
@@ -11,17 +11,24 @@ from leaderboard.engine.cache import replacing
 from leaderboard.engine.sampling import TrialRecord, frozen
 
 
+def is_sound(path: Path) -> bool:
+    """Whether the storage exists and is whole."""
+    if not (path.is_file() and path.stat().st_size):
+        return False
+    with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(path)) as disk:
+        return bool(disk.execute("PRAGMA quick_check").fetchone() == ("ok",))
+    return False
+
+
 def write_study(path: Path, name: str, trials: Sequence[TrialRecord]) -> None:
     """Replace a model's study in Optuna's SQLite storage."""
     from sqlalchemy.pool import StaticPool
 
     # Built in memory and swapped in: a kill in the middle of Optuna's many commits leaves no broken file.
     memory = sqlite3.connect(":memory:")
-    if path.exists():
-        with suppress(sqlite3.DatabaseError):  # a damaged file is started afresh
-            disk = sqlite3.connect(path)
+    if is_sound(path):
+        with closing(sqlite3.connect(path)) as disk:
             disk.backup(memory)
-            disk.close()
     storage = optuna.storages.RDBStorage("sqlite://", {"creator": lambda: memory, "poolclass": StaticPool})
     with suppress(KeyError):
         optuna.delete_study(study_name=name, storage=storage)

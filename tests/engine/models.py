@@ -181,8 +181,3 @@ class Hangs(Adapter):
 class OutOfMemory(Adapter):
     def fit(self, past, task, params, seed):
         return np.ones(2**48)
-
-
-class KilledForMemory(Adapter):
-    def fit(self, past, task, params, seed):
-        os.kill(os.getpid(), signal.SIGKILL)
