@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: run test lint bench install
+.PHONY: run test lint wheel lowest bench install
 
 run: $(READY)
 	$(BIN)/leaderboard evaluate --suite indices $(ARGS)
@@ -15,6 +15,16 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+wheel: $(READY)
+	$(BIN)/python -m pytest -m release -n 0 tests/release
+
+# The tests again, with each dependency at the lower bound that pyproject.toml states.
+lowest:
+	$(PYTHON) -m venv .venv-lowest
+	$(PYTHON) tests/release/lower_bounds.py > .venv-lowest/bounds.txt
+	.venv-lowest/bin/python -m pip install --quiet --constraint .venv-lowest/bounds.txt --editable ".[dev]"
+	.venv-lowest/bin/python -m pytest $(ARGS)
 
 bench: $(READY)
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[bench]"

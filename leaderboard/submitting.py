@@ -1,7 +1,6 @@
 """The Python interface to submissions. `on` is the run or the suite whose test rows are forecast."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from leaderboard.data.options import ReadOptions
-from leaderboard.engine.cache import replacing
+from leaderboard.disk import saving
 from leaderboard.engine.lineup import groups
 from leaderboard.errors import InputError, unknown
 from leaderboard.protocol.loading import load_subject
@@ -121,8 +120,11 @@ def add_submission(run: Run | str | Path, content: bytes) -> str:
 
 def read_submission(path: Path) -> bytes:
     """A file's bytes, of which one past the limit is enough to refuse it."""
-    with _refusing("read", path), path.open("rb") as file:
-        return file.read(MAX_BYTES + 1)
+    try:
+        with path.open("rb") as file:
+            return file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 
 
 def contents(submission: Submission) -> str:
@@ -181,13 +183,5 @@ def _is_replaceable(path: Path, name: str) -> bool:
 
 
 def _write(path: Path, content: bytes) -> None:
-    with _refusing("write", path), replacing(path) as file:
+    with saving(path) as file:
         file.write(content)
-
-
-@contextmanager
-def _refusing(action: str, path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"Cannot {action} {path}: {error.strerror}.") from error

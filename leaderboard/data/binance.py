@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 
 import pandas as pd
 
-from leaderboard.data.downloads import Shelf, SourceError, get, now
+from leaderboard.data.downloads import Download, SourceError, get, now
 from leaderboard.data.files import text_table
 from leaderboard.data.options import MOST_BYTES, MOST_ROWS, within_limit
 from leaderboard.data.table import Table
@@ -67,8 +67,8 @@ def _address(symbol: str, interval: str, period: pd.Period) -> str:
 
 def _archive(symbol: str, interval: str, period: pd.Period) -> str | None:
     """The rows of one archive, which is fetched once. None if Binance has none."""
-    url, shelf = _address(symbol, interval, period), Shelf("binance", f"{symbol}-{interval}-{period}")
-    if stored := shelf.get():
+    url, cached = _address(symbol, interval, period), Download("binance", f"{symbol}-{interval}-{period}")
+    if stored := cached.get():
         return _rows(stored.content, url)
     if (content := get(url, NAME)) is None:
         return None
@@ -76,7 +76,7 @@ def _archive(symbol: str, interval: str, period: pd.Period) -> str | None:
     if checksum.split()[:1] != [hashlib.sha256(content).hexdigest().encode()]:
         raise SourceError(f"{url} does not match its published checksum, and was not kept. Try again.")
     rows = _rows(content, url)
-    shelf.put(content)
+    cached.put(content)
     return rows
 
 

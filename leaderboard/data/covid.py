@@ -6,7 +6,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
-from leaderboard.data.downloads import Shelf, SourceError, get, history
+from leaderboard.data.downloads import Download, SourceError, get, history
 from leaderboard.data.synonyms import key
 from leaderboard.data.table import Table, frame_table
 from leaderboard.errors import unknown
@@ -28,7 +28,7 @@ _NOT_STATES = (
 def owid_table(country: str, start: datetime | None, end: datetime | None) -> Table:
     """One country, with every column that the source has."""
     frame = history(
-        Shelf("owid", "compact"),
+        Download("owid", "compact"),
         end,
         lambda: _download(OWID_URL, "Our World in Data", ["country", "date", "new_cases"]),
     )
@@ -38,7 +38,7 @@ def owid_table(country: str, start: datetime | None, end: datetime | None) -> Ta
 def nyt_table(state: str, start: datetime | None, end: datetime | None) -> Table:
     """One state or territory, or all 50 for `states`."""
     frame = history(
-        Shelf("nyt", "us-states"), end, lambda: _download(NYT_URL, "The New York Times", ["state", "date", "cases"])
+        Download("nyt", "us-states"), end, lambda: _download(NYT_URL, "The New York Times", ["state", "date", "cases"])
     )
     frame = frame[~frame["state"].isin(_NOT_STATES)] if state == "states" else _place(frame, "state", state)
     totals = frame.pivot_table(values="cases", index="date", columns="state")

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
-from platformdirs import user_cache_path
 
 from leaderboard.arrays import digest
 from leaderboard.data.options import MOST_BYTES, within_limit
+from leaderboard.disk import cache_folder
 from leaderboard.errors import InputError
 
 TIMEOUT_S = 10
@@ -67,15 +67,14 @@ class Stored:
     path: Path
 
 
-class Shelf:
+class Download:
     """The cached copy of one download.
 
     A file is named by the fingerprint of its content, so one that is damaged or half written is not found.
     """
 
     def __init__(self, source: str, item: str) -> None:
-        root = os.environ.get("LEADERBOARD_CACHE") or user_cache_path("leaderboard", appauthor=False)
-        self._folder = Path(root, source)
+        self._folder = cache_folder() / source
         self._stem = f"{re.sub('[^A-Za-z0-9-]', '_', item)[:60]}-{digest(item)[:8]}"
 
     def get(self) -> Stored | None:
@@ -100,9 +99,9 @@ class Shelf:
                 other.unlink()
 
 
-def history(shelf: Shelf, end: datetime | None, download: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+def history(cached: Download, end: datetime | None, download: Callable[[], pd.DataFrame]) -> pd.DataFrame:
     """A table that grows at its source: from the cache if that is recent or reaches past `end`."""
-    stored = shelf.get()
+    stored = cached.get()
     known = None if stored is None else pd.read_parquet(pa.BufferReader(stored.content))
     if stored and (now() - stored.fetched < _FRESH_FOR or (end and end <= stored.fetched - _SETTLED_AFTER)):
         return known
@@ -115,5 +114,5 @@ def history(shelf: Shelf, end: datetime | None, download: Callable[[], pd.DataFr
             raise
         reach = f"{stored.fetched - _SETTLED_AFTER:%Y-%m-%d}"
         raise SourceError(f"{error} The cached copy is untouched: --end {reach} uses it.") from error
-    shelf.put(frame.to_parquet(compression="zstd"))
+    cached.put(frame.to_parquet(compression="zstd"))
     return frame

@@ -5,8 +5,9 @@ from datetime import datetime
 
 import pandas as pd
 
-from leaderboard.data.downloads import TIMEOUT_S, Shelf, SourceError, history, offline, throttled
+from leaderboard.data.downloads import TIMEOUT_S, Download, SourceError, history, offline, throttled
 from leaderboard.data.table import Table, frame_table
+from leaderboard.disk import cache_folder
 from leaderboard.errors import InputError
 
 NAME = "Yahoo Finance"
@@ -19,13 +20,14 @@ def yahoo_table(symbol: str, start: datetime | None, end: datetime | None) -> Ta
     symbol = symbol.upper()
     if not re.fullmatch(r"[\^A-Z0-9][A-Z0-9.=&_-]{0,30}", symbol):
         raise InputError(f"{symbol!r} is not a Yahoo Finance symbol, such as AAPL, ^GDAXI or EURUSD=X.")
-    return frame_table(history(Shelf("yahoo", symbol), end, lambda: _download(symbol)), symbol)
+    return frame_table(history(Download("yahoo", symbol), end, lambda: _download(symbol)), symbol)
 
 
 def _download(symbol: str) -> pd.DataFrame:
     import yfinance
     from yfinance import exceptions
 
+    yfinance.set_tz_cache_location(str(cache_folder() / "yfinance"))
     # By default every failure comes back as the same empty frame.
     hidden, yfinance.config.debug.hide_exceptions = yfinance.config.debug.hide_exceptions, False
     unknown = SourceError(f"{NAME} does not know the symbol {symbol}. An index starts with ^, as in ^GDAXI.")

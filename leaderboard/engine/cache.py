@@ -1,35 +1,16 @@
 """Finished calls, each in a file named by everything that it depends on."""
 
 import json
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
-from uuid import uuid4
 from zipfile import BadZipFile
 
 import numpy as np
 
+from leaderboard.disk import replacing
 from leaderboard.engine.calls import Result
 from leaderboard.engine.sources import file_digest
 
 _FACTS = "_facts"
-
-
-@contextmanager
-def replacing(path: Path, durable: bool = True) -> Iterator[BinaryIO]:
-    """Write a file so that a reader, or a run after a crash, finds it whole or as it was."""
-    partial = path.with_name(f".{uuid4().hex}.partial")
-    try:
-        with partial.open("wb") as file:
-            yield file
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 class Cache:

@@ -7,19 +7,17 @@ import time
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from copy import deepcopy
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from leaderboard.arrays import Floats, Rows, derived_seed, digest, format_time
+from leaderboard.arrays import Floats, Rows, derived_seed, digest
 from leaderboard.data.series import BAR_CHANNELS, Series
-from leaderboard.engine.entry import Entry
 from leaderboard.engine.sources import is_installed
-from leaderboard.errors import ModelError, TooFewRowsError
+from leaderboard.errors import ModelError
 from leaderboard.protocol.adapter import Adapter, Forecaster, Params, PooledAdapter, StackingAdapter, channels_read
 from leaderboard.protocol.fold import Fold
 from leaderboard.protocol.peers import Peers
@@ -109,7 +107,7 @@ class Job:
         for fold in self.folds:
             with self._blamed(fold):
                 seed = self.fit_seed(fold)
-                _seed_global_generators(seed)
+                seed_global_generators(seed)
                 forecaster = adapter().fit(self.past(adapter, fold), self.task, dict(self.params), seed)
             answers.append(self.forecast(adapter, forecaster, fold))
         return Result({"time_s": time.perf_counter() - started}, joined(answers))
@@ -127,7 +125,7 @@ class Job:
             return checked_forecasts(forecaster, self.declared(adapter), fold.origins, self.task, self.checked)
 
     def declared(self, adapter: type[Adapter]) -> Series:
-        return _declared(adapter, self.series)
+        return as_declared(adapter, self.series)
 
     @contextmanager
     def _blamed(self, fold: Fold) -> Iterator[None]:
@@ -136,25 +134,6 @@ class Job:
 
 
 Call = Proposal | Job
-
-
-def execute(entry: Entry, calls: Sequence[Call]) -> list[Result]:
-    """Run calls of one model. Jobs that arrive together share a pooled fit, or for a GPU their parameters."""
-    results: list[Result] = []
-    while len(results) < len(calls):
-        files: dict[str, str] = {}
-        call, jobs = calls[len(results)], [call for call in calls if isinstance(call, Job)]
-        with blamed(), entry.loaded(files) as adapter:
-            if isinstance(call, Proposal):
-                new = [replace(call, settings=entry.settings).run(adapter)]
-            elif call.peers and issubclass(adapter, PooledAdapter):
-                new = _run_pooled(adapter, call.peers, jobs)
-            elif call.task.device != "cpu" and issubclass(adapter, StackingAdapter):
-                new = _run_stacked(adapter, jobs)
-            else:
-                new = [call.run(adapter)]
-        results += [replace(result, files=files) for result in new]
-    return results
 
 
 def joined(answers: Sequence[Mapping[str, Floats]]) -> dict[str, Floats]:
@@ -177,43 +156,13 @@ def blamed(place: str = "") -> Iterator[None]:
         raise ModelError(f"{type(error).__name__}: {error}{_adapter_line(error)}{place}") from error
 
 
-def has_gpu() -> bool:
-    """Whether torch can use a CUDA device."""
-    # Imported by name: an import statement here would count as a library of every model.
-    return bool(__import__("torch").cuda.is_available())
-
-
-def _run_stacked(adapter: type[StackingAdapter], jobs: Sequence[Job]) -> list[Result]:
-    started = time.perf_counter()
-    fits = [(job, fold) for job in jobs for fold in job.folds]
-    pasts = [job.past(adapter, fold) for job, fold in fits]
-    seeds = [job.fit_seed(fold) for job, fold in fits]
-    forecasters = iter(adapter().fit_many(pasts, jobs[0].task, dict(jobs[0].params), seeds))
-    answers = [[job.forecast(adapter, next(forecasters), fold) for fold in job.folds] for job in jobs]
-    seconds_per_fit = (time.perf_counter() - started) / len(fits)
-    return [Result({"time_s": seconds_per_fit * len(folds)}, joined(folds)) for folds in answers]
-
-
-def _run_pooled(adapter: type[PooledAdapter], peers: Peers, jobs: Sequence[Job]) -> list[Result]:
-    started, when = time.perf_counter(), format_time(peers.time)
-    with blamed(f" (pooled fit at {when})"):
-        if not peers.pasts:
-            raise TooFewRowsError("no series has rows to learn from")
-        _seed_global_generators(seed := derived_seed(jobs[0].seed, when))
-        pasts = [_declared(adapter, past).cut(0, len(past)) for past in peers.pasts]
-        fitted = adapter().fit_pooled(pasts, jobs[0].task, dict(jobs[0].params), seed)
-    # A copy for each, or what it saw of one series' later rows could tell it another's future.
-    answers = [job.forecast(adapter, deepcopy(fitted), job.folds[0]) for job in jobs]
-    return [Result({"time_s": (time.perf_counter() - started) / len(jobs)}, answer) for answer in answers]
-
-
-def _declared(adapter: type[Adapter], series: Series) -> Series:
+def as_declared(adapter: type[Adapter], series: Series) -> Series:
     """The series with only the channels that the adapter declares, so the board's account is true."""
     channels = {label: series.channels[label] for label in channels_read(adapter.reads, series)}
     return Series(series.name, series.times, series.values, channels)
 
 
-def _seed_global_generators(seed: int) -> None:
+def seed_global_generators(seed: int) -> None:
     """An adapter that forgets to use its seed still must not depend on the jobs that ran before."""
     random.seed(seed)
     np.random.seed(seed)  # noqa: NPY002

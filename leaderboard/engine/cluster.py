@@ -14,8 +14,9 @@ from typing import Any
 from unittest.mock import patch
 
 from leaderboard.engine import registry
-from leaderboard.engine.calls import Call, Result, execute
+from leaderboard.engine.calls import Call, Result
 from leaderboard.engine.entry import Entry
+from leaderboard.engine.execution import execute
 from leaderboard.engine.pool import TIME_LIMIT_S, WORKER_ENVIRONMENT, overdue, worker_count
 from leaderboard.engine.registry import Model
 from leaderboard.errors import InputError, ModelError

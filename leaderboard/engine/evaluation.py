@@ -8,7 +8,7 @@ from pathlib import Path
 
 from leaderboard.engine import store
 from leaderboard.engine.cache import Cache
-from leaderboard.engine.calls import has_gpu
+from leaderboard.engine.execution import has_gpu
 from leaderboard.engine.lineup import LineUp
 from leaderboard.engine.manifest import Manifest
 from leaderboard.engine.pool import TIME_LIMIT_S, Pool

@@ -16,7 +16,9 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, Self, TypeVar
 
-from leaderboard.engine.calls import MEMORY_ADVICE, Call, Result, execute
+from leaderboard.disk import cache_folder
+from leaderboard.engine.calls import MEMORY_ADVICE, Call, Result
+from leaderboard.engine.execution import execute
 from leaderboard.engine.registry import Model
 from leaderboard.errors import InputError, ModelError
 
@@ -109,7 +111,8 @@ class _Worker:
             [sys.executable, "-P", "-m", "leaderboard.engine.worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | WORKER_ENVIRONMENT,
+            # torch makes this folder on import, by default among the system's temporary files.
+            env={"TORCHINDUCTOR_CACHE_DIR": str(cache_folder() / "torch")} | os.environ | WORKER_ENVIRONMENT,
             start_new_session=True,  # Ctrl-C reaches the parent alone, which then ends its workers
         )
         self._killed = self.killed_for_time = False

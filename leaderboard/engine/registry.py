@@ -22,7 +22,9 @@ from leaderboard.protocol.parameters import BASE_MODEL
 
 GROUP = "leaderboard.adapters"
 # The engine's own code that runs in a job, which is part of every model's.
-_JOB_FILES = {f"leaderboard.engine.{name}": Path(__file__).with_name(f"{name}.py") for name in ("calls", "permuting")}
+_JOB_FILES = {
+    f"leaderboard.engine.{name}": Path(__file__).with_name(f"{name}.py") for name in ("execution", "permuting")
+}
 
 COMBINATIONS = {  # entries that are made of the others' forecasts, and so have no adapter
     "ensemble": "A combination of the learned models on the board.",

@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 
 from leaderboard.arrays import digest
 from leaderboard.data.series import Series
-from leaderboard.engine.cache import replacing
+from leaderboard.disk import replacing
 from leaderboard.engine.manifest import FORMAT, Manifest
 from leaderboard.errors import InputError
 from leaderboard.protocol.fold import Fold

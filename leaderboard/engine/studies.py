@@ -7,7 +7,7 @@ from pathlib import Path
 
 import optuna
 
-from leaderboard.engine.cache import replacing
+from leaderboard.disk import replacing
 from leaderboard.engine.sampling import TrialRecord, frozen
 
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.csv as arrow_csv
 import pyarrow.parquet as pq
 
-from leaderboard.engine.cache import replacing
+from leaderboard.disk import saving
 from leaderboard.errors import InputError
 from leaderboard.protocol.table import COLUMNS
 
@@ -19,14 +19,11 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
     """Write a .csv or .parquet file, whole or not at all."""
     if path.suffix.lower() not in (".csv", ".parquet"):
         raise InputError(f"Cannot export to {path}: the name must end in .csv or .parquet.")
-    try:
-        with replacing(path) as file:
-            if path.suffix.lower() == ".csv":
-                _write_csv(spreadsheet_safe(table), file)
-            else:
-                table.to_parquet(file, index=False)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    with saving(path) as file:
+        if path.suffix.lower() == ".csv":
+            _write_csv(spreadsheet_safe(table), file)
+        else:
+            table.to_parquet(file, index=False)
 
 
 def _write_csv(table: pd.DataFrame, file: BinaryIO) -> None:

@@ -132,8 +132,6 @@ class Run:
         """Each model's skill, with its interval, by `year`, volatility `regime`, `series`, `horizon` or `held-out`."""
         if by not in STABILITY_BY:
             raise unknown("grouping of skill", by, STABILITY_BY)
-        if by == "held-out" and not self.manifest.suite.held_out:
-            raise InputError("This run holds no series out. Name some with --held-out, or in the suite.")
 
         def compute() -> pd.DataFrame:
             from leaderboard.scoring.stability import stability_table

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from leaderboard.arrays import digest
-from leaderboard.engine.cache import replacing
+from leaderboard.disk import replacing
 from leaderboard.engine.manifest import Manifest
 
 _PACKAGE = Path(__file__).parents[1]

@@ -67,7 +67,8 @@ def _groups(panel: Panel, losses: Losses, by: str, held_out: Sequence[str]) -> I
         yield from ((part.name, losses.in_series(part.name)) for part in losses.parts)
     elif by == "held-out":
         for label, wanted in [("yes", True), ("no", False)]:
-            yield label, replace(losses, parts=tuple(p for p in losses.parts if (p.name in held_out) == wanted))
+            if parts := tuple(part for part in losses.parts if (part.name in held_out) == wanted):
+                yield label, replace(losses, parts=parts)
     elif by == "horizon":
         yield from ((horizon, losses.at_horizon(horizon)) for horizon in losses.horizons)
     else:

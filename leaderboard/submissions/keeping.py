@@ -15,7 +15,7 @@ import pandas as pd
 from pydantic import BaseModel
 
 from leaderboard.arrays import digest
-from leaderboard.engine.cache import replacing
+from leaderboard.disk import replacing
 from leaderboard.errors import InputError
 from leaderboard.submissions.checks import checked_answers
 from leaderboard.submissions.document import SUBMITTED, Header, Submission, name_key, parse, quoted

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from leaderboard.data.notes import some
 from leaderboard.results.comparison_figures import lead_figure, pairs_figure, skill_map
 from leaderboard.results.figures import cost_figure, skill_range
 from leaderboard.web.blocks import Card, graph
@@ -50,6 +51,12 @@ def cards(chosen: Selection) -> Iterator[Card]:
         explanation = f"Skill in percent, over the whole test. {hint} Brackets count origins, summed over series."
         narrow = groups[by].nunique() <= _MOST_IN_HALF
         yield Card(f"by-{by}", title, explanation, graph(skill_map(groups, [by], models)), groups, half=narrow)
+    if held_out := chosen.manifest.suite.held_out:
+        groups = chosen.run.stability("held-out")
+        explanation = f"Skill in percent, over the whole run. No study or pooled fit saw {some(held_out)}."
+        yield Card(
+            "held-out", "Held out?", explanation, graph(skill_map(groups, ["held-out"], models)), groups, half=True
+        )
     yield Card(
         "cost",
         "Skill against compute time",

@@ -10,7 +10,7 @@ from xml.sax.saxutils import quoteattr
 from dash import dcc, html
 from plotly.offline import get_plotlyjs
 
-from leaderboard.engine.cache import replacing
+from leaderboard.disk import saving
 from leaderboard.errors import InputError
 from leaderboard.results import Run
 from leaderboard.results.explorer import Explorer
@@ -27,14 +27,11 @@ def write_report(run: Run, path: Path) -> None:
     """Write an .html file, whole or not at all. Its Model part shows the best model that is no baseline."""
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"Cannot write a report to {path}: the name must end in .html.")
+    if path.is_file() and path.stat().st_size and not path.read_bytes().startswith(_OPENING.encode()):
+        raise InputError(f"{path} exists, and is not an earlier report. Choose another name.")
     content = _document(run).encode()
-    try:
-        if path.is_file() and path.stat().st_size and not path.read_bytes().startswith(_OPENING.encode()):
-            raise InputError(f"{path} exists, and is not an earlier report. Choose another name.")
-        with replacing(path) as file:
-            file.write(content)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    with saving(path) as file:
+        file.write(content)
 
 
 def _document(run: Run) -> str:

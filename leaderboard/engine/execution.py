@@ -1,0 +1,62 @@
+"""Running a batch of calls in a worker: one by one, as a stack on a GPU, or from one pooled fit."""
+
+import time
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import replace
+
+from leaderboard.arrays import derived_seed, format_time
+from leaderboard.engine.calls import Call, Job, Proposal, Result, as_declared, blamed, joined, seed_global_generators
+from leaderboard.engine.entry import Entry
+from leaderboard.errors import TooFewRowsError
+from leaderboard.protocol.adapter import PooledAdapter, StackingAdapter
+from leaderboard.protocol.peers import Peers
+
+
+def execute(entry: Entry, calls: Sequence[Call]) -> list[Result]:
+    """Run calls of one model. Jobs that arrive together share a pooled fit, or for a GPU their parameters."""
+    results: list[Result] = []
+    while len(results) < len(calls):
+        files: dict[str, str] = {}
+        call, jobs = calls[len(results)], [call for call in calls if isinstance(call, Job)]
+        with blamed(), entry.loaded(files) as adapter:
+            if isinstance(call, Proposal):
+                new = [replace(call, settings=entry.settings).run(adapter)]
+            elif call.peers and issubclass(adapter, PooledAdapter):
+                new = _run_pooled(adapter, call.peers, jobs)
+            elif call.task.device != "cpu" and issubclass(adapter, StackingAdapter):
+                new = _run_stacked(adapter, jobs)
+            else:
+                new = [call.run(adapter)]
+        results += [replace(result, files=files) for result in new]
+    return results
+
+
+def has_gpu() -> bool:
+    """Whether torch can use a CUDA device."""
+    # Imported by name: an import statement here would count as a library of every model.
+    return bool(__import__("torch").cuda.is_available())
+
+
+def _run_stacked(adapter: type[StackingAdapter], jobs: Sequence[Job]) -> list[Result]:
+    started = time.perf_counter()
+    fits = [(job, fold) for job in jobs for fold in job.folds]
+    pasts = [job.past(adapter, fold) for job, fold in fits]
+    seeds = [job.fit_seed(fold) for job, fold in fits]
+    forecasters = iter(adapter().fit_many(pasts, jobs[0].task, dict(jobs[0].params), seeds))
+    answers = [[job.forecast(adapter, next(forecasters), fold) for fold in job.folds] for job in jobs]
+    seconds_per_fit = (time.perf_counter() - started) / len(fits)
+    return [Result({"time_s": seconds_per_fit * len(folds)}, joined(folds)) for folds in answers]
+
+
+def _run_pooled(adapter: type[PooledAdapter], peers: Peers, jobs: Sequence[Job]) -> list[Result]:
+    started, when = time.perf_counter(), format_time(peers.time)
+    with blamed(f" (pooled fit at {when})"):
+        if not peers.pasts:
+            raise TooFewRowsError("no series has rows to learn from")
+        seed_global_generators(seed := derived_seed(jobs[0].seed, when))
+        pasts = [as_declared(adapter, past).cut(0, len(past)) for past in peers.pasts]
+        fitted = adapter().fit_pooled(pasts, jobs[0].task, dict(jobs[0].params), seed)
+    # A copy for each, or what it saw of one series' later rows could tell it another's future.
+    answers = [job.forecast(adapter, deepcopy(fitted), job.folds[0]) for job in jobs]
+    return [Result({"time_s": (time.perf_counter() - started) / len(jobs)}, answer) for answer in answers]
