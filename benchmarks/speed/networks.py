@@ -4,8 +4,7 @@ import logging
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,10 +14,8 @@ from leaderboard.arrays import Floats
 from .ours import HORIZON, LOOKBACK, STEPS, TRIALS, Work, with_parameters, with_tuning
 from .race import Race
 
-if TYPE_CHECKING:
-    import optuna
-
 WIDTH, BATCH, LEARNING_RATE = 32, 128, 3e-3
+_LEARNING_RATES = {"low": 5e-4, "high": 2e-2, "log": True}
 # Neither side stops early. Ours still pays for checking its tail.
 SIZES = {"lookback": LOOKBACK, "width": WIDTH, "batch_size": BATCH, "patience": STEPS}
 
@@ -48,13 +45,9 @@ def races(device: str) -> Iterator[Race]:
     for model in _PEERS:
         ours = partial(with_parameters, work, {model: {**SIZES, "learning_rate": LEARNING_RATE}})
         yield Race(f"{model} on {device}", target, partial(_walked, sample, model), ours, sample.seeds / work.seeds)
-    for model, (name, _) in _PEERS.items() if device == "cpu" else ():
-        ours = partial(with_tuning, work, f"{Path(__file__).with_name('tuned.py')}:{name}")
+    for model in _PEERS if device == "cpu" else ():
+        ours = partial(with_tuning, work, model, {**SIZES, "learning_rate": _LEARNING_RATES})
         yield Race(f"{model} tuned", 5, partial(_tuned, work, model), ours)
-
-
-def suggest_learning_rate(trial: "optuna.Trial") -> float:
-    return trial.suggest_float("learning_rate", 5e-4, 2e-2, log=True)
 
 
 def _walked(work: Work, model: str, learning_rate: float = LEARNING_RATE) -> Floats:
@@ -73,10 +66,10 @@ def _walked(work: Work, model: str, learning_rate: float = LEARNING_RATE) -> Flo
 def _tuned(work: Work, model: str) -> Floats:
     """Its Auto model tunes once, on the same validation rows. It also refits the best trial: one fit more."""
     peer, (name, layers), (part,) = _quiet_peer(), _PEERS[model], work.plan.parts
-    (fold,) = part.folds["validation"]
+    (fold,), fixed = part.folds["validation"], _settings(work.device) | layers
     auto = getattr(peer.auto, f"Auto{name}")(
         h=HORIZON,
-        config=lambda trial: _settings(work.device) | layers | {"learning_rate": suggest_learning_rate(trial)},
+        config=lambda trial: fixed | {"learning_rate": trial.suggest_float("learning_rate", **_LEARNING_RATES)},
         backend="optuna",
         num_samples=TRIALS,
         **{key: value for key, value in layers.items() if key == "n_series"},

@@ -62,22 +62,23 @@ def with_parameters(work: Work, models: Mapping[str, Params]) -> Floats:
         results = yield [job for part, seed in walks for job in jobs_of(plan, part, "test", setup, seed)]
         return np.concatenate([result.arrays["forecast"] for result in results])
 
-    return _errors(plan, tuple(models), routine)
+    return _errors(plan, {name: {} for name in models}, routine)
 
 
-def with_tuning(work: Work, model: str) -> Floats:
+def with_tuning(work: Work, model: str, parameters: Params) -> Floats:
     """A study on one validation fold, and then the walk."""
 
     def routine(name: str) -> Routine[Floats]:
         outcome = yield from walk(work.plan, work.device)
         return np.concatenate([answers["forecast"] for answers in outcome.answers["test"].values()])
 
-    return _errors(work.plan, (model,), routine)
+    return _errors(work.plan, {model: parameters}, routine)
 
 
-def _errors(plan: Plan, specs: tuple[str, ...], routine: Callable[[str], Routine[Floats]]) -> Floats:
+def _errors(plan: Plan, parameters: Mapping[str, Params], routine: Callable[[str], Routine[Floats]]) -> Floats:
     """Includes the look-ahead check, the trips to the workers, and the writes to an empty cache."""
-    pool, models = _warm(specs)
+    pool, found = _warm(tuple(parameters))
+    models = [registry.configured(model, model.name, parameters[model.name]) for model in found]
     task, errors = plan.task, []
     actual = [outcomes(task.levels(p.series), p.origins("test"), task.horizons) for p in plan.parts for _ in plan.seeds]
     with TemporaryDirectory() as folder:

@@ -13,7 +13,7 @@ from leaderboard.protocol.task import Task
 
 TOLERANCE = 1e-4  # of the target's standard deviation: batching changes float32 rounding
 QUANTILE_COLUMNS = tuple(f"q{level:g}" for level in QUANTILE_LEVELS)
-_LARGEST = 1e100  # beyond this a squared error overflows
+LARGEST = 1e100  # beyond this a squared error overflows
 
 
 def checked_forecasts(
@@ -91,7 +91,7 @@ def _numbers(answer: Any, shape: tuple[int, ...], method: str, history: Series, 
     array = np.array(answer, dtype=np.float64)
     if array.shape != shape:
         raise ModelError(f"{method} returned shape {array.shape}, not origins × horizons {shape}")
-    if len(bad := np.argwhere(~(np.abs(array) < _LARGEST))):
+    if len(bad := np.argwhere(~(np.abs(array) < LARGEST))):
         value = array[tuple(bad[0])]
         shown = "NaN" if np.isnan(value) else f"{value:g}"
         raise ModelError(f"{method} returned {shown} at {history.when(origins[bad[0][0]])}")

@@ -48,9 +48,13 @@ class Task:
         levels = self.levels(series)
         return np.diff(levels, prepend=levels[0])
 
+    def scored(self, changes: Floats) -> Floats:
+        """What the suite scores: the changes, or the step to each from the last. The last axis holds the horizons."""
+        return np.diff(changes, prepend=0.0) if self.stepwise else changes
+
     def losses(self, errors: Floats) -> Floats:
-        """The suite's loss of each forecast error. The last axis holds the horizons."""
-        scored = np.diff(errors, prepend=0.0) if self.stepwise else errors
+        """The suite's loss of each forecast error."""
+        scored = self.scored(errors)
         return np.abs(scored) if self.loss == "absolute" else np.square(scored)
 
     def total_losses(self, series: Series, origins: Rows, forecast: Floats) -> Floats:

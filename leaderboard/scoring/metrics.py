@@ -33,7 +33,7 @@ class Accuracy:
             step = basic_metrics(np.diff(forecast, prepend=0.0), np.diff(actual, prepend=0.0))
             by_seed = {
                 **(step if self._task.stepwise else whole),
-                **self._signal(self._scored(forecast)),
+                **self._signal(self._task.scored(forecast)),
                 **{f"{name}_cumulative": figures for name, figures in whole.items()},
                 **{f"{name}_step": figures for name, figures in step.items()},
                 **self._levels(forecast),
@@ -42,12 +42,9 @@ class Accuracy:
         defined = {name: np.where(np.isfinite(figures), figures, np.nan) for name, figures in means.items()}
         return defined | {"direction_p": self.direction_p(model)}
 
-    def _scored(self, changes: Floats) -> Floats:
-        return np.diff(changes, prepend=0.0) if self._task.stepwise else changes
-
     @cached_property
     def _actual(self) -> Floats:
-        return self._scored(self._part.actual)
+        return self._task.scored(self._part.actual)
 
     @cached_property
     def _actual_ranks(self) -> Floats:
@@ -63,7 +60,7 @@ class Accuracy:
         up, down, call = actual > 0, actual < 0, np.sign(forecast)
         return {
             "mse_skill": 1 - _ratio(squared, _mean_square(actual)),
-            "r2_oos": 1 - _ratio(squared, _mean_square((np.nan if mean is None else self._scored(mean)) - actual)),
+            "r2_oos": 1 - _ratio(squared, _mean_square((np.nan if mean is None else self._task.scored(mean)) - actual)),
             "rank_correlation": correlation(np.stack([_ranks(seed) for seed in forecast]), self._actual_ranks),
             "slope": correlation(forecast, actual) * _ratio(actual.std(axis=0), forecast.std(axis=1)),
             "youden_j": np.where(
@@ -97,7 +94,7 @@ class Accuracy:
 
     def direction_p(self, model: str) -> Floats:
         """Pesaran and Timmermann's hypothesis, that calls and moves are independent, tested allowing for overlap."""
-        calls, rises = (self._scored(self._part.forecasts[model]) > 0).mean(axis=0), self._actual > 0
+        calls, rises = (self._task.scored(self._part.forecasts[model]) > 0).mean(axis=0), self._actual > 0
         # Whole-sample means would tie each call to later moves, and credit a bet on reversal with skill.
         products = _surprises(calls) * _varies(calls) * _surprises(rises[::-1].astype(float))[::-1]
         p_values = []

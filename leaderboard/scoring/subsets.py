@@ -89,8 +89,7 @@ def period_cells(panel: Panel, subset: Subset) -> pd.DataFrame:
             continue
         rows = slice(chosen[0], chosen[-1] + 1)
         for model, forecast in part.forecasts.items():
-            pair = forecast[:, rows], part.actual[rows]
-            scores = basic_metrics(*(np.diff(side, prepend=0.0) if task.stepwise else side for side in pair))
+            scores = basic_metrics(task.scored(forecast[:, rows]), task.scored(part.actual[rows]))
             labels += [(model, part.series.name, horizon) for horizon in task.horizons]
             figures.append(np.column_stack([np.atleast_2d(scores[name]).mean(axis=0) for name in _PERIOD_COLUMNS]))
     index = pd.MultiIndex.from_tuples(labels, names=["model", "series", "horizon"])

@@ -50,8 +50,7 @@ def detectable_gain(panel: Panel, losses: Losses, baseline: str, configurations:
     calendar, task = losses.calendar, panel.task
     if not (calendar.testable and losses.cells):
         return np.nan
-    errors = [(part.forecasts[baseline] - part.actual)[0] for part in panel.parts]
-    scored = [np.diff(part, prepend=0.0) if task.stepwise else part for part in errors]
+    scored = [task.scored(part.forecasts[baseline] - part.actual)[0] for part in panel.parts]
     # Where a series often stands still, any shift of its errors of exactly 0 costs loss with no variance at all.
     random = np.random.default_rng(0)
     scored = [error + random.normal(0, _BLUR * np.abs(error).mean(axis=0), error.shape) for error in scored]

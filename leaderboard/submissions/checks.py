@@ -10,10 +10,9 @@ import pandas as pd
 from leaderboard.arrays import Floats, Times, format_time
 from leaderboard.errors import InputError
 from leaderboard.protocol.adapter import QUANTILE_LEVELS
+from leaderboard.protocol.prediction import LARGEST
 from leaderboard.submissions.document import SHOWN, SeriesForecasts, Submission, name_key, quoted
 from leaderboard.submissions.grid import Answers, Grid
-
-LARGEST = 1e100  # beyond this a squared error overflows
 
 
 def offenders(kind: str, found: Any, describe: Callable[[Any], str] = str) -> list[str]:
