@@ -96,6 +96,11 @@ class Backtest:
         )
 
     @property
+    def brief(self) -> list[str]:
+        """The series that are traded for clearly less than a year."""
+        return [name for name, desk in self._desks.items() if desk.market.years < 0.9]
+
+    @property
     def notes(self) -> list[str]:
         """Sentences about what was left out, and what is easy to misread."""
         return list(self._notes())
@@ -119,17 +124,21 @@ class Backtest:
     def beside(self, **keys: Any) -> pd.DataFrame:
         """One book and its three benchmarks, named in the column `book`."""
         book = self.select(**keys).head(1)
-        rows = self.benchmarks_of(book).sort_values("model", kind="stable").rename(columns={"benchmark": "book"})
-        table = pd.concat(
-            [book.assign(book=book_name(book.iloc[0])), rows.dropna(axis=1, how="all")], ignore_index=True
-        )
-        return table[["book", *book.columns]]
+        table = self.table(book).sort_values("model", kind="stable", ignore_index=True)
+        table.insert(0, "book", table.pop("benchmark").fillna(book_name(book.iloc[0])))
+        return table
 
     def benchmarks_of(self, books: pd.DataFrame) -> pd.DataFrame:
         """The benchmarks of some rows of `books`."""
         table = self.benchmarks
         own = pd.MultiIndex.from_frame(table[KEYS]).isin(pd.MultiIndex.from_frame(books[KEYS]))
         return table[own | ((table["benchmark"] != SAME_EXPOSURE) & table["series"].isin(books["series"]))]
+
+    def table(self, books: pd.DataFrame | None = None) -> pd.DataFrame:
+        """Some books, by default all, and then their benchmarks, which the column `benchmark` names."""
+        books = self.books if books is None else books
+        table = pd.concat([books, self.benchmarks_of(books).dropna(axis=1, how="all")], ignore_index=True)
+        return table[[*KEYS, "benchmark", *books.columns.drop(KEYS)]].astype({"horizon": "Int64", "seeds": "Int64"})
 
     def ledger(self, **keys: Any) -> pd.DataFrame:
         """One book's fills under each seed, with its equity before each and that of its benchmarks."""
@@ -164,11 +173,9 @@ class Backtest:
         if self.terms.fill == "same-close":
             yield "Idealised: each signal fills at the very close that it is computed from, which nobody can do."
         yield from (desk.note for desk in desks if desk.note)
-        untraded = {
+        remarks = {
             "Too short a test for a verdict": [desk.name for desk in desks if not desk.calendar.testable],
-            "Traded for under a year, so yearly figures are extrapolated": [
-                desk.name for desk in desks if desk.market.years < 0.9
-            ],
+            "Traded for under a year, so yearly figures are extrapolated": self.brief,
             "No validation folds, so no threshold or risk-off rule": [
                 desk.name for desk in desks if not desk.validated
             ],
@@ -179,7 +186,7 @@ class Backtest:
             "Not traded": [f"{name} ({manifest.models[name].status})" for name in self.run.failures],
             "Not finished": manifest.unfinished,
         }
-        yield from (f"{remark}: {some(names)}." for remark, names in untraded.items() if names)
+        yield from (f"{remark}: {some(names)}." for remark, names in remarks.items() if names)
 
 
 def book_name(book: Any) -> str:

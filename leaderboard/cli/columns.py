@@ -13,7 +13,7 @@ from leaderboard.results import spreadsheet_safe
 from leaderboard.results.formats import chance, duration, number, percent, signed_percent
 
 UNDEFINED = "-"
-WORDS = ("model", "against", "series", "verdict", "result", "quantiles")
+WORDS = ("model", "book", "against", "series", "verdict", "result", "quantiles")
 
 
 _STYLES: dict[str, tuple[str, Callable[[Any], str]]] = {
@@ -45,6 +45,13 @@ _STYLES: dict[str, tuple[str, Callable[[Any], str]]] = {
     "width_80": ("width 80", number),
     "width_95": ("width 95", number),
     "crps": ("CRPS", number),
+    "total_return": ("total%", signed_percent),
+    "cagr": ("CAGR%", signed_percent),
+    "sharpe": ("Sharpe", "{:+z.2f}".format),
+    "sharpe_margin": (" ±", "{:.2f}".format),  # the space tells it from the heading of `margin`
+    "max_drawdown": ("DD%", percent),
+    "net_exposure": ("held%", percent),
+    "edge": ("edge%", signed_percent),
 }
 
 

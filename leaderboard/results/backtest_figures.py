@@ -16,7 +16,7 @@ _MOST_POINTS = 1200
 
 
 def equity_figure(ledger: pd.DataFrame, name: str) -> go.Figure:
-    """A line for each seed of the book. The position and the benchmark at the same exposure are the first seed's."""
+    """Each line is the mean over the seeds, as the figures are. The faint ones are the book's single seeds."""
     figure = blank(
         460,
         xaxis={"anchor": "y2"},
@@ -29,16 +29,16 @@ def equity_figure(ledger: pd.DataFrame, name: str) -> go.Figure:
         times = np.datetime_as_string(line["time"].to_numpy(), "auto")
         figure.add_scatter(x=times, y=line[column], mode="lines", hovertemplate=f"%{{x}}: %{{y:{shown}}}", **trace)
 
-    first, *others = (table for _, table in ledger.groupby("seed"))
+    mean, seeds = ledger.groupby("time", as_index=False).mean(numeric_only=True), ledger.groupby("seed")
     for label, (colour, dash) in _BENCHMARKS.items():
-        draw(first, equity_column(label), name=label, line={"color": colour, "width": 1.3, "dash": dash})
+        draw(mean, equity_column(label), name=label, line={"color": colour, "width": 1.3, "dash": dash})
     book = {"name": plain(name), "legendgroup": "book", "legendrank": 1}
-    for table in others:
+    for _, table in seeds if len(seeds) > 1 else ():
         draw(table, "equity", line={"color": faded(BLUE, 0.45), "width": 1}, showlegend=False, **book)
-    draw(first, "equity", line={"color": BLUE, "width": 2}, **book)
+    draw(mean, "equity", line={"color": BLUE, "width": 2}, **book)
     steps = {"color": BLUE, "width": 0.6, "shape": "hv"}
     area = {"fill": "tozeroy", "fillcolor": faded(BLUE, 0.2), "yaxis": "y2", "showlegend": False}
-    draw(first, "position", ".0%", name="position", line=steps, **area)
+    draw(mean, "position", ".0%", name="position", line=steps, **area)
     return figure
 
 
