@@ -24,7 +24,7 @@ def equity_figure(ledger: pd.DataFrame, name: str) -> go.Figure:
         yaxis2={"title": "Position", "domain": [0, 0.18], "tickformat": ".0%", "rangemode": "tozero", "nticks": 3},
     )
 
-    def draw(table: pd.DataFrame, column: str, shown: str = ".3f", **trace: object) -> None:
+    def draw(table: pd.DataFrame, column: str, shown: str = ".3f", /, **trace: object) -> None:
         line = thinned(table, column, _MOST_POINTS)
         times = np.datetime_as_string(line["time"].to_numpy(), "auto")
         figure.add_scatter(x=times, y=line[column], mode="lines", hovertemplate=f"%{{x}}: %{{y:{shown}}}", **trace)

@@ -13,7 +13,7 @@ FEWEST_SWINGS, SMALLEST_SWING = 10, 0.25
 def sharpe_ratios(excess: Floats) -> Floats:
     """Of each row, for one period. Cash has 0."""
     spread = excess.std(axis=1, ddof=1)
-    return np.divide(excess.mean(axis=1), spread, out=np.zeros(len(excess)), where=spread > 0)
+    return np.asarray(np.divide(excess.mean(axis=1), spread, out=np.zeros(len(excess)), where=spread > 0))
 
 
 def is_static(ledger: Ledger) -> bool:

@@ -52,7 +52,7 @@ def volatility_targeted(closes: Floats, origins: Rows) -> Floats:
     """Fully invested, and less in proportion while recent volatility is above its median before the first origin."""
     recent = pd.Series(np.log(closes)).diff().rolling(VOLATILITY_ROWS, min_periods=2).std().to_numpy()
     target = np.nanmedian(recent[: origins[0] + 1])
-    return np.divide(target, recent[origins], out=np.ones(len(origins)), where=recent[origins] > target)
+    return np.asarray(np.divide(target, recent[origins], out=np.ones(len(origins)), where=recent[origins] > target))
 
 
 def _best(rules: list[Rule], forecasts: Floats, market: Market) -> Rule:
