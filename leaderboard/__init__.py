@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from leaderboard.api import check_adapter, evaluate, inspect, list_models, list_suites, load, suite_text
     from leaderboard.auditing import audit_features, audit_models
+    from leaderboard.backtesting import backtest
     from leaderboard.data.series import Series
     from leaderboard.errors import InputError, LeaderboardError
     from leaderboard.explaining import explain
@@ -28,6 +29,7 @@ __all__ = [
     "Task",
     "audit_features",
     "audit_models",
+    "backtest",
     "check_adapter",
     "evaluate",
     "explain",
@@ -53,6 +55,7 @@ _HOMES = {
     "Task": "protocol.task",
     "audit_features": "auditing",
     "audit_models": "auditing",
+    "backtest": "backtesting",
     "explain": "explaining",
 }
 

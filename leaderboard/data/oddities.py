@@ -50,7 +50,7 @@ def _equal(series: Series, first: str, second: str) -> Flags:
     return columns[first] == columns[second] if {first, second} <= columns.keys() else np.zeros(0, bool)
 
 
-def _stale_opens(series: Series) -> Flags:
+def stale_opens(series: Series) -> Flags:
     # A market that never closes does open at its last close.
     if "open" not in series.channels or step_s(series.times) < DAY or has_weekends(series.times):
         return np.zeros(0, bool)
@@ -98,7 +98,7 @@ _CHECKS = (
     _Check("Broken bars, whose high or low is not the extreme", _broken_bars),
     _Check("Flat bars", lambda series: _equal(series, "high", "low")),
     _Check("Zero volume", lambda series: series.channels.get("volume", np.ones(0)) == 0),
-    _Check("Opens that repeat the previous close", _stale_opens),
+    _Check("Opens that repeat the previous close", stale_opens),
     _Check("Split-like jumps", _jumps, " If these are splits, use adjusted prices.", "caution"),
     _Check("Weekly lumping, a week's count on one day", _lumps, " Daily changes mean little there.", "caution"),
 )

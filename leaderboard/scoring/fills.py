@@ -6,7 +6,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from leaderboard.arrays import Floats, Rows
-from leaderboard.data.oddities import _stale_opens
+from leaderboard.data.oddities import stale_opens
 from leaderboard.data.series import Series
 from leaderboard.errors import InputError, unknown
 from leaderboard.scoring.ledger import BASIS_POINT, Market
@@ -69,7 +69,7 @@ def _opens(series: Series) -> Floats:
 def _open_fault(series: Series) -> str | None:
     if "open" not in series.channels:
         return "has no open"
-    if _stale_opens(series).any():
+    if stale_opens(series).any():
         return "has opens that only repeat the previous close"
     opens, closes = np.log(_opens(series))[1:], np.log(series.values)
     distance = np.minimum(np.abs(opens - closes[:-1]), np.abs(opens - closes[1:]))

@@ -8,7 +8,7 @@ from dash import html
 from leaderboard.data.notes import counted
 from leaderboard.errors import InputError, unknown
 from leaderboard.results import Run
-from leaderboard.web import board, compare, data, model
+from leaderboard.web import backtest, board, compare, data, model
 from leaderboard.web.blocks import METRIC_NAMES, Card, Node, bullets, command, picker
 from leaderboard.web.shelf import Shelf
 from leaderboard.web.view import Selection, View
@@ -17,6 +17,7 @@ PAGES: dict[str, Callable[[Selection], Iterator[Card]]] = {
     "board": board.cards,
     "compare": compare.cards,
     "model": model.cards,
+    "backtest": backtest.cards,
     "data": data.cards,
 }
 _PICKERS = {
@@ -85,6 +86,8 @@ def _content(chosen: Selection) -> list[Node]:
     elif not chosen.any_scored:
         waiting = _message("No model has been scored yet", html.P("This page fills in as each one finishes."))
         return [waiting, progress(chosen.run), *(card.render(view) for card in board.unranked(chosen))]
+    elif view.page == "backtest":
+        top = [progress(chosen.run)]
     else:
         top = [hero(chosen.run), progress(chosen.run), _filters(chosen), _exploratory(chosen)]
     return [*top, html.Div([card.render(view) for card in PAGES[view.page](chosen)], className="cards")]

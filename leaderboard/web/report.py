@@ -1,4 +1,4 @@
-"""The four pages as one file that needs no server and no network."""
+"""The pages as one file that needs no server and no network."""
 
 import json
 from collections.abc import Iterator
@@ -43,7 +43,7 @@ def _document(run: Run) -> str:
         for name, cards in PAGES.items()
     ]
     body = "".join(_markup([bar, html.Main([hero(run), progress(run), *parts], className="page-board")]))
-    styles = "".join((assets / name).read_text("utf-8") for name in ("frame.css", "cards.css"))
+    styles = "".join((assets / name).read_text("utf-8") for name in ("frame.css", "cards.css", "backtest.css"))
     return f"""{_OPENING}
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="{_POLICY}">

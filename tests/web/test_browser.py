@@ -14,7 +14,7 @@ from leaderboard_benchmarks.web import served, settle
 from support import cli
 
 expect.set_options(timeout=30_000)
-FIGURES = {"": 1, "compare": 6, "model?model=Gated": 11, "data": 2}
+FIGURES = {"": 1, "compare": 6, "model?model=Gated": 11, "backtest": 1, "data": 2}
 
 
 @pytest.fixture(scope="module")
