@@ -96,8 +96,9 @@ def _is_seasonal(values: Floats, series: Series) -> bool:
     moves -= moves.mean()
     if not moves.any():
         return False
-    echo = moves[season:] @ moves[:-season] / (moves @ moves)
-    return bool(echo > max(0.15, 4 / np.sqrt(len(moves))))
+    echo, between = (moves[rows:] @ moves[:-rows] / (moves @ moves) for rows in (season, season // 2))
+    # A lasting trend echoes at every lag.
+    return bool(echo - max(between, 0) > max(0.15, 4 / np.sqrt(len(moves))))
 
 
 def _before(all_series: Sequence[Series], cutoff: np.datetime64) -> list[tuple[Series, Floats]]:

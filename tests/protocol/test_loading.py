@@ -66,6 +66,10 @@ def test_a_seasonal_series_gets_the_seasonal_baseline():
     assert "seasonal-naive" not in plan(spaced(PRICE)).suite.baselines
 
 
+def test_a_lasting_trend_is_not_taken_for_a_season():
+    assert "seasonal-naive" not in plan(bars("trend", 2000, strength=1.5)).suite.baselines
+
+
 @pytest.mark.parametrize(("step", "season", "rows"), [("h", 24, 600), ("W", 52, 300), ("MS", 12, 60)])
 def test_a_season_is_found_under_noise_that_hides_it_from_single_steps(step, season, rows):
     values = 100 + 3 * np.sin(np.arange(rows) * 2 * np.pi / season) + NOISE[:rows]
