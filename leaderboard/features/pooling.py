@@ -9,27 +9,26 @@ import numpy as np
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
 from leaderboard.errors import TooFewRowsError
+from leaderboard.features.bars import bar_levels
 from leaderboard.features.windows import training_and_tail
 from leaderboard.protocol.task import Task
 
 _HALF_LIFE = 128  # rows
-_FURTHEST = 10.0  # usual changes a row: further labels follow a quiet spell, and would outweigh all the others
-
-
-def running_size(changes: Floats) -> Floats:
-    """The exponentially weighted root mean square of the changes up to each row, from the first that is not 0.
-
-    It is 0 before that row.
-    """
-    import pandas as pd
-
-    squares = np.where(np.logical_or.accumulate(changes != 0), np.square(changes), np.nan)
-    return np.asarray(np.nan_to_num(np.sqrt(pd.Series(squares).ewm(halflife=_HALF_LIFE).mean().to_numpy())))
+_DEVIATION_PER_SIZE = np.sqrt(np.pi / 2)  # of normal changes
+_FURTHEST = 10.0  # units a row: a jump after a quiet spell would outweigh all other rows
 
 
 def running_scale(series: Series, task: Task) -> Floats:
-    """The series' unit at each row. A pooled model's output at an origin, times this, is its forecast."""
-    return running_size(task.changes(series))
+    """The series' unit at each row. A pooled model's output at an origin, times this, is its forecast.
+
+    It is the exponentially weighted mean size of the changes since the series first moved, and 0 before. A mean
+    of squares would let one bad tick swell the forecasts for years.
+    """
+    import pandas as pd
+
+    sizes = np.abs(task.changes(series))
+    usual = pd.Series(np.where(sizes.cumsum() > 0, sizes, np.nan)).ewm(halflife=_HALF_LIFE).mean()
+    return np.asarray(np.nan_to_num(usual.to_numpy()) * _DEVIATION_PER_SIZE)
 
 
 def in_units(rows: Floats, scale: Floats) -> Floats:
@@ -39,7 +38,28 @@ def in_units(rows: Floats, scale: Floats) -> Floats:
 
 def unit_changes(series: Series, task: Task) -> Floats:
     """The one-step change that ends at each row, in the unit of that row."""
-    return in_units(task.changes(series), running_scale(series, task))
+    return in_units(task.changes(series), running_scale(series, task)).clip(-_FURTHEST, _FURTHEST)
+
+
+def unit_labels(labels: Floats, scale: Floats, task: Task) -> Floats:
+    """Labels, rows × horizons, in the units of their origins."""
+    furthest = _FURTHEST * np.array(task.horizons)
+    return in_units(labels, scale).clip(-furthest, furthest)
+
+
+def unit_bars(series: Series, task: Task) -> Series:
+    """Bars whose close is the running sum of `unit_changes`, to be read without a transform.
+
+    They have every channel of a bar: a price that the series lacks is its close, and a volume is 0.
+    """
+    levels, scale = bar_levels(series, task.transform), running_scale(series, task)
+    close = unit_changes(series, task).cumsum()
+    channels = {
+        label: close + in_units(levels.get(label, levels["close"]) - levels["close"], scale)
+        for label in ("open", "high", "low")
+    }
+    volume = series.channels.get("volume", np.zeros(len(series)))
+    return Series(series.name, series.times, close, {**channels, "volume": volume})
 
 
 @dataclass(frozen=True)
@@ -60,7 +80,7 @@ def shares(pasts: Sequence[Series], task: Task, first: int) -> list[Share]:
     for past in pasts:
         with suppress(TooFewRowsError):
             training, tail = training_and_tail(past, task, first)
-            labels, furthest = task.labels(past), _FURTHEST * np.array(task.horizons)
-            labels = in_units(labels, running_scale(past, task)[: len(labels)]).clip(-furthest, furthest)
+            labels = task.labels(past)
+            labels = unit_labels(labels, running_scale(past, task)[: len(labels)], task)
             found.append(Share(past, labels, training, tail))
     return found
