@@ -1,5 +1,6 @@
 """Ridge regression on the window of changes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
@@ -7,8 +8,9 @@ import numpy as np
 
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
+from leaderboard.features.pooling import running_scale, shares, unit_changes
 from leaderboard.features.windows import chunks, labelled_rows, spread, trailing
-from leaderboard.protocol.adapter import Adapter, Params
+from leaderboard.protocol.adapter import Adapter, Forecaster, Params, PooledAdapter
 from leaderboard.protocol.task import Task
 
 if TYPE_CHECKING:
@@ -27,7 +29,7 @@ class Ridge(Adapter):
             "penalty": trial.suggest_float("penalty", 1e-4, 1e3, log=True),
         }
 
-    def fit(self, past: Series, task: Task, params: Params, seed: int) -> "Linear":
+    def fit(self, past: Series, task: Task, params: Params, seed: int) -> Forecaster:
         lookback, steps = params["lookback"], np.array(task.horizons) - 1
         count = len(labelled_rows(past, task, first=lookback))
         changes = task.changes(past)[1:]
@@ -37,6 +39,30 @@ class Ridge(Adapter):
         penalty = params["penalty"] * spread(changes) ** 2 * np.eye(lookback)
         weights = np.linalg.solve(covariance[:lookback, :lookback] + penalty, with_labels)
         return Linear(task, weights, mean[lookback:].cumsum()[steps] - mean[:lookback] @ weights)
+
+
+class PooledRidge(PooledAdapter, Ridge):
+    """Ridge fitted once over all series, each scaled by its own history."""
+
+    def fit_pooled(self, pasts: Sequence[Series], task: Task, params: Params, seed: int) -> Forecaster:
+        lookback = params["lookback"]
+        # Of the window and a constant, with themselves and with the labels.
+        sums = np.zeros((lookback + 1, lookback + 1 + len(task.horizons)))
+        for share in shares(pasts, task, first=lookback):
+            windows = trailing(unit_changes(share.past, task), lookback)
+            for rows in chunks(np.arange(lookback, len(share.labels))):
+                table = np.column_stack([windows[rows], np.ones(len(rows)), share.labels[rows]])
+                sums += table[:, : lookback + 1].T @ table
+        weights = ridge_weights(sums, params["penalty"])
+        return PooledLinear(task, weights[:-1], weights[-1])
+
+
+def ridge_weights(sums: Floats, penalty: float) -> Floats:
+    """Solve `[X'X, X'Y]`, or a stack of them, with a penalty for each row. The last input is 1, and goes free."""
+    inputs = sums.shape[-2]
+    gram, with_labels = sums[..., :inputs], sums[..., inputs:]
+    penalties = penalty * gram[..., -1:, -1:] * np.diag(np.arange(inputs) < inputs - 1)
+    return np.asarray(np.linalg.solve(gram + penalties, with_labels), np.float64)
 
 
 def window_moments(values: Floats, count: int) -> tuple[Floats, Floats]:
@@ -65,3 +91,10 @@ class Linear:
         start = max(0, origins.min() - len(self.weights))
         windows = trailing(self.task.changes(history.view(start, len(history))), len(self.weights))
         return np.concatenate([windows[chunk] @ self.weights for chunk in chunks(origins - start)]) + self.intercept
+
+
+class PooledLinear(Linear):
+    def predict(self, history: Series, origins: Rows) -> Floats:
+        windows = trailing(unit_changes(history, self.task), len(self.weights))
+        forecast = np.concatenate([windows[chunk] @ self.weights for chunk in chunks(origins)]) + self.intercept
+        return np.asarray(forecast * running_scale(history, self.task)[origins, None])

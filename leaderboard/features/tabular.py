@@ -8,10 +8,12 @@ from leaderboard.data.series import Series
 from leaderboard.features.bars import bar_levels, covariate_columns, shapes_of
 from leaderboard.features.indicators import level_free_indicators
 from leaderboard.features.memo import memoised
+from leaderboard.features.spectral import trailing_fourier, trailing_hilbert
 from leaderboard.features.windows import trailing
-from leaderboard.protocol.target import Transform
+from leaderboard.protocol.target import Transform, transformed
 
 _LAGS = 8
+_FREQUENCIES = 8
 
 
 @memoised
@@ -29,6 +31,16 @@ def table_features(series: Series, transform: Transform, lookback: int) -> NDArr
     ]
     columns += [_trailing_mean(values, span) for span in spans for values in (changes, np.abs(changes))]
     return np.column_stack(columns).astype(np.float32)
+
+
+@memoised
+def wide_features(series: Series, transform: Transform, lookback: int) -> NDArray[np.float32]:
+    """`table_features`, Fourier amplitudes of the window's changes, and the analytic signal of its levels."""
+    levels, length = transformed(series.values, transform), max(2, lookback)
+    amplitude, phase, speed = trailing_hilbert(levels - levels[0], length).T
+    waves = trailing_fourier(np.diff(levels, prepend=levels[0]), length, _FREQUENCIES)
+    spectral = np.column_stack([waves, amplitude, np.cos(phase), np.sin(phase), speed]).astype(np.float32)
+    return np.hstack([table_features(series, transform, lookback), spectral])
 
 
 def _trailing_mean(values: Floats, span: int) -> Floats:

@@ -1,0 +1,49 @@
+"""XGBoost's gradient-boosted trees."""
+
+from collections.abc import Iterator
+from itertools import count
+
+import xgboost
+
+from leaderboard.arrays import Floats
+from leaderboard.protocol.adapter import Params
+from leaderboard.protocol.task import Task
+
+from .trees import BINS, CHECK_EVERY, SAMPLED_SHARE, Boosted, Examples, Trees, best_round, fewest_in_leaf
+
+
+class XGBoost(Boosted):
+    """One XGBoost model a horizon, on lags, rolling statistics and indicators."""
+
+    def boosted(self, training: Examples, tail: Examples, task: Task, params: Params, seed: int) -> Iterator[Trees]:
+        settings = {
+            "objective": "reg:pseudohubererror" if task.loss == "absolute" else "reg:squarederror",
+            "learning_rate": params["learning_rate"],
+            "tree_method": "hist",
+            "grow_policy": "lossguide",
+            "max_depth": 0,
+            "max_leaves": params["num_leaves"],
+            # A sum of curvatures: rows, under squared error. It keeps Huber's flat flanks from giving a huge step.
+            "min_child_weight": fewest_in_leaf(training, params) * SAMPLED_SHARE,
+            "subsample": SAMPLED_SHARE,
+            "colsample_bytree": SAMPLED_SHARE,
+            "max_bin": BINS,
+            "seed": seed,
+            "nthread": 1,
+            "verbosity": 0,
+        }
+        data = xgboost.QuantileDMatrix(training.features, max_bin=BINS, nthread=1)
+        held_out = xgboost.DMatrix(tail.features, nthread=1)
+        for labels, tail_labels in zip(training.labels.T, tail.labels.T, strict=True):
+            data.set_label(labels)
+            # A booster keeps its forecasts of the tables that it is made with, and adds only each new tree's.
+            booster = xgboost.Booster({**settings, "base_score": labels.mean()}, [data, held_out])
+            rounds = best_round(_checks(booster, data, held_out), tail_labels, task, params)
+            yield booster[:rounds].inplace_predict
+
+
+def _checks(booster: xgboost.Booster, data: xgboost.DMatrix, tail: xgboost.DMatrix) -> Iterator[tuple[int, Floats]]:
+    for done in count(1):
+        booster.update(data, done - 1)
+        if done % CHECK_EVERY == 0:
+            yield done, booster.predict(tail)

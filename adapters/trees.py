@@ -1,0 +1,114 @@
+"""What the libraries of gradient-boosted trees share: inputs, parameters and early stopping."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leaderboard.arrays import Floats, Rows
+from leaderboard.data.series import Series
+from leaderboard.features.bars import OHLCV
+from leaderboard.features.pooling import running_scale, shares, unit_bars
+from leaderboard.features.tabular import table_features
+from leaderboard.features.windows import spread, training_and_tail
+from leaderboard.protocol.adapter import Adapter, Forecaster, Params, PooledAdapter
+from leaderboard.protocol.task import Task
+
+if TYPE_CHECKING:
+    import optuna
+
+CHECK_EVERY = 5  # rounds
+SAMPLED_SHARE = 0.5  # of the rows and of the columns, for each tree
+BINS = 63
+
+Table = NDArray[np.float32]
+Trees = Callable[[Table], Floats]
+"""One horizon's forecast for each row of features."""
+
+
+@dataclass(frozen=True)
+class Examples:
+    features: Table
+    labels: Floats  # rows × horizons, of about unit size
+
+
+class Boosted(Adapter):
+    """One model a horizon, on lags, rolling statistics and indicators."""
+
+    reads: ClassVar[tuple[str, ...]] = (*OHLCV, "covariates")
+    stochastic = True  # through row and column sampling
+    defaults: ClassVar[Params] = {"lookback": 64, "learning_rate": 0.04, "num_leaves": 4, "leaf_share": 0.03}
+    settable = ("patience",)
+
+    @abstractmethod
+    def boosted(self, training: Examples, tail: Examples, task: Task, params: Params, seed: int) -> Iterator[Trees]:
+        """The trees of each horizon, up to the round that does best on the tail."""
+
+    def suggest(self, trial: "optuna.Trial", task: Task) -> Params:
+        return {
+            "lookback": trial.suggest_categorical("lookback", task.lookbacks),
+            "learning_rate": trial.suggest_float("learning_rate", 0.02, 0.2, log=True),
+            "num_leaves": trial.suggest_int("num_leaves", 2, task.max_width // 2, log=True),
+            "leaf_share": trial.suggest_float("leaf_share", 0.005, 0.1, log=True),
+        }
+
+    def fit(self, past: Series, task: Task, params: Params, seed: int) -> Forecaster:
+        def features(series: Series) -> Table:
+            return table_features(series, task.transform, params["lookback"])
+
+        rows, labels = training_and_tail(past, task, first=params["lookback"]), task.labels(past)
+        table, scale = features(past), spread(labels[rows[0]])
+        training, tail = (Examples(table[part], labels[part] / scale) for part in rows)
+        return Forest(features, list(self.boosted(training, tail, task, params, seed)), lambda *_: scale)
+
+
+class PooledBoosted(PooledAdapter, Boosted):
+    """The same over all series, each in its own unit. Covariates are left out: series need not share them."""
+
+    reads = OHLCV
+
+    def fit_pooled(self, pasts: Sequence[Series], task: Task, params: Params, seed: int) -> Forecaster:
+        def features(series: Series) -> Table:
+            return table_features(unit_bars(series, task), "identity", params["lookback"])
+
+        pool = shares(pasts, task, first=params["lookback"])
+        tables, scale = [features(share.past) for share in pool], np.sqrt(task.horizons)
+        training, tail = (
+            Examples(
+                np.concatenate([table[rows] for table, rows in zip(tables, part, strict=True)]),
+                np.concatenate([share.labels[rows] for share, rows in zip(pool, part, strict=True)]) / scale,
+            )
+            for part in ([share.training for share in pool], [share.tail for share in pool])
+        )
+        trees = list(self.boosted(training, tail, task, params, seed))
+        return Forest(features, trees, lambda history, origins: np.outer(running_scale(history, task)[origins], scale))
+
+
+def fewest_in_leaf(training: Examples, params: Params) -> int:
+    return int(max(3, round(params["leaf_share"] * len(training.labels))))
+
+
+def best_round(checks: Iterator[tuple[int, Floats]], labels: Floats, task: Task, params: Params) -> int:
+    """Draw on a booster's rounds and forecasts of the tail, until `patience` checks bring no new best."""
+    best, least = 0, np.inf
+    for rounds, forecast in islice(checks, max(1, task.max_steps // CHECK_EVERY)):
+        if (loss := task.losses((forecast - labels)[:, None]).mean()) < least:
+            best, least = rounds, loss
+        elif rounds - best >= params.get("patience", 6) * CHECK_EVERY:
+            break
+    return best
+
+
+@dataclass(frozen=True)
+class Forest:
+    features: Callable[[Series], Table]
+    trees: list[Trees]
+    scale: Callable[[Series, Rows], Floats]
+
+    def predict(self, history: Series, origins: Rows) -> Floats:
+        features = self.features(history)[origins]
+        return np.asarray(np.column_stack([trees(features) for trees in self.trees]) * self.scale(history, origins))
