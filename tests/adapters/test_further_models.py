@@ -1,0 +1,36 @@
+"""The further classical and table models, through the engine."""
+
+from importlib.util import find_spec
+
+import pytest
+
+import leaderboard
+from leaderboard.protocol.suite import Suite
+from leaderboard_benchmarks.learning import attainable_skill, learned_skills
+
+TUNED = ["arima", "ets", "garch", "pca-ridge", "recursive-ridge", "ridge-pooled", "lightgbm-pooled"]
+TUNED += ["sklearn:BayesianRidge", *(["xgboost"] if find_spec("xgboost") else [])]
+
+
+def test_each_conforms():
+    checks = leaderboard.check_adapter([*TUNED, "theta", "sklearn:Ridge", "sktime:NaiveForecaster"])
+    assert checks["passed"].all(), checks[~checks["passed"]].to_string()
+
+
+@pytest.mark.parametrize("source", ["planted-signal", "random-walk"])
+def test_each_recovers_half_of_a_planted_signal_and_loses_little_on_a_walk(source, tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    suite = Suite(
+        name="generated",
+        series=[{"name": f"planted-{number}", "source": f"generated:{source}"} for number in (1, 2)],
+        horizons=[1, 5],
+        split={"test_start": -1000, "validation_start": -100, "validation_folds": 1, "refit_every": "never"},
+    )
+    run = leaderboard.evaluate(suite, TUNED, budget="quick", out=tmp_path / "run", jobs=1, progress=False)
+    skills = learned_skills(run, run.panel())[TUNED]
+    if source == "planted-signal":
+        assert (skills / attainable_skill(run.panel())).between(0.5, 1.1).all(), skills
+    else:
+        assert skills.between(-0.03, 0.02).all(), skills
+    assert [path.name for path in tmp_path.iterdir()] == ["run"]
+    assert capfd.readouterr() == ("", "")
