@@ -59,7 +59,7 @@ class Proposal:
         trial = propose(adapter(), self.task, self.trials, self.settings)
         declared = {
             "reads": list(adapter.reads),
-            "stochastic": bool(adapter.stochastic),
+            "stochastic": bool(adapter().is_stochastic(self.task, trial["params"])),
             "pretrained": bool(adapter.pretrained),
             "causal_twin": adapter.causal_twin,
             "pooled": issubclass(adapter, PooledAdapter),

@@ -69,7 +69,8 @@ def walk(plan: Plan, device: str, expect: Callable[[int], None] = lambda fits_le
     seeds = plan.seeds if first.facts["stochastic"] else plan.seeds[:1]
     test_fits = len(seeds) * sum(len(part.folds["test"]) for part in plan.parts)
     study = yield from _tune(plan, replace(plan.task, device=device), first, lambda fits: expect(fits + test_fits))
-    expect(test_fits)
+    seeds = plan.seeds if study.declared["stochastic"] else plan.seeds[:1]
+    expect(len(seeds) * sum(len(part.folds["test"]) for part in plan.parts))
     # Validation is forecast under the seed that tuned, so its jobs are mostly in the cache.
     jobs = [
         (phase, job)

@@ -65,6 +65,10 @@ class Adapter(ABC):
     def fit(self, past: Series, task: Task, params: Params, seed: int) -> Forecaster:
         """Learn from `past`, which ends at the first origin to be forecast, or earlier."""
 
+    def is_stochastic(self, task: Task, params: Params) -> bool:
+        """`stochastic`, for a model whose use of the seed depends on its parameters."""
+        return self.stochastic
+
     def describe(self, task: Task, params: Params) -> Mapping[str, Any]:
         """Facts about this configuration to record in the run's manifest."""
         return {}
