@@ -1,4 +1,4 @@
-"""The web leaderboard of results/runs: `python app.py`, or `app:server` for a WSGI host."""
+"""The web leaderboard of results/runs and results/published: `python app.py`, or `app:server` for a WSGI host."""
 
 import sys
 

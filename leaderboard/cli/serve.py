@@ -15,7 +15,11 @@ from leaderboard.errors import InputError
 def serve(
     run: Annotated[
         Path | None,
-        Argument(metavar="[RUN]", help="A run folder, or a folder of runs. Default: results/runs.", show_default=False),
+        Argument(
+            metavar="[RUN]",
+            help="A run folder, or a folder of runs. Default: results/runs, and the board in results/published.",
+            show_default=False,
+        ),
     ] = None,
     port: Annotated[int, Option(metavar="N", min=0, max=65535, help="0 takes any free port.")] = 8050,
     uploads: Annotated[bool, Option("--uploads", help="Let the page add submissions to a run.")] = False,
@@ -24,9 +28,9 @@ def serve(
     if run and not run.is_dir():
         raise InputError(f"{run} is not a folder. Give a run folder, or a folder of runs.")
     from leaderboard.web import serving
-    from leaderboard.web.app import RUNS, create_app
+    from leaderboard.web.app import create_app
 
-    serving.serve(create_app(run or RUNS, uploads=uploads), port)
+    serving.serve(create_app(run, uploads=uploads), port)
 
 
 @app.command(epilog="Example: leaderboard report results/runs/indices --to indices.html")

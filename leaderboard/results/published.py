@@ -1,0 +1,140 @@
+"""A run in a form that may be handed on: its forecasts, without the series or their outcomes.
+
+It is a folder with the manifest under another name, the forecast tables and the Optuna storage. Unpacking reads
+the series again from the suite's own source.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from leaderboard.arrays import Floats, digest
+from leaderboard.data.downloads import cache_folder
+from leaderboard.data.series import Series
+from leaderboard.engine import registry, store
+from leaderboard.engine.cache import replacing
+from leaderboard.engine.manifest import Manifest
+from leaderboard.errors import InputError
+from leaderboard.protocol.loading import load_problem
+from leaderboard.protocol.plan import PHASES, Phase, Plan, prepared
+from leaderboard.protocol.table import table_rows
+from leaderboard.results.run import Run
+
+PUBLISHED = "published.json"
+# Opening a published run must download nothing, and read no file that its manifest names.
+_INSTALLED_SOURCES = ("arch:", "generated:")
+# Their forecasts are the observed changes, thinly disguised, so they are left out and made again.
+_REMADE = ("last", "historical-mean")
+_KEYS = ["series", "issue_time", "horizon"]
+
+
+def publish(run: Run, to: Path) -> None:
+    """Write a finished run into a folder, in place of the one that was published there."""
+    manifest = run.manifest.model_copy(deep=True)
+    if lacking := [*manifest.unfinished, *run.failures]:
+        raise InputError(f"Only a run in which every model has a rank is published, and {lacking[0]} has none.")
+    if (to / store.MANIFEST).exists():
+        raise InputError(f"{to} is a run folder. Publish into another one.")
+    _series_from_source(manifest)
+    earlier = _tables(to, store.read_manifest(to / PUBLISHED)) if (to / PUBLISHED).exists() else set()
+    (to / "tables").mkdir(parents=True, exist_ok=True)
+    for name, record in manifest.models.items():
+        record.tables = {
+            phase: store.write_table(to, store.read_table(run.folder, file).drop(columns=["target_time", "actual"]))
+            for phase, file in record.tables.items()
+            if name not in _REMADE
+        }
+    _copy_studies(run.folder, to)
+    with replacing(to / PUBLISHED) as file:
+        file.write(manifest.model_dump_json(indent=1).encode())
+    for stale in earlier - _tables(to, manifest):
+        stale.unlink(missing_ok=True)
+
+
+def unpacked(published: Path) -> Path:
+    """The run folder of a published run. It is made in the user's cache folder on first use."""
+    manifest = store.read_manifest(published / PUBLISHED)
+    folder = cache_folder() / "published" / f"{manifest.suite.name}-{digest(manifest.model_dump_json())[:8]}"
+    if not _is_whole(folder):
+        try:
+            _unpack(published, manifest, folder)
+        except OSError as error:
+            raise InputError(f"Cannot unpack into {folder}: {error.strerror}. Set LEADERBOARD_CACHE.") from error
+    return folder
+
+
+def _unpack(published: Path, manifest: Manifest, folder: Path) -> None:
+    """Each file appears whole, and the manifest last, so two servers may do this at once."""
+    series = _series_from_source(manifest)
+    (folder / "tables").mkdir(parents=True, exist_ok=True)
+    manifest.observed = store.write_series(folder, series)
+    plan = store.read_plan(folder, manifest)
+    for phase in PHASES:
+        grid = _outcomes(plan, phase)
+        for name, record in manifest.models.items():
+            if name in _REMADE:
+                table = grid.assign(seed=record.seeds[0], forecast=_remade(name, plan, phase))
+            else:
+                given = store.read_table(published, record.tables[phase])
+                table = given.merge(grid[[*_KEYS, "target_time", "actual"]], on=_KEYS, how="left")
+            record.tables[phase] = store.write_table(folder, table[[*grid, *table.columns.drop(grid.columns)]])
+    _copy_studies(published, folder)
+    manifest.notes.append("This run is published with the project. Its series were read again from their source.")
+    store.write_manifest(folder, manifest)
+
+
+def _series_from_source(manifest: Manifest) -> list[Series]:
+    suite = manifest.suite
+    if outside := [spec.name for spec in suite.series if not str(spec.source).startswith(_INSTALLED_SOURCES)]:
+        raise InputError(f"A published run needs series that come with the installed packages, unlike {outside[0]}.")
+    series = {one.name: prepared(one, suite) for one in load_problem(suite, {}).series}
+    for record in manifest.series:
+        if record.name not in series or series[record.name].fingerprint != record.fingerprint:
+            raise InputError(
+                f"The installed data of {record.name} is not the data that this run was made on, so its forecasts "
+                f"cannot be scored here. `leaderboard evaluate --suite {suite.name}` makes a run of your own."
+            )
+    return [series[record.name] for record in manifest.series]
+
+
+def _outcomes(plan: Plan, phase: Phase) -> pd.DataFrame:
+    """A forecast table with every origin and horizon, and no forecasts."""
+    frames = [
+        table_rows(part.series, rows, plan.task, 0, {"forecast": np.full((len(rows), len(plan.task.horizons)), np.nan)})
+        for part in plan.parts
+        if len(rows := part.origins(phase))
+    ]
+    names = pd.CategoricalDtype([part.series.name for part in plan.parts])
+    return pd.concat(frames, ignore_index=True).astype({"series": names})
+
+
+def _remade(name: str, plan: Plan, phase: Phase) -> Floats:
+    (model,) = registry.resolve([name])
+    with model.entry.loaded({}) as adapter:
+        return np.concatenate(
+            [
+                adapter().fit(part.history(fold.fit_stop), plan.task, {}, 0).predict(part.series, fold.origins).ravel()
+                for part in plan.parts
+                for fold in part.folds[phase]
+            ]
+        )
+
+
+def _copy_studies(source: Path, to: Path) -> None:
+    if (source / store.STUDIES).is_file():
+        with replacing(to / store.STUDIES) as file:
+            file.write((source / store.STUDIES).read_bytes())
+
+
+def _tables(folder: Path, manifest: Manifest) -> set[Path]:
+    return {folder / file for record in manifest.models.values() for file in record.tables.values()}
+
+
+def _is_whole(folder: Path) -> bool:
+    """Any part of a cache may have been cleared away."""
+    try:
+        manifest = store.read_manifest(folder / store.MANIFEST)
+    except InputError:
+        return False
+    return all(path.is_file() for path in [folder / manifest.observed, *_tables(folder, manifest)])
