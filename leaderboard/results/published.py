@@ -25,7 +25,7 @@ PUBLISHED = "published.json"
 # Opening a published run must download nothing, and read no file that its manifest names.
 _INSTALLED_SOURCES = ("arch:", "generated:")
 # Their forecasts are the observed changes, thinly disguised, so they are left out and made again.
-_REMADE = ("last", "historical-mean")
+_REMADE = ("last", "historical-mean", "historical-median")
 _KEYS = ["series", "issue_time", "horizon"]
 
 

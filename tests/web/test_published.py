@@ -110,7 +110,7 @@ def test_publishing_again_leaves_nothing_of_the_earlier_run(run, published):
     assert "ridge" in set(leaderboard.load(unpacked(published)).board()["model"])
     publish(fewer, published)
     assert "ridge" not in set(leaderboard.load(unpacked(published)).board()["model"])
-    assert len(list(published.glob("tables/*"))) == 4  # two phases of `zero` and `historical-median`
+    assert len(list(published.glob("tables/*"))) == 2  # the two phases of `zero`
     with pytest.raises(InputError, match="is a run folder"):
         publish(run, run.folder)
 
