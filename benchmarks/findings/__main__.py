@@ -19,7 +19,7 @@ def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser("python -m leaderboard_benchmarks.findings", description=__doc__)
     parser.add_argument("name", choices=[*STUDIES, BOARD, PAGE])
     data = parser.add_mutually_exclusive_group()
-    data.add_argument("--data-dir", type=Path, metavar="DIR", help="Files named after the series, for no download.")
+    data.add_argument("--data-dir", type=Path, metavar="DIR", help="A study's files, in place of downloads.")
     data.add_argument("--smoke", action="store_true", help="Tiny sizes on generated data, kept out of the page.")
     parser.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
     parser.add_argument("--jobs", type=int, metavar="N")

@@ -7,7 +7,7 @@ import pandas as pd
 from leaderboard.protocol.task import Budget
 
 from .lab import Lab, Stored, Tables, stacked
-from .showing import dot_plot, grid, share, shown, table, tested
+from .showing import dot_plot, grid, share, shown, table, with_p
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -43,7 +43,7 @@ def blocks(stored: Stored) -> dict[str, str]:
     boards = stored.rows("boards", model=[*RIVALS, *WAVELETS], status="ok")
     boards = boards.merge(stored.tables["spreads"], on=["run", "model"])
     return {
-        "pairs": grid(rows, tested(rows, form=_fine), {"run": "Suite", "model": "Model"}, "against", "Gain over {}"),
+        "pairs": grid(rows, with_p(rows, form=_fine), {"run": "Suite", "model": "Model"}, "against", "Gain over {}"),
         "boards": table(
             {
                 "Suite": boards["run"],

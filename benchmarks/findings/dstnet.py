@@ -7,9 +7,9 @@ import pandas as pd
 from leaderboard.protocol.suite import BASELINES
 from leaderboard.protocol.task import Budget
 
-from .lab import PUBLISHED_SIZES, Lab, Stored, Tables, stacked
+from .lab import PUBLISHED_SIZES, Lab, Stored, Tables, require, stacked
 from .pairing import ALL, as_penalty, over_seeds, pairs
-from .showing import dot_plot, grid, interval, share, shown, signed, table, tested
+from .showing import dot_plot, grid, interval, share, shown, signed, table, with_p
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -33,12 +33,13 @@ def measure(lab: Lab) -> Tables:
     runs = {HOLD_OUT: lab.evaluate(HOLD_OUT, dict.fromkeys(variants, SIZES), MANY_SEEDS)}
     runs |= {suite: lab.evaluate(suite, {MODEL: SIZES}, BUDGET) for suite in (YEARS, CONTROL)}
     own = runs[HOLD_OUT]
+    require(own, MODEL)
     scored = [name for name in variants[1:] if name not in own.failures]
     cells = ["model", "series", "horizon", "n", "skill", "mae", "mae_level", "direction", "forecast_spread"]
     return {
         "pairs": stacked({suite: pairs(run) for suite, run in runs.items()}, "run"),
         "cell-pairs": stacked(
-            {suite: run.pairs("cell").query("model == @MODEL") for suite, run in runs.items()}, "run"
+            {suite: run.pairs("cell").query(f"model == '{MODEL}'") for suite, run in runs.items()}, "run"
         ),
         "cells": stacked({suite: run.cells()[cells] for suite, run in runs.items()}, "run"),
         "seeds": stacked({suite: run.seeds() for suite, run in runs.items()}, "run"),
@@ -54,7 +55,7 @@ def blocks(stored: Stored) -> dict[str, str]:
     boards = boards.join(cells, on="run")
     years = stored.rows("years", model=[MODEL, *BASELINES[1:]])
     return {
-        "pairs": grid(rows, tested(rows), {"run": "Suite", "horizon": "Days"}, "against", "Gain over {}"),
+        "pairs": grid(rows, with_p(rows), {"run": "Suite", "horizon": "Days"}, "against", "Gain over {}"),
         "verdicts": table(
             {
                 "Suite": boards["run"],
@@ -97,8 +98,8 @@ def _ablations(stored: Stored) -> str:
         {
             "Variant": names,
             "Paper": shown(names.map(ABLATIONS).astype(float), signed),
-            "More loss, tested over dates": tested(dates.loc[names], "penalty"),
-            "Tested over seeds": tested(seeds, "penalty"),
+            "More loss, tested over dates": with_p(dates.loc[names], "penalty"),
+            "Tested over seeds": with_p(seeds, "penalty"),
             "Seeds in which it is worse": seeds["seeds_ahead"].astype(str) + " of " + seeds["seeds"].astype(str),
         }
     )

@@ -1,14 +1,17 @@
 """On US cases: the lookback, the gain at seven days, and how much `reproduction_rate` would have flattered it."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import pandas as pd
+
+from leaderboard import Run
 
 from . import lookbacks
 from .lab import Lab, Stored, Tables, stacked
 from .lookbacks import BUDGET, WEEK
 from .pairing import across, pairs_of
-from .showing import dot_plot, interval, share, shown, table, tested
+from .showing import dot_plot, interval, share, shown, table, with_p
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -33,16 +36,7 @@ def measure(lab: Lab) -> Tables:
     runs, without = {HONEST: run}, {}
     for variant, (label, covariates, twin) in variants.items():
         runs[label], without[label] = lab.evaluate(SUITE, readers, BUDGET, variant, covariates=covariates), twin
-    flattery = {}
-    for name in readers:
-        scored = {label: (one, name) for label, one in runs.items() if name not in one.failures}
-        tests = pairs_of(across(scored | {"zero": (run, "zero")})).rename(columns={"model": "covariates"})
-        cells = stacked(
-            {label: one.cells().query("model == @name") for label, (one, _) in scored.items()}, "covariates"
-        )
-        tests = tests[(tests["against"] == "zero") | (tests["against"] == tests["covariates"].map(without))]
-        errors = cells[["covariates", "horizon", "mape"]].astype({"horizon": str})
-        flattery[name] = tests.astype({"horizon": str}).merge(errors, "left", ["covariates", "horizon"])
+    flattery = {name: _tests(name, runs, without) for name in readers}
     return lookbacks.measure(lab, run, MODELS) | {"flattery": stacked(flattery, "model")}
 
 
@@ -55,7 +49,7 @@ def blocks(stored: Stored) -> dict[str, str]:
                 "Covariates": skills["covariates"],
                 "MAPE": shown(skills["mape"], share),
                 "Skill": interval(skills, "gain"),
-                "Gain over the same without the rate": tested(gains),
+                "Gain over the same without the rate": with_p(gains),
             },
             names=2,
         )
@@ -68,6 +62,17 @@ def draw(figure: "Figure", stored: Stored) -> None:
     lookbacks.draw(left, stored)
     dot_plot(right, _flattery(stored)[0], "gain", "covariates", "model")
     right.set(title="covariates", xlabel="skill at seven days, %")
+
+
+def _tests(model: str, runs: Mapping[str, Run], without: Mapping[str, str | None]) -> pd.DataFrame:
+    """One model under each set of covariates, against `zero` and against the same set without the rate."""
+    scored = {label: run for label, run in runs.items() if model not in run.failures}
+    entries = {label: (run, model) for label, run in scored.items()} | {"zero": (runs[HONEST], "zero")}
+    tests = pairs_of(across(entries)).rename(columns={"model": "covariates"})
+    tests = tests[(tests["against"] == "zero") | (tests["against"] == tests["covariates"].map(without))]
+    cells = stacked({label: run.cells() for label, run in scored.items()}, "covariates")
+    errors = cells.loc[cells["model"] == model, ["covariates", "horizon", "mape"]]
+    return tests.astype({"horizon": str}).merge(errors.astype({"horizon": str}), "left", ["covariates", "horizon"])
 
 
 def _flattery(stored: Stored) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 import leaderboard
-from leaderboard.cli.text import markdown_text
 from leaderboard.protocol.task import Budget
 from leaderboard.results.formats import chance
 
@@ -48,7 +47,7 @@ def blocks(stored: Stored) -> dict[str, str]:
     rules = pd.DataFrame({"rule": rule, **_counts(rows)} for rule, rows in books.groupby("rule"))
     reviewed = books[(books["rule"] == books["model"].map(REVIEWED)) & (books["horizon"] == "1")]
     return {
-        "verdict": markdown_text(terms["verdict"].iloc[0]),
+        "verdict": terms["verdict"].iloc[0],
         "terms": _count_table(terms, "terms"),
         "rules": _count_table(rules, "rule"),
         "strongest": _book_table(books.head(STRONGEST)),

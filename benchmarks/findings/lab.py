@@ -12,6 +12,7 @@ import pandas as pd
 
 import leaderboard
 from leaderboard import Params, Run, Suite
+from leaderboard.errors import ModelError
 from leaderboard.protocol.task import Budget
 
 from . import smoke
@@ -95,6 +96,12 @@ class Stored:
         for label, values in wanted.items():
             rows = rows[rows[label].isin(values if isinstance(values, list | tuple) else [values])]
         return rows
+
+
+def require(run: Run, model: str) -> None:
+    """Stop if the model that a study is about has no scores."""
+    if model in run.failures:
+        raise ModelError(f"{model} failed on {run.manifest.suite.name}: {run.failures[model]}")
 
 
 def stacked(tables: Mapping[Any, pd.DataFrame], label: str) -> pd.DataFrame:

@@ -18,6 +18,7 @@ from .pairing import ALL, mean_over_dates
 CELL = ["inputs", "target"]
 VOLATILITY_ROWS = 20  # the paper's
 FIFTHS = 5
+_FIT = ["series", "seed", "fold"]
 
 
 def cell_name(inputs: str, target: str, scored_on: str) -> str:
@@ -63,7 +64,8 @@ def level_pairs(forecasts: pd.DataFrame, series: Mapping[str, Series]) -> pd.Dat
 def gates(forecasts: pd.DataFrame, series: Mapping[str, Series]) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Each cell's rank correlation of gate and volatility, and its mean gate in each fifth of the origins.
 
-    Every refit has a gate of its own, so `within` takes each fit's mean from both first.
+    Every refit has a gate of its own, so `within` takes each fit's mean from both first, and `fits_rising`
+    counts the fits in which the two move together.
     """
     forecasts = forecasts.assign(volatility=np.nan)
     for name, one in series.items():
@@ -73,8 +75,10 @@ def gates(forecasts: pd.DataFrame, series: Mapping[str, Series]) -> tuple[pd.Dat
     both = ["gate", "volatility"]
     rows, fifths = [], []
     for (inputs, target), cell in forecasts.groupby(CELL, sort=False):
-        within = cell[both] - cell.groupby(["series", "seed", "fold"])[both].transform("mean")
+        within = cell[both] - cell.groupby(_FIT)[both].transform("mean")
         row = {"inputs": inputs, "target": target, "gate": cell["gate"].mean(), "gate_sd": within["gate"].std()}
+        moves = (within["gate"] * within["volatility"]).groupby([cell[key] for key in _FIT]).sum()
+        row |= {"fits": len(moves), "fits_rising": int((moves > 0).sum())}
         for label, figures in {"correlation": cell[both], "within": within}.items():
             ranks = figures.groupby([cell["series"], cell["seed"]]).transform(_standard_ranks)
             products = _by_origin(cell.assign(product=ranks["gate"] * ranks["volatility"]), "product")

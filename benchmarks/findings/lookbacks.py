@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-import pandas as pd
-
 import leaderboard
 from leaderboard import Run
 from leaderboard.protocol.task import Budget
 
 from .lab import Lab, Stored, Tables, stacked
 from .pairing import ALL, across, pairs, pairs_of
-from .showing import grid, share, shown, signed, table, tested
+from .showing import grid, share, shown, signed, table, with_p
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -60,12 +58,12 @@ def blocks(stored: Stored, suite: str, models: Sequence[str]) -> dict[str, str]:
                 "Its test skill": shown(chosen["test_skill"], signed),
                 "Best in hindsight": best["lookback"],
                 "Its skill": shown(best["test_skill"], signed),
-                "Gain of hindsight": tested(stored.rows("hindsight", horizon=ALL).set_index("model")).reindex(
+                "Gain of hindsight": with_p(stored.rows("hindsight", horizon=ALL).set_index("model")).reindex(
                     best.index
                 ),
             }
         ),
-        "week": grid(week, tested(week), {"model": "Model"}, "against", "Gain over {}"),
+        "week": grid(week, with_p(week), {"model": "Model"}, "against", "Gain over {}"),
         "errors": table(
             {
                 "Model": boards.index.to_series(),
@@ -80,7 +78,6 @@ def blocks(stored: Stored, suite: str, models: Sequence[str]) -> dict[str, str]:
 
 
 def draw(axes: "Axes", stored: Stored) -> None:
-    rows: pd.DataFrame
     for model, rows in stored.tables["lookbacks"].groupby("model", sort=False):
         (line,) = axes.plot(rows["lookback"], 100 * rows["test_skill"], ".-", label=model)
         axes.plot(rows["lookback"], 100 * rows["validation_skill"], ".:", color=line.get_color())

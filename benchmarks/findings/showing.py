@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from leaderboard.cli.text import markdown_table
 from leaderboard.results.formats import chance, percent, signed_percent
 
 if TYPE_CHECKING:
@@ -17,6 +16,8 @@ MISSING = "–"
 
 def table(columns: Mapping[str, Any], names: int = 1) -> str:
     """Markdown from columns by their headings. The first `names` are text, and the rest figures."""
+    from leaderboard.cli.text import markdown_table
+
     cells = pd.DataFrame(columns)
     text = cells.astype(object).where(cells.notna(), MISSING).map(str)
     # An interval's brackets are no link.
@@ -46,7 +47,7 @@ def interval(rows: pd.DataFrame, label: str, form: Callable[[float], str] = sign
     return pd.Series([text(*row) for row in figures], rows.index, dtype=object)
 
 
-def tested(rows: pd.DataFrame, label: str = "gain", form: Callable[[float], str] = signed) -> pd.Series:
+def with_p(rows: pd.DataFrame, label: str = "gain", form: Callable[[float], str] = signed) -> pd.Series:
     """The same, with the p-value."""
     tails = ["" if np.isnan(p) else f", p {chance(p)}" for p in rows["p_value"]]
     texts = [text and text + tail for text, tail in zip(interval(rows, label, form), tails, strict=True)]
@@ -74,4 +75,4 @@ def dot_plot(axes: "Axes", rows: pd.DataFrame, label: str, down: str, colour: st
     axes.set_yticks(range(len(names)), map(str, names))
     axes.set_ylim(len(names) - 0.5, -0.5)
     if colour:
-        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=min(len(groups), 2), frameon=False)
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=1 if len(groups) > 2 else 2, frameon=False)

@@ -7,7 +7,7 @@ from . import lookbacks
 from .lab import Lab, Stored, Tables
 from .lookbacks import BUDGET, WEEK
 from .pairing import pairs_of
-from .showing import dot_plot, interval, table, tested
+from .showing import dot_plot, interval, table, with_p
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -40,7 +40,7 @@ def blocks(stored: Stored) -> dict[str, str]:
         "Skill, states held out": interval(unseen, "skill"),
     }
     columns |= {
-        f"Held out, 7 days: gain over {label}": tested(rows).reindex(seen.index) for label, rows in gains.items()
+        f"Held out, 7 days: gain over {label}": with_p(rows).reindex(seen.index) for label, rows in gains.items()
     }
     return lookbacks.blocks(stored, SUITE, MODELS) | {"held-out": table(columns)}
 

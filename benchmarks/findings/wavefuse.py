@@ -4,16 +4,15 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from leaderboard.errors import ModelError
 from leaderboard.protocol.suite import BASELINES
 from leaderboard.protocol.task import Budget
 from leaderboard.results.formats import number
 
 from . import levels
 from .crossing import crossed
-from .lab import PUBLISHED_SIZES, Lab, Stored, Tables
+from .lab import PUBLISHED_SIZES, Lab, Stored, Tables, require
 from .pairing import ALL, as_penalty, pairs
-from .showing import dot_plot, interval, share, shown, table, tested
+from .showing import dot_plot, interval, share, shown, table, with_p
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -25,8 +24,7 @@ BUDGET = Budget(trials=1, seeds=3, steps=1300, width=128)  # the paper's 50 pass
 
 def measure(lab: Lab) -> Tables:
     run = lab.evaluate(SUITE, dict.fromkeys([MODEL, PLAIN], SIZES), BUDGET)
-    if MODEL in run.failures:
-        raise ModelError(f"{MODEL} failed: {run.failures[MODEL]}")
+    require(run, MODEL)
     forecasts = crossed(run, MODEL, lab.jobs)
     gates, fifths = levels.gates(forecasts, run.series)
     return {
@@ -39,7 +37,8 @@ def measure(lab: Lab) -> Tables:
 
 
 def blocks(stored: Stored) -> dict[str, str]:
-    cells, gates = _cells(stored), stored.tables["gates"]
+    fifths = stored.tables["gate-fifths"].pivot(index=levels.CELL, columns="fifth", values="gate")
+    cells, gates = _cells(stored), stored.tables["gates"].join(fifths, on=levels.CELL)
     denoised = cells[cells["inputs"] != "none"]
     causal = stored.rows("pairs", model=MODEL, horizon=ALL, against=[*BASELINES, PLAIN])
     return {
@@ -49,7 +48,7 @@ def blocks(stored: Stored) -> dict[str, str]:
                 "MAE": shown(cells["mae_level"], number),
                 "R²": shown(cells["r2_level"], "{:.3f}".format),
                 "Direction": interval(cells, "direction", share),
-                "Gain over persistence": tested(_skills(stored, cells)),
+                "Gain over persistence": with_p(_skills(stored, cells)),
             },
             names=3,
         ),
@@ -61,15 +60,16 @@ def blocks(stored: Stored) -> dict[str, str]:
             },
             names=3,
         ),
-        "causal": table({"Against": causal["against"], f"Gain of {MODEL}": tested(causal)}),
+        "causal": table({"Against": causal["against"], f"Gain of {MODEL}": with_p(causal)}),
         "gate": table(
             {
                 "Inputs": gates["inputs"],
                 "Trained on": gates["target"],
-                "Mean weight": shown(gates["gate"], "{:.3f}".format),
-                "Its sd within a fit": shown(gates["gate_sd"], "{:.4f}".format),
+                "Weight, calmest fifth": shown(gates[1], "{:.3f}".format),
+                "Most turbulent fifth": shown(gates[levels.FIFTHS], "{:.3f}".format),
                 "Rank correlation with volatility": interval(gates, "correlation", "{:+.2f}".format),
                 "The same within fits": interval(gates, "within", "{:+.2f}".format),
+                "Fits in which it rises": gates["fits_rising"].astype(str) + " of " + gates["fits"].astype(str),
             },
             names=2,
         ),
@@ -81,7 +81,7 @@ def draw(figure: "Figure", stored: Stored) -> None:
     left, right = figure.subplots(1, 2)
     cells = _cells(stored)
     labels = {
-        "cell": cells["inputs"] + " inputs, " + cells["target"] + " target",
+        "cell": cells["inputs"].replace("none", "raw") + " inputs, " + cells["target"] + " target",
         "colour": "scored on " + cells["scored_on"] + " closes",
     }
     dot_plot(left, _skills(stored, cells).assign(**labels), "gain", "cell", "colour")
@@ -90,7 +90,7 @@ def draw(figure: "Figure", stored: Stored) -> None:
         right.plot(rows["fifth"], rows["gate"], "o-" if target == "raw" else "s--", label=f"{inputs}, {target}")
     right.set(xlabel="fifth of the origins, from calm to turbulent", ylabel="weight of the spectral branch")
     right.set(xticks=range(1, levels.FIFTHS + 1), ylim=(0, 1))
-    right.legend(ncols=3, frameon=False)
+    right.legend(title="inputs, target", ncols=2, frameon=False)
 
 
 def _cells(stored: Stored) -> pd.DataFrame:
@@ -119,4 +119,4 @@ def _skills(stored: Stored, cells: pd.DataFrame) -> pd.DataFrame:
 
 
 def _penalties(stored: Stored, cells: pd.DataFrame, against: list[str]) -> pd.Series:
-    return tested(as_penalty(_pairs(stored, cells, against)), "penalty")
+    return with_p(as_penalty(_pairs(stored, cells, against)), "penalty")

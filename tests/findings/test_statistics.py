@@ -49,7 +49,8 @@ def volatility(series):
 def test_a_level_starts_from_the_very_closes_that_the_network_reads(inputs):
     series = SERIES["a"]
     read = WaveletInputs(series.view(0, 400), WaveletSettings("log", (), inputs), 1)(series)[1:, 0]
-    assert np.corrcoef(read, np.diff(log_closes(series, inputs, 400)))[0, 1] > 1 - 1e-9
+    unclipped = np.abs(read) < 10
+    assert np.corrcoef(read[unclipped], np.diff(log_closes(series, inputs, 400))[unclipped])[0, 1] > 1 - 1e-9
 
 
 def test_only_the_offline_closes_depend_on_later_rows():
@@ -71,7 +72,7 @@ def test_a_forecast_that_goes_half_way_has_half_the_error_and_every_direction():
     half = forecasts("endpoint", lambda rows: (rows["raw_now"] + rows["raw_next"]) / 2)
     table = pd.concat([half, forecasts("none", persistence)], ignore_index=True)
     scores = levels.accuracy(table, SERIES).query("series == 'all' and scored_on == 'raw'").set_index("inputs")
-    assert scores["direction"].to_dict() == {"endpoint": 1, "none": 0.5}
+    assert scores["direction"].to_dict() == pytest.approx({"endpoint": 1, "none": 0.5})
     moves = np.mean([np.abs(np.diff(one.values))[ORIGINS].mean() for one in SERIES.values()])
     assert scores["mae_level"].to_dict() == pytest.approx({"endpoint": moves / 2, "none": moves})
     tests = pairing.as_penalty(levels.level_pairs(table, SERIES)).set_index(["model", "against"])
@@ -90,6 +91,7 @@ def test_a_gate_that_follows_volatility_is_told_from_noise_and_from_one_that_mov
     found, fifths = levels.gates(table, SERIES)
     found = found.set_index("inputs")
     assert found.loc["follows", ["correlation", "within"]].tolist() == pytest.approx([1, 1])
+    assert found.loc["follows", ["fits", "fits_rising"]].tolist() == [12, 12]
     assert found.loc["noise", "correlation_low"] < 0 < found.loc["noise", "correlation_high"]
     assert found.loc["refits", "correlation"] > 0.2
     assert found.loc["refits", "within"] == 0
