@@ -7,7 +7,7 @@ folder or ranked.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -59,7 +59,7 @@ def crossed(run: Run, model: str, jobs: int | None) -> pd.DataFrame:
         for seed in record.seeds
     ]
     stacks = len(fits) if record.device == "cpu" else -(-len(fits) // LARGEST_STACK)
-    settings = vars(run.manifest.task) | {"device": record.device}
+    settings: dict[str, Any] = vars(run.manifest.task) | {"device": record.device}
     with Pool(jobs) as pool:
         work = [
             pool.submit("torch", _forecasts, LevelTask(**settings, inputs=inputs, target=target), record.params, stack)

@@ -8,7 +8,7 @@ import pandas as pd
 from leaderboard import Run
 
 from . import lookbacks
-from .lab import Lab, Stored, Tables, stacked
+from .lab import Lab, LineUp, Stored, Tables, stacked
 from .lookbacks import BUDGET, WEEK
 from .pairing import across, pairs_of
 from .showing import dot_plot, interval, share, shown, table, with_p
@@ -32,7 +32,7 @@ def measure(lab: Lab) -> Tables:
         "no-covariates": (BARE, [], None),
         "rate-alone": ("the rate alone", [LEAK], BARE),
     }
-    readers = {name: {} for name in lab.first_in_smoke(READERS)}
+    readers: LineUp = {name: {} for name in lab.first_in_smoke(READERS)}
     runs, without = {HONEST: run}, {}
     for variant, (label, covariates, twin) in variants.items():
         runs[label], without[label] = lab.evaluate(SUITE, readers, BUDGET, variant, covariates=covariates), twin

@@ -31,7 +31,7 @@ STRONGEST = 5
 
 
 def measure(lab: Lab) -> Tables:
-    models = {name: {} for name in ("mean", "last", *lab.first_in_smoke(TUNED))}
+    models: dict[str, leaderboard.Params] = {name: {} for name in ("mean", "last", *lab.first_in_smoke(TUNED))}
     run = lab.evaluate(SUITE, models | dict.fromkeys(lab.first_in_smoke(FUSED), dstnet.SIZES), BUDGET)
     tests = {label: leaderboard.backtest(run, **terms) for label, terms in TERMS.items()}
     honest = next(iter(tests.values()))

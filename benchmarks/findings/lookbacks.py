@@ -47,6 +47,7 @@ def measure(lab: Lab, run: Run, models: Sequence[str]) -> Tables:
 def blocks(stored: Stored, suite: str, models: Sequence[str]) -> dict[str, str]:
     chosen = stored.rows("lookbacks", chosen=True).set_index("model")
     best = stored.rows("lookbacks", best_in_hindsight=True).drop_duplicates("model").set_index("model")
+    regrets = with_p(stored.rows("hindsight", horizon=ALL).set_index("model"))
     week = stored.rows("pairs", horizon=WEEK, model=models, against=RIVALS)
     boards = stored.rows("boards", run=suite, model=[*RIVALS, *models], status="ok").set_index("model")
     errors = stored.rows("horizons", horizon=WEEK).set_index("model").loc[boards.index]
@@ -58,9 +59,7 @@ def blocks(stored: Stored, suite: str, models: Sequence[str]) -> dict[str, str]:
                 "Its test skill": shown(chosen["test_skill"], signed),
                 "Best in hindsight": best["lookback"],
                 "Its skill": shown(best["test_skill"], signed),
-                "Gain of hindsight": with_p(stored.rows("hindsight", horizon=ALL).set_index("model")).reindex(
-                    best.index
-                ),
+                "Gain of hindsight": regrets.reindex(best.index).where(best["lookback"] != chosen["lookback"]),
             }
         ),
         "week": grid(week, with_p(week), {"model": "Model"}, "against", "Gain over {}"),

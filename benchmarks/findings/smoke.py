@@ -1,6 +1,7 @@
 """A suite at a size that runs in seconds, and generated files that stand in for its data."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,22 +11,22 @@ from leaderboard.data.synthetic import simulate
 from leaderboard.protocol.task import Budget
 
 BUDGET = Budget(trials=1, seeds=2, steps=2, width=16)
-_SIZES = {"width": 8, "batch_size": 8}
+_SIZES = {"width": BUDGET.width, "batch_size": 8}
 _DAYS, _MINUTES = 600, 2400
 _COVARIATES = ("new_tests", "stringency_index", "people_fully_vaccinated", "total_boosters")
 
 
 def shrunk(suite: Suite) -> Suite:
     """Two series at most, one fit each, or two on a sliding window, and narrow networks."""
-    series = suite.series[:2]
+    series, longest = suite.series[:2], max(suite.horizons)
     names = [spec.name for spec in series]
     sliding = {"window": 400, "refit_every": 100} if suite.split.window else {"refit_every": "never"}
-    changes = {
+    changes: dict[str, Any] = {
         "series": [spec.model_dump() for spec in series],
         "start": None,
         "end": None,
         "lookbacks": (8, 16),
-        "split": {"validation_start": -40, "validation_folds": 1, "test_start": -160, **sliding},
+        "split": {"validation_start": -30 - longest, "validation_folds": 1, "test_start": -150 - longest, **sliding},
         "held_out": suite.held_out[:1],
         "tradable": [name for name in suite.tradable if name in names],
         "calendars": {},
