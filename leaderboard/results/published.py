@@ -10,10 +10,9 @@ import numpy as np
 import pandas as pd
 
 from leaderboard.arrays import Floats, digest
-from leaderboard.data.downloads import cache_folder
 from leaderboard.data.series import Series
+from leaderboard.disk import cache_folder, replacing
 from leaderboard.engine import registry, store
-from leaderboard.engine.cache import replacing
 from leaderboard.engine.manifest import Manifest
 from leaderboard.errors import InputError
 from leaderboard.protocol.loading import load_problem
