@@ -28,7 +28,7 @@ def evaluate(
     frame_or_suite: Subject,
     models: Models | None = None,
     *,
-    budget: str = "standard",
+    budget: str | Budget = "standard",
     trials: int | None = None,
     seeds: int | None = None,
     out: str | Path | None = None,
@@ -99,12 +99,12 @@ def list_suites() -> pd.DataFrame:
     return pd.DataFrame({"suite": name, "description": load_suite(name).description} for name in builtin_suites())
 
 
-def chosen_budget(name: str, trials: int | None, seeds: int | None) -> Budget:
-    """A named budget, with the counts that are not None in place of its own."""
-    if name not in BUDGETS:
-        raise unknown("budget", name, BUDGETS)
+def chosen_budget(budget: str | Budget, trials: int | None, seeds: int | None) -> Budget:
+    """A budget, or a named one, with the counts that are not None in place of its own."""
+    if isinstance(budget, str) and budget not in BUDGETS:
+        raise unknown("budget", budget, BUDGETS)
     counts = {label: count for label, count in [("trials", trials), ("seeds", seeds)] if count is not None}
     for label, count in counts.items():
         if not isinstance(count, int) or not 1 <= count <= 10_000:
             raise InputError(f"{label} must be a whole number from 1 to 10,000, not {count!r}.")
-    return replace(BUDGETS[name], **counts)
+    return replace(BUDGETS[budget] if isinstance(budget, str) else budget, **counts)

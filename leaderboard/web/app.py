@@ -17,18 +17,18 @@ from leaderboard.web.pages import PAGES, page, pinned, select
 from leaderboard.web.shelf import Shelf
 from leaderboard.web.view import View
 
-RUNS = Path("results", "runs")
 POLL_MS = 2000
 # Dash reads each of these from the environment unless it is told.
 _DEV_TOOLS = ("ui", "props_check", "serve_dev_bundles", "hot_reload")
 
 
-def create_app(runs: str | Path = RUNS, *, uploads: bool = False, hosts: Sequence[str] = LOOPBACK) -> Dash:
+def create_app(runs: str | Path | None = None, *, uploads: bool = False, hosts: Sequence[str] = LOOPBACK) -> Dash:
     """The leaderboard of a run folder, or of the runs in a folder. Its `server` is the WSGI application.
 
+    With no folder it shows results/runs, and after them the published runs.
     It answers only requests addressed to `hosts`, and changes no run unless `uploads` is on.
     """
-    shelf = Shelf(Path(runs))
+    shelf = Shelf(Path(runs)) if runs else Shelf.default()
     app = Dash(
         __name__,
         title="leaderboard",
