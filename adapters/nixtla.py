@@ -2,6 +2,7 @@
 
 import logging
 from abc import abstractmethod
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -21,7 +22,7 @@ from .neural.base import Encoder, NetworkAdapter
 logging.getLogger("lightning_fabric.utilities.seed").setLevel(logging.WARNING)
 
 
-class _PathNetwork(nn.Module):
+class PathNetwork(nn.Module):
     """Feeds a neuralforecast model the level less the origin's, and picks the horizons from its path."""
 
     def __init__(self, model: nn.Module, horizons: tuple[int, ...]) -> None:
@@ -34,11 +35,18 @@ class _PathNetwork(nn.Module):
         levels = windows[..., :1].cumsum(dim=1)
         levels = (levels - levels[:, -1:]) / windows.shape[1] ** 0.5
         variates = torch.cat([levels, windows[..., 1:]], dim=2)
-        path: Tensor = self.model({"insample_y": variates, "insample_mask": torch.ones_like(levels)})
-        return path[..., 0].index_select(1, self.steps)
+        return self.path(variates)[..., 0].index_select(1, self.steps)
+
+    def path(self, variates: Tensor) -> Tensor:
+        """Batch × steps × variates."""
+        absent = dict.fromkeys(("futr_exog", "hist_exog", "stat_exog"))
+        path: Tensor = self.model({"insample_y": variates, "insample_mask": torch.ones_like(variates), **absent})
+        return path
 
 
-class _Nixtla(NetworkAdapter):
+class Nixtla(NetworkAdapter):
+    path_network: ClassVar[type[PathNetwork]] = PathNetwork
+
     @abstractmethod
     def model(self, params: Params, channels: int, **common: Any) -> Any:
         """The neuralforecast model."""
@@ -51,10 +59,35 @@ class _Nixtla(NetworkAdapter):
             input_size=params["lookback"],
             random_seed=torch.initial_seed(),  # the constructor reseeds every global generator
         )
-        return _PathNetwork(model, task.horizons)
+        return self.path_network(model, task.horizons)
 
 
-class NBeats(_Nixtla):
+class Multivariate(NetworkAdapter):
+    """Reads the bar's shape and the covariates as further variates."""
+
+    reads = (*OHLCV, "covariates")
+
+    def encoder(self, past: Series, task: Task, params: Params) -> Encoder:
+        scale = spread(bar_shapes(past, task.transform)[1:])
+        scores = Standardiser.fitted(covariate_columns(past))
+        return lambda series, start: np.hstack(
+            [bar_shapes(series, task.transform)[start:] / scale, scores(covariate_columns(series)[start:])]
+        )
+
+
+class DLinear(Nixtla):
+    """One linear layer on the window's moving average, and one on the rest (neuralforecast)."""
+
+    defaults: ClassVar[Params] = {"lookback": 32, "learning_rate": 1e-2}
+
+    def widths(self, task: Task) -> Sequence[int]:
+        return ()
+
+    def model(self, params: Params, channels: int, **common: Any) -> Any:
+        return models.DLinear(**common)
+
+
+class NBeats(Nixtla):
     """N-BEATS with identity, trend and seasonality stacks (neuralforecast)."""
 
     defaults: ClassVar[Params] = {"lookback": 32, "width": 32, "learning_rate": 3e-3}
@@ -63,7 +96,7 @@ class NBeats(_Nixtla):
         return models.NBEATS(mlp_units=2 * [[params["width"]] * 2], **common)
 
 
-class PatchTST(_Nixtla):
+class PatchTST(Nixtla):
     """A transformer over patches of the window (neuralforecast)."""
 
     defaults: ClassVar[Params] = {"lookback": 32, "width": 16, "learning_rate": 3e-3}
@@ -84,18 +117,10 @@ class PatchTST(_Nixtla):
         )
 
 
-class ITransformer(_Nixtla):
+class ITransformer(Multivariate, Nixtla):
     """A transformer whose tokens are the series' channels (neuralforecast)."""
 
-    reads = (*OHLCV, "covariates")
     defaults: ClassVar[Params] = {"lookback": 32, "width": 16, "learning_rate": 3e-3}
-
-    def encoder(self, past: Series, task: Task, params: Params) -> Encoder:
-        scale = spread(bar_shapes(past, task.transform)[1:])
-        scores = Standardiser.fitted(covariate_columns(past))
-        return lambda series, start: np.hstack(
-            [bar_shapes(series, task.transform)[start:] / scale, scores(covariate_columns(series)[start:])]
-        )
 
     def model(self, params: Params, channels: int, **common: Any) -> Any:
         width = params["width"]

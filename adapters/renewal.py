@@ -3,7 +3,6 @@
 from typing import ClassVar
 
 import numpy as np
-from torch import nn
 
 from leaderboard.arrays import Floats
 from leaderboard.data.series import Series
@@ -13,8 +12,8 @@ from leaderboard.features.windows import trailing
 from leaderboard.protocol.adapter import Params
 from leaderboard.protocol.task import Task
 
-from .neural.base import Encoder, NetworkAdapter
-from .neural.recurrent import GRU
+from .neural.base import Encoder
+from .sequence import PlainGRU
 
 _DELAY, _WEEK = 7, 7  # rows
 
@@ -29,7 +28,7 @@ def log_renewal_ratio(counts: Floats) -> Floats:
     return np.where(np.arange(len(counts)) >= rows - 1, newer - older, np.nan)
 
 
-class RenewalGRU(NetworkAdapter):
+class RenewalGRU(PlainGRU):
     """A GRU on changes, covariates and the causal renewal ratio."""
 
     reads = ("close", "covariates")
@@ -41,6 +40,3 @@ class RenewalGRU(NetworkAdapter):
 
         changes, scores = super().encoder(past, task, params), Standardiser.fitted(others(past))
         return lambda series, start: np.hstack([changes(series, start), scores(others(series)[start:])])
-
-    def network(self, task: Task, params: Params, channels: int) -> nn.Module:
-        return nn.Sequential(GRU(channels, params["width"]), nn.Linear(params["width"], len(task.horizons)))

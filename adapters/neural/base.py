@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import torch
@@ -12,8 +12,9 @@ from torch import Tensor, nn
 
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
+from leaderboard.errors import ModelError
 from leaderboard.features.windows import chunks, spread, trailing, training_and_tail
-from leaderboard.protocol.adapter import Params, StackingAdapter
+from leaderboard.protocol.adapter import Adapter, Forecaster, Params, StackingAdapter
 from leaderboard.protocol.task import Task
 
 from .training import Member, Penalty, Recipe, train
@@ -25,30 +26,64 @@ Encoder = Callable[[Series, int], NDArray[np.floating[Any]]]
 """Gives a network's inputs from a row on, as rows × channels. Each row depends on no later one."""
 
 _LOSSES: dict[str, Penalty] = {"absolute": torch.abs, "squared": torch.square}
-_FIRST_GAIN = 0.05
+FIRST_GAIN = 0.05
 
 
-class NetworkAdapter(StackingAdapter):
-    """A network from a window of inputs, batch × lookback × channels, to batch × horizons."""
+def count(params: Params, name: str, default: int | None = None) -> int:
+    """A parameter that a suite may have set, and that must be a whole number above 0."""
+    value = params.get(name, default)
+    if type(value) is not int or value < 1:
+        raise ModelError(f"{name} must be a whole number above 0, not {value!r}")
+    return value
+
+
+class LoopAdapter(Adapter):
+    """What the training loop's models have in common: their search, and their recipe."""
 
     stochastic = True
+    settable: ClassVar[tuple[str, ...]] = ("batch_size", "patience")
 
     @abstractmethod
     def network(self, task: Task, params: Params, channels: int) -> nn.Module:
         """A new network. torch's generator is seeded for this fit."""
 
     def suggest(self, trial: "optuna.Trial", task: Task) -> Params:
-        return {
-            "lookback": trial.suggest_categorical("lookback", self.lookbacks(task)),
-            "width": trial.suggest_categorical("width", self.widths(task)),
-            "learning_rate": trial.suggest_float("learning_rate", 5e-4, 2e-2, log=True),
-        }
+        sizes = {"lookback": self.lookbacks(task), "width": self.widths(task)}
+        drawn = {name: trial.suggest_categorical(name, choices) for name, choices in sizes.items() if choices}
+        return {**drawn, "learning_rate": trial.suggest_float("learning_rate", 5e-4, 2e-2, log=True)}
 
     def lookbacks(self, task: Task) -> Sequence[int]:
         return task.lookbacks
 
     def widths(self, task: Task) -> Sequence[int]:
+        """None, for a network that has no width."""
         return [width for width in (16, 32, 64, 128) if width <= max(16, task.max_width)]
+
+    def training_loss(self, task: Task) -> Penalty:
+        return _LOSSES[task.loss]
+
+    def recipe(self, task: Task, params: Params) -> Recipe:
+        return Recipe(
+            lookback=count(params, "lookback"),
+            steps=task.max_steps,
+            batch_size=count(params, "batch_size", 64),
+            learning_rate=params["learning_rate"],
+            training_loss=self.training_loss(task),
+            tail_loss=_LOSSES[task.loss],
+            device=task.device,
+            patience=count(params, "patience", 6),
+        )
+
+    def seeded_network(self, task: Task, params: Params, channels: int, seed: int) -> "Gained":
+        torch.default_generator.manual_seed(seed)
+        return Gained(self.network(task, params, channels), len(task.horizons))
+
+
+class NetworkAdapter(LoopAdapter, StackingAdapter):
+    """A network from a window of inputs, batch × lookback × channels, to batch × horizons."""
+
+    windows_at_once: ClassVar[int] = 512
+    """In a forecast. It must be 1 for a network that mixes the windows of a batch."""
 
     def encoder(self, past: Series, task: Task, params: Params) -> Encoder:
         """Fit the inputs' scaling to `past`. By default they are the changes, at unit size."""
@@ -59,23 +94,11 @@ class NetworkAdapter(StackingAdapter):
         """How many first rows have inputs that are not fit to learn from."""
         return 1
 
-    def training_loss(self, task: Task) -> Penalty:
-        return _LOSSES[task.loss]
-
     def fit_many(
         self, pasts: Sequence[Series], task: Task, params: Params, seeds: Sequence[int]
-    ) -> Sequence["TrainedNetwork"]:
+    ) -> Sequence[Forecaster]:
+        recipe = self.recipe(task, params)
         fits = [self.prepared(past, task, params, seed) for past, seed in zip(pasts, seeds, strict=True)]
-        recipe = Recipe(
-            lookback=params["lookback"],
-            steps=task.max_steps,
-            batch_size=params.get("batch_size", 64),
-            learning_rate=params["learning_rate"],
-            training_loss=self.training_loss(task),
-            tail_loss=_LOSSES[task.loss],
-            device=task.device,
-            patience=params.get("patience", 6),
-        )
         # Series with different channels have networks of different shapes.
         for channels in {member.inputs.shape[1] for member, _ in fits}:
             train([member for member, _ in fits if member.inputs.shape[1] == channels], recipe)
@@ -83,17 +106,16 @@ class NetworkAdapter(StackingAdapter):
             torch.cuda.empty_cache()  # other workers share the GPU
         return [forecaster for _, forecaster in fits]
 
-    def prepared(self, past: Series, task: Task, params: Params, seed: int) -> tuple[Member, "TrainedNetwork"]:
+    def prepared(self, past: Series, task: Task, params: Params, seed: int) -> tuple[Member, Forecaster]:
         """One fit before its training: what the loop needs, and the forecaster that shares its network."""
         training, tail = training_and_tail(past, task, first=self.burn_in(past, params) + params["lookback"] - 1)
         encode, labels = self.encoder(past, task, params), task.labels(past)
         inputs = encode(past, 0).astype(np.float32, copy=False)
-        torch.default_generator.manual_seed(seed)
-        network = Gained(self.network(task, params, inputs.shape[1]), len(task.horizons))
+        network = self.seeded_network(task, params, inputs.shape[1], seed)
         member = Member(network, inputs, (labels / spread(labels)).astype(np.float32), training, tail, seed)
         # A target that never moved has no size to scale by, and its forecast is no change.
         scale = spread(labels) * labels.any(axis=0)
-        return member, TrainedNetwork(network, encode, params["lookback"], scale, past.times[0])
+        return member, TrainedNetwork(network, encode, params["lookback"], scale, past.times[0], self.windows_at_once)
 
 
 class Gained(nn.Module):
@@ -102,7 +124,7 @@ class Gained(nn.Module):
     def __init__(self, body: nn.Module, horizons: int) -> None:
         super().__init__()
         self.body = body
-        self.gain = nn.Parameter(torch.full((horizons,), _FIRST_GAIN))
+        self.gain = nn.Parameter(torch.full((horizons,), FIRST_GAIN))
 
     def forward(self, windows: Tensor) -> Tensor:
         output: Tensor = self.body(windows) * self.gain
@@ -117,7 +139,8 @@ class TrainedNetwork:
     encode: Encoder
     lookback: int
     scale: Floats
-    first_time: np.datetime64
+    first_time: np.datetime64 | None = None  # of the rows that it learned from
+    windows_at_once: int = NetworkAdapter.windows_at_once
 
     def predict(self, history: Series, origins: Rows) -> Floats:
         return self._apply(self.network, history, origins) * self.scale
@@ -129,10 +152,12 @@ class TrainedNetwork:
 
     def _apply(self, function: Callable[[Tensor], Tensor], history: Series, origins: Rows) -> Floats:
         # Running totals such as OBV must start at the row at which they started in training.
-        first = int(np.searchsorted(history.times, self.first_time))
+        first = 0 if self.first_time is None else int(np.searchsorted(history.times, self.first_time))
         start = max(first, origins.min() + 1 - self.lookback)
         inputs = self.encode(history.view(first, len(history)), start - first)
         windows = trailing(inputs.astype(np.float32, copy=False), self.lookback)
         with torch.inference_mode():
-            outputs = [function(torch.from_numpy(windows[chunk - start])) for chunk in chunks(origins, 512)]
+            outputs = [
+                function(torch.from_numpy(windows[rows - start])) for rows in chunks(origins, self.windows_at_once)
+            ]
         return torch.cat(outputs).double().numpy()

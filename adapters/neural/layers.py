@@ -1,4 +1,4 @@
-"""Layers that WaVeFuse and DSTNet share."""
+"""Layers that several networks share."""
 
 import torch
 from torch import Tensor, nn
@@ -61,18 +61,28 @@ class SoftmaxPooling(nn.Module):
         return (torch.softmax(self.score(tokens), dim=1) * tokens).sum(dim=1)
 
 
+class Convolution(nn.Module):
+    """Kernel 3 along the steps, unpadded, then ReLU."""
+
+    def __init__(self, channels: int, width: int) -> None:
+        super().__init__()
+        self.filters = nn.Linear(3 * channels, width)  # on three shifted views: quicker than Conv1d, and stacks
+
+    def forward(self, steps: Tensor) -> Tensor:
+        return functional.relu(self.filters(torch.cat([steps[:, :-2], steps[:, 1:-1], steps[:, 2:]], dim=2)))
+
+
 class ConvBiLSTM(nn.Module):
     """The time branch: a convolution of kernel 3, two BiLSTMs and a dense layer of half the width."""
 
     def __init__(self, channels: int, width: int) -> None:
         super().__init__()
-        self.convolution = nn.Linear(3 * channels, width)  # on three shifted views: quicker than Conv1d, and stacks
+        self.convolution = Convolution(channels, width)
         self.first, self.second = BiLSTM(width, width // 2), BiLSTM(width, width)
         self.dense = nn.Linear(2 * width, width // 2)
 
     def forward(self, bars: Tensor) -> Tensor:
-        local = functional.relu(self.convolution(torch.cat([bars[:, :-2], bars[:, 1:-1], bars[:, 2:]], dim=2)))
-        return functional.relu(self.dense(self.second.final_states(self.first(local))))
+        return functional.relu(self.dense(self.second.final_states(self.first(self.convolution(bars)))))
 
 
 class Gate(nn.Module):

@@ -7,16 +7,44 @@ from torch.nn import functional
 from .stack import STACKED
 
 
-class BiLSTM(nn.Module):
-    """Batch × steps × inputs to batch × steps × (forward states, backward states)."""
+class LSTM(nn.Module):
+    """Batch × steps × inputs to batch × steps × states."""
+
+    _DIRECTIONS: tuple[str, ...] = ("l0",)  # as the names of torch's weights end
 
     def __init__(self, inputs: int, width: int) -> None:
         super().__init__()
-        self.lstm = nn.LSTM(inputs, width, batch_first=True, bidirectional=True)
+        self.lstm = nn.LSTM(inputs, width, batch_first=True, bidirectional=len(self._DIRECTIONS) == 2)
 
     def forward(self, sequence: Tensor) -> Tensor:
         states: Tensor = self._unrolled(sequence) if STACKED.get() else self.lstm(sequence)[0]
         return states
+
+    def _unrolled(self, sequence: Tensor) -> Tensor:
+        return self._states(sequence[None])[0]
+
+    def _states(self, sequences: Tensor) -> Tensor:
+        """A sequence for each direction. They advance together, and the inputs' share of every step is one product."""
+
+        def each(name: str) -> Tensor:
+            return torch.stack([getattr(self.lstm, f"{name}_{direction}") for direction in self._DIRECTIONS])
+
+        driven = torch.einsum("dbti,dgi->tdbg", sequences, each("weight_ih"))
+        recurrent, width = each("weight_hh").transpose(1, 2), self.lstm.hidden_size
+        states: list[Tensor] = []
+        cell: Tensor | float = 0.0
+        for drive in (driven + (each("bias_ih") + each("bias_hh"))[:, None]).unbind():
+            gates = drive + states[-1] @ recurrent if states else drive
+            enter, forget, _, leave = gates.sigmoid().chunk(4, dim=2)
+            cell = forget * cell + enter * gates[..., 2 * width : 3 * width].tanh()
+            states.append(leave * cell.tanh())
+        return torch.stack(states, dim=2)
+
+
+class BiLSTM(LSTM):
+    """Batch × steps × inputs to batch × steps × (forward states, backward states)."""
+
+    _DIRECTIONS = ("l0", "l0_reverse")
 
     def final_states(self, sequence: Tensor) -> Tensor:
         """Where each direction ends."""
@@ -24,21 +52,7 @@ class BiLSTM(nn.Module):
         return torch.cat([forward[:, -1], backward[:, 0]], dim=1)
 
     def _unrolled(self, sequence: Tensor) -> Tensor:
-        """Both directions advance together, and the inputs' share of every step is one product."""
-
-        def both(name: str) -> Tensor:
-            return torch.stack([getattr(self.lstm, f"{name}_l0"), getattr(self.lstm, f"{name}_l0_reverse")])
-
-        driven = torch.einsum("dbti,dgi->tdbg", torch.stack([sequence, sequence.flip(1)]), both("weight_ih"))
-        recurrent, width = both("weight_hh").transpose(1, 2), self.lstm.hidden_size
-        states: list[Tensor] = []
-        cell: Tensor | float = 0.0
-        for drive in (driven + (both("bias_ih") + both("bias_hh"))[:, None]).unbind():
-            gates = drive + states[-1] @ recurrent if states else drive
-            enter, forget, _, leave = gates.sigmoid().chunk(4, dim=2)
-            cell = forget * cell + enter * gates[..., 2 * width : 3 * width].tanh()
-            states.append(leave * cell.tanh())
-        forward, backward = torch.stack(states, dim=2)
+        forward, backward = self._states(torch.stack([sequence, sequence.flip(1)]))
         return torch.cat([forward, backward.flip(1)], dim=2)
 
 

@@ -1,0 +1,70 @@
+"""One GRU for many series, each in the unit of its own recent changes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from leaderboard.arrays import Floats, Rows
+from leaderboard.data.series import Series
+from leaderboard.features.pooling import Share, running_scale, shares, unit_changes
+from leaderboard.features.windows import spread
+from leaderboard.protocol.adapter import Params, PooledAdapter
+from leaderboard.protocol.task import Task
+
+from .neural.base import TrainedNetwork
+from .neural.training import Member, train
+from .sequence import GRULayers
+
+
+@dataclass(frozen=True)
+class PooledNetwork:
+    """Holds nothing of any one series, so it serves those that it never saw."""
+
+    in_units: TrainedNetwork
+    task: Task
+
+    def predict(self, history: Series, origins: Rows) -> Floats:
+        return self.in_units.predict(history, origins) * running_scale(history, self.task)[origins, None]
+
+
+class PooledGRU(GRULayers, PooledAdapter):
+    """One GRU fitted on the changes of all series."""
+
+    def fit_pooled(self, pasts: Sequence[Series], task: Task, params: Params, seed: int) -> PooledNetwork:
+        recipe = self.recipe(task, params)
+        member, forecaster = self.prepared(pasts, task, params, seed)
+        train([member], recipe)
+        return forecaster
+
+    def prepared(self, pasts: Sequence[Series], task: Task, params: Params, seed: int) -> tuple[Member, PooledNetwork]:
+        """The series end to end as one member. No row is drawn whose window would reach the series before."""
+
+        def encode(series: Series, start: int) -> Floats:
+            return unit_changes(series, task)[start:, None]
+
+        parts = _with_one_tail(shares(pasts, task, first=params["lookback"]), max(task.horizons))
+        starts = np.cumsum([0, *(len(part.labels) for part in parts[:-1])])
+        labels = np.concatenate([part.labels for part in parts])
+        network = self.seeded_network(task, params, 1, seed)
+        member = Member(
+            network,
+            np.concatenate([encode(part.past, 0)[: len(part.labels)] for part in parts], dtype=np.float32),
+            (labels / spread(labels)).astype(np.float32),
+            np.concatenate([start + part.training for start, part in zip(starts, parts, strict=True)]),
+            np.concatenate([start + part.tail for start, part in zip(starts, parts, strict=True)]),
+            seed,
+        )
+        scale = spread(labels) * labels.any(axis=0)
+        return member, PooledNetwork(TrainedNetwork(network, encode, params["lookback"], scale), task)
+
+
+def _with_one_tail(parts: Sequence[Share], reach: int) -> list[Share]:
+    """Start every tail at one time, by which all training labels end: series move together."""
+    labelled = [np.arange(part.training[0], len(part.labels)) for part in parts]
+    times = np.sort(np.concatenate([part.past.times[rows] for part, rows in zip(parts, labelled, strict=True)]))
+    start = times[-sum(len(part.tail) for part in parts)]
+    return [
+        replace(part, training=rows[part.past.times[rows + reach] <= start], tail=rows[part.past.times[rows] >= start])
+        for part, rows in zip(parts, labelled, strict=True)
+    ]
