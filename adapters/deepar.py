@@ -114,6 +114,7 @@ class DeepAR(NetworkAdapter):
         # The network's output is already the loss, so nothing is to be taken from it.
         member = Member(network, inputs, np.zeros_like(inputs), training + reach, tail + reach, seed)
         # Each step's draws are the middles of equally likely strata, in the order of a scrambled Sobol sequence.
-        order = SobolEngine(reach, scramble=True, seed=seed).draw(_PATHS // 2).numpy().argsort(axis=0).argsort(axis=0)
+        sobol = SobolEngine(reach, scramble=True, seed=seed)  # type: ignore[no-untyped-call]
+        order = sobol.draw(_PATHS // 2).numpy().argsort(axis=0).argsort(axis=0)
         uniforms = (2 * order + 0.5) / _PATHS
         return member, SampledPaths(network, task, params["lookback"], unit * bool(changes.any()), uniforms)

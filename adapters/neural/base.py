@@ -63,6 +63,8 @@ class LoopAdapter(Adapter):
         return _LOSSES[task.loss]
 
     def recipe(self, task: Task, params: Params) -> Recipe:
+        """Refuses sizes that make no sense, before any network is built."""
+        count(params, "width", 1)
         return Recipe(
             lookback=count(params, "lookback"),
             steps=task.max_steps,
