@@ -10,16 +10,22 @@ from torch import nn
 
 from leaderboard.data.synthetic import simulate
 from leaderboard.protocol.task import Task
+from leaderboard_adapters.deepar import DeepAR
 from leaderboard_adapters.dstnet import DSTNet
 from leaderboard_adapters.neural.layers import OwnDropout
 from leaderboard_adapters.neural.training import Member, Recipe, train
-from leaderboard_adapters.nixtla import ITransformer, NBeats, PatchTST
+from leaderboard_adapters.nixtla import DLinear, ITransformer, NBeats, PatchTST
+from leaderboard_adapters.nixtla_bridge import STACKABLE, NeuralForecast
+from leaderboard_adapters.pooled_gru import PooledGRU
 from leaderboard_adapters.renewal import RenewalGRU
+from leaderboard_adapters.sequence import ConvLSTM, PlainGRU, PlainLSTM, Transformer, WaveletRNN
 from leaderboard_adapters.tcn import DualTCN
 from leaderboard_adapters.wavefuse import WaVeFuse
 
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))]
 RECIPE = Recipe(8, 24, 16, 1e-2, torch.square, torch.abs, "cpu", patience=2)
+NETWORKS = [NBeats, PatchTST, ITransformer, DualTCN, WaVeFuse, DSTNet, RenewalGRU, DLinear]
+NETWORKS += [PlainLSTM, PlainGRU, ConvLSTM, WaveletRNN, Transformer, DeepAR, PooledGRU]
 
 
 @pytest.fixture(autouse=True)
@@ -27,19 +33,21 @@ def one_thread():
     torch.set_num_threads(1)
 
 
-def members_of(adapter):
+def members_of(adapter, **sizes):
     """Three fits of unequal length in float64, where rounding cannot hide a small dependence."""
-    params = {"lookback": RECIPE.lookback, "width": 8}
+    params = {"lookback": RECIPE.lookback} | sizes
     pasts = [simulate(f"member-{rows}", rows, strength=2).series for rows in (420, 300, 500)]
+    if adapter is PooledGRU:
+        pasts = [pasts[:1], pasts[1:], pasts]
     members = [adapter().prepared(past, Task((1, 3)), params, seed)[0] for seed, past in enumerate(pasts)]
     for member in members:
         member.network.double()
     return members
 
 
-def outputs_after_training(members, device):
+def outputs_after_training(members, device, **changes):
     members = copy.deepcopy(members)
-    train(members, replace(RECIPE, device=device))
+    train(members, replace(RECIPE, device=device, **changes))
     with torch.no_grad():
         return [
             member.network(torch.from_numpy(member.inputs[-40:]).double().unflatten(0, (5, 8))).numpy()
@@ -48,17 +56,28 @@ def outputs_after_training(members, device):
 
 
 @pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("adapter", [NBeats, PatchTST, ITransformer, DualTCN, WaVeFuse, DSTNet, RenewalGRU])
+@pytest.mark.parametrize("adapter", NETWORKS)
 def test_a_member_learns_in_a_stack_what_it_learns_alone_on_the_cpu(adapter, device):
-    members = members_of(adapter)
-    for member, stacked in zip(members, outputs_after_training(members, device), strict=True):
-        np.testing.assert_allclose(stacked, outputs_after_training([member], "cpu")[0], atol=1e-6)
+    assert_a_stack_changes_nothing(members_of(adapter, width=8), device)
 
 
 @pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("adapter", [PatchTST, WaVeFuse])
+@pytest.mark.parametrize("name", STACKABLE)
+def test_a_bridged_network_that_is_stacked_learns_what_it_learns_alone(name, device):
+    adapter = NeuralForecast.of(name)
+    sizes = {"width": 16} if adapter().widths(Task((1,))) else {}
+    assert_a_stack_changes_nothing(members_of(adapter, **sizes)[:2], device, steps=4)
+
+
+def assert_a_stack_changes_nothing(members, device, **changes):
+    for member, stacked in zip(members, outputs_after_training(members, device, **changes), strict=True):
+        np.testing.assert_allclose(stacked, outputs_after_training([member], "cpu", **changes)[0], atol=1e-6)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("adapter", [PatchTST, WaVeFuse, Transformer, DeepAR])
 def test_no_member_sees_the_rows_of_another(adapter, device):
-    members = members_of(adapter)
+    members = members_of(adapter, width=8)
     poisoned = [replace(member, inputs=member.inputs * np.nan, labels=member.labels * np.nan) for member in members]
     among_poisoned = outputs_after_training([poisoned[0], members[1], poisoned[2]], device)
     np.testing.assert_array_equal(among_poisoned[1], outputs_after_training(members, device)[1])
