@@ -1,0 +1,142 @@
+"""The weights of `ensemble` and `auto`, as functions of the validation forecasts alone."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from leaderboard.arrays import Floats
+from leaderboard.protocol.task import Task
+from leaderboard.scoring.blending import Weights
+from leaderboard.scoring.evidence import Gains, errors_and_statistics, evidence
+from leaderboard.scoring.losses import Losses
+from leaderboard.scoring.panel import Panel, SeriesPanel
+from leaderboard.scoring.verdict import best_baseline
+
+WORST_MEMBER = 1.1  # a member of `ensemble` has at most this much of the best one's loss
+NEAR_BEST = 0.75  # of the best model's gain, below which another adds nothing to `auto`
+_STEP = 0.1  # from the baseline towards a model
+_SHARES = np.linspace(0, 1, 11)
+_LEAST_WEIGHT = 0.05  # not worth a refit
+_CLEARLY = 2.5  # standard errors
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The weights of each series that gave evidence, and those of any other."""
+
+    own: Mapping[str, Weights]
+    suite_wide: Weights
+
+    def of(self, series: Iterable[str]) -> dict[str, Weights]:
+        return {name: dict(self.own.get(name, self.suite_wide)) for name in series}
+
+
+def ensemble(validation: Panel, learned: Sequence[str]) -> Choice:
+    """Equal weights for the learned models, without those that are far behind the best of them."""
+    losses = 1 - np.nan_to_num(Losses.of(_among(validation, learned)).skill)
+    kept = [model for model, loss in zip(learned, losses, strict=True) if loss <= WORST_MEMBER * losses.min()]
+    return Choice({}, dict.fromkeys(kept, 1 / len(kept)))
+
+
+def auto(validation: Panel, baselines: Sequence[str], tried: int) -> Choice:
+    """The best baseline, moved towards the best of the other models as far as the evidence goes.
+
+    `tried` counts those models' configurations that were scored on these rows, with every trial of their tuning.
+    """
+    task, rivals = validation.task, [model for model in validation.seeds if model not in baselines]
+    parts = [part for part in validation.parts if part.actual.any()]
+    if not parts:
+        return Choice({}, {baselines[0]: 1.0})
+    naive = best_baseline(Losses.of(_among(replace(validation, parts=tuple(parts)), baselines)), baselines)
+    contests = [_Contest.of(part, task, baselines, naive) for part in parts]
+    held = _challengers(contests, rivals, tried) if rivals else [{} for _ in contests]
+    own = {one.part.series.name: _completed(some, one.baseline) for one, some in zip(contests, held, strict=True)}
+    usual = {model: float(np.mean([some.get(model, 0) for some in held])) for model in rivals}
+    return Choice(own, _completed(usual if 2 * sum(map(bool, held)) >= len(held) else {}, naive))
+
+
+@dataclass(frozen=True)
+class _Contest:
+    """One series, and the baseline to beat in it."""
+
+    part: SeriesPanel
+    task: Task
+    baseline: str
+
+    @classmethod
+    def of(cls, part: SeriesPanel, task: Task, baselines: Sequence[str], usual: str) -> "_Contest":
+        """Against the suite's best baseline, unless another is clearly better in this series."""
+        contest = cls(part, task, usual)
+        gains = contest.gains([part.forecasts[name] for name in baselines])[-1]
+        best = int(gains.values.mean(axis=0).argmax())
+        return cls(part, task, baselines[best]) if errors_and_statistics([gains])[1][best] > _CLEARLY else contest
+
+    def gains(self, forecasts: Sequence[Floats], share: float = 1.0) -> list[Gains]:
+        """The log loss saved by moving this share of the way to each forecast: at the first horizon, then at all."""
+        base = self.part.forecasts[self.baseline]
+        blends = {str(index): base + share * (one - base) for index, one in enumerate([base, *forecasts])}
+        losses = Losses.of(Panel(self.task, (replace(self.part, forecasts=blends),), dict.fromkeys(blends, (0,))))
+        scopes = [losses.at_horizon(self.task.horizons[0]), losses][len(self.task.horizons) == 1 :]
+        found = []
+        for scope in scopes:
+            (part,) = scope.parts
+            ratios = part.log_ratios() / max(scope.cells, 1)
+            found.append(Gains(ratios[:, :1] - ratios[:, 1:], part.issued, part.matured[:, -1]))
+        return found
+
+
+def _challengers(contests: Sequence[_Contest], rivals: Sequence[str], tried: int) -> list[Weights]:
+    """For each series, the weight of each model that is no baseline."""
+    forecasts = [[one.part.forecasts[model] for model in rivals] for one in contests]
+    scopes = list(zip(*(one.gains(own, _STEP) for one, own in zip(contests, forecasts, strict=True)), strict=True))
+    support = np.max([evidence(steps, len(scopes) * max(tried, len(rivals))) for steps in scopes], axis=0)
+    held: list[Weights] = [{} for _ in contests]
+    if not len(chosen := np.flatnonzero(support.any(axis=1))):
+        return held
+    support = support[chosen]
+    gains, errors = np.stack([_best_gains(contests[index], forecasts[index]) for index in chosen], axis=1)
+    trust = _trust(gains[:, support.any(axis=0)], errors[:, support.any(axis=0)])[:, None]
+    merit = support * (trust * gains + (1 - trust) * gains.mean(axis=0)).clip(1e-12)
+    mixes = np.maximum(merit / merit.max(axis=1, keepdims=True) - NEAR_BEST, 0)
+    mixes /= mixes.sum(axis=1, keepdims=True)
+    curves = np.array(
+        [_curve(contests[index], forecasts[index], mix) for index, mix in zip(chosen, mixes, strict=True)]
+    )
+    shares = trust * _SHARES[curves.argmax(axis=1), None] + (1 - trust) * _SHARES[curves.mean(axis=0).argmax()]
+    for index, row in zip(chosen, shares * mixes * support, strict=True):
+        held[index] = {
+            model: weight for model, weight in zip(rivals, row.tolist(), strict=True) if weight >= _LEAST_WEIGHT
+        }
+    return held
+
+
+def _best_gains(contest: _Contest, forecasts: Sequence[Floats]) -> Floats:
+    """Each model's gain, whole or halved, whichever is more; and below that, its standard error."""
+    half, whole = (contest.gains(forecasts, share)[-1] for share in (0.5, 1.0))
+    best = np.where(whole.values.mean(axis=0) > half.values.mean(axis=0), whole.values, half.values)
+    return np.stack([best.mean(axis=0), errors_and_statistics([replace(whole, values=best)])[0]])
+
+
+def _trust(gains: Floats, errors: Floats) -> Floats:
+    """How far each series' own gains count against the suite's: more, the more the series really differ."""
+    noise = np.square(errors).mean(axis=1)
+    between = max(gains.var(axis=0, ddof=1).mean() - np.median(noise), 0) if len(gains) > 1 else 0
+    return np.asarray(between / (between + noise))
+
+
+def _curve(contest: _Contest, forecasts: Sequence[Floats], mix: Floats) -> Floats:
+    """The gain from each share of a mix of the models."""
+    base, mixed = contest.part.forecasts[contest.baseline], np.tensordot(mix, forecasts, axes=1)
+    return np.asarray(contest.gains([base + share * (mixed - base) for share in _SHARES])[-1].values.mean(axis=0))
+
+
+def _completed(held: Weights, baseline: str) -> Weights:
+    """The rest goes to the baseline. Weights are rounded, so that no machine's last digit makes a new attempt."""
+    percents = {model: int(100 * weight + 1e-6) for model, weight in held.items() if weight >= _LEAST_WEIGHT}
+    percents[baseline] = 100 - sum(percents.values())
+    return {model: percent / 100 for model, percent in percents.items() if percent}
+
+
+def _among(panel: Panel, models: Sequence[str]) -> Panel:
+    return replace(panel, seeds={model: panel.seeds[model] for model in models})
