@@ -1,4 +1,4 @@
-"""A combination's forecast. This imports no statistics, so that using stored weights stays quick."""
+"""What a combination is. This imports no statistics, so that using stored weights stays quick."""
 
 from collections.abc import Mapping
 
@@ -7,6 +7,7 @@ import numpy as np
 from leaderboard.arrays import Floats
 
 ENSEMBLE, AUTO = "ensemble", "auto"
+WORST_MEMBER = 1.1  # of the best loss on validation, beyond which a forecast has gone astray
 
 Weights = dict[str, float]
 """Each member's weight in one series. They sum to 1."""

@@ -7,13 +7,12 @@ import numpy as np
 
 from leaderboard.arrays import Floats
 from leaderboard.protocol.task import Task
-from leaderboard.scoring.blending import Weights
+from leaderboard.scoring.blending import WORST_MEMBER, Weights
 from leaderboard.scoring.evidence import Gains, errors_and_statistics, evidence
 from leaderboard.scoring.losses import Losses
 from leaderboard.scoring.panel import Panel, SeriesPanel
 from leaderboard.scoring.verdict import best_baseline
 
-WORST_MEMBER = 1.1  # a member of `ensemble` has at most this much of the best one's loss
 NEAR_BEST = 0.75  # of the best model's gain, below which another adds nothing to `auto`
 _STEP = 0.1  # from the baseline towards a model
 _SHARES = np.linspace(0, 1, 11)
@@ -34,7 +33,8 @@ class Choice:
 
 def ensemble(validation: Panel, learned: Sequence[str]) -> Choice:
     """Equal weights for the learned models, without those that are far behind the best of them."""
-    losses = 1 - np.nan_to_num(Losses.of(_among(validation, learned)).skill)
+    skills = Losses.of(_among(validation, learned)).skill if validation.parts else np.zeros(len(learned))
+    losses = 1 - np.nan_to_num(skills)
     kept = [model for model, loss in zip(learned, losses, strict=True) if loss <= WORST_MEMBER * losses.min()]
     return Choice({}, dict.fromkeys(kept, 1 / len(kept)))
 
@@ -52,8 +52,9 @@ def auto(validation: Panel, baselines: Sequence[str], tried: int) -> Choice:
     contests = [_Contest.of(part, task, baselines, naive) for part in parts]
     held = _challengers(contests, rivals, tried) if rivals else [{} for _ in contests]
     own = {one.part.series.name: _completed(some, one.baseline) for one, some in zip(contests, held, strict=True)}
-    usual = {model: float(np.mean([some.get(model, 0) for some in held])) for model in rivals}
-    return Choice(own, _completed(usual if 2 * sum(map(bool, held)) >= len(held) else {}, naive))
+    usual = {model: float(np.mean([some.get(model, 0) for some in own.values()])) for model in rivals}
+    moved = np.mean([not set(some).isdisjoint(rivals) for some in own.values()])
+    return Choice(own, _completed(usual if moved > 0.5 else {}, naive))
 
 
 @dataclass(frozen=True)
@@ -68,9 +69,12 @@ class _Contest:
     def of(cls, part: SeriesPanel, task: Task, baselines: Sequence[str], usual: str) -> "_Contest":
         """Against the suite's best baseline, unless another is clearly better in this series."""
         contest = cls(part, task, usual)
-        gains = contest.gains([part.forecasts[name] for name in baselines])[-1]
+        gains = contest.gains(contest.forecasts(baselines))[-1]
         best = int(gains.values.mean(axis=0).argmax())
         return cls(part, task, baselines[best]) if errors_and_statistics([gains])[1][best] > _CLEARLY else contest
+
+    def forecasts(self, models: Sequence[str]) -> list[Floats]:
+        return [self.part.forecasts[model] for model in models]
 
     def gains(self, forecasts: Sequence[Floats], share: float = 1.0) -> list[Gains]:
         """The log loss saved by moving this share of the way to each forecast: at the first horizon, then at all."""
@@ -88,46 +92,49 @@ class _Contest:
 
 def _challengers(contests: Sequence[_Contest], rivals: Sequence[str], tried: int) -> list[Weights]:
     """For each series, the weight of each model that is no baseline."""
-    forecasts = [[one.part.forecasts[model] for model in rivals] for one in contests]
-    scopes = list(zip(*(one.gains(own, _STEP) for one, own in zip(contests, forecasts, strict=True)), strict=True))
-    support = np.max([evidence(steps, len(scopes) * max(tried, len(rivals))) for steps in scopes], axis=0)
-    held: list[Weights] = [{} for _ in contests]
-    if not len(chosen := np.flatnonzero(support.any(axis=1))):
-        return held
-    support = support[chosen]
-    gains, errors = np.stack([_best_gains(contests[index], forecasts[index]) for index in chosen], axis=1)
-    trust = _trust(gains[:, support.any(axis=0)], errors[:, support.any(axis=0)])[:, None]
-    merit = support * (trust * gains + (1 - trust) * gains.mean(axis=0)).clip(1e-12)
+    steps = [one.gains(one.forecasts(rivals), _STEP) for one in contests]
+    support = evidence(list(zip(*steps, strict=True)), max(tried, len(rivals)))
+    weights = np.zeros((len(contests), len(rivals)))
+    if supported := [one for one, some in zip(contests, support, strict=True) if some]:
+        weights[support > 0] = support[support > 0, None] * _best_weights(supported, rivals)
+    return [dict(zip(rivals, row, strict=True)) for row in weights.tolist()]
+
+
+def _best_weights(contests: Sequence[_Contest], rivals: Sequence[str]) -> Floats:
+    """Series × models: a mix of those with the most gain, at the share that saves most loss.
+
+    Both are drawn towards what is best over all these series.
+    """
+    gains, errors = np.stack([_best_gains(one, rivals) for one in contests], axis=1)
+    trust = _trust(gains, errors)[:, None]
+    merit = (trust * gains + (1 - trust) * gains.mean(axis=0)).clip(1e-12)
     mixes = np.maximum(merit / merit.max(axis=1, keepdims=True) - NEAR_BEST, 0)
     mixes /= mixes.sum(axis=1, keepdims=True)
-    curves = np.array(
-        [_curve(contests[index], forecasts[index], mix) for index, mix in zip(chosen, mixes, strict=True)]
-    )
+    curves = np.array([_curve(one, rivals, mix) for one, mix in zip(contests, mixes, strict=True)])
     shares = trust * _SHARES[curves.argmax(axis=1), None] + (1 - trust) * _SHARES[curves.mean(axis=0).argmax()]
-    for index, row in zip(chosen, shares * mixes * support, strict=True):
-        held[index] = {
-            model: weight for model, weight in zip(rivals, row.tolist(), strict=True) if weight >= _LEAST_WEIGHT
-        }
-    return held
+    # Whatever the other series say, a mix that went astray in this one is not held in it.
+    safe = np.where(curves > -np.log(WORST_MEMBER), _SHARES, 0).max(axis=1, keepdims=True)
+    return np.asarray(np.minimum(shares, safe) * mixes)
 
 
-def _best_gains(contest: _Contest, forecasts: Sequence[Floats]) -> Floats:
+def _best_gains(contest: _Contest, rivals: Sequence[str]) -> Floats:
     """Each model's gain, whole or halved, whichever is more; and below that, its standard error."""
-    half, whole = (contest.gains(forecasts, share)[-1] for share in (0.5, 1.0))
+    half, whole = (contest.gains(contest.forecasts(rivals), share)[-1] for share in (0.5, 1.0))
     best = np.where(whole.values.mean(axis=0) > half.values.mean(axis=0), whole.values, half.values)
     return np.stack([best.mean(axis=0), errors_and_statistics([replace(whole, values=best)])[0]])
 
 
 def _trust(gains: Floats, errors: Floats) -> Floats:
     """How far each series' own gains count against the suite's: more, the more the series really differ."""
-    noise = np.square(errors).mean(axis=1)
-    between = max(gains.var(axis=0, ddof=1).mean() - np.median(noise), 0) if len(gains) > 1 else 0
+    leaders = np.unique(gains.argmax(axis=1))
+    noise = np.square(errors[:, leaders]).mean(axis=1)
+    between = max(gains[:, leaders].var(axis=0, ddof=1).mean() - np.median(noise), 0) if len(gains) > 1 else 0
     return np.asarray(between / (between + noise))
 
 
-def _curve(contest: _Contest, forecasts: Sequence[Floats], mix: Floats) -> Floats:
+def _curve(contest: _Contest, rivals: Sequence[str], mix: Floats) -> Floats:
     """The gain from each share of a mix of the models."""
-    base, mixed = contest.part.forecasts[contest.baseline], np.tensordot(mix, forecasts, axes=1)
+    base, mixed = contest.part.forecasts[contest.baseline], np.tensordot(mix, contest.forecasts(rivals), axes=1)
     return np.asarray(contest.gains([base + share * (mixed - base) for share in _SHARES])[-1].values.mean(axis=0))
 
 

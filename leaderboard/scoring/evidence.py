@@ -5,7 +5,7 @@ encompassing has about twice the statistic of a test of equal loss, and it is wh
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import logsumexp, ndtr, ndtri, stdtr
@@ -16,6 +16,8 @@ from leaderboard.scoring.sampling import SIZE, Calendar
 _ROUNDING = 1e-9  # of the loss
 _SHARES_INFORMED = np.array([0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 1.0])
 _SIZES = np.geomspace(0.1, 30, 24)  # of the statistic's mean, in a series where the model knows something
+_LIKELY = (0.5, 0.8)  # the chances at which a series starts to share the suite's evidence, and shares it fully
+_FLOOR = -2.0  # a lower statistic would pass for one of the widely spread large ones
 _SPREAD = 0.35  # of that mean between such series, as a share of it
 
 
@@ -49,25 +51,27 @@ def errors_and_statistics(gains: Sequence[Gains]) -> tuple[Floats, Floats]:
     return error, np.asarray(-ndtri(chance.clip(1e-200, 1 - 1e-15)))
 
 
-def evidence(gains: Sequence[Gains], chances: int) -> Floats:
-    """Series × figures, from 0 to 1: 0 unless the gain is significant after allowing for so many `chances`.
+def evidence(tests: Sequence[Sequence[Gains]], tried: int) -> Floats:
+    """For each series, from 0 to 1: 0 unless a gain is significant after allowing for all that was tried.
 
-    A series can earn it alone, or share in that of the suite as far as it resembles the series that gain.
+    Each test has the gains of every series. A series can earn evidence alone, or share in that of the suite as
+    far as it resembles the series that gain.
     """
-    errors, own = map(np.array, zip(*(errors_and_statistics([one]) for one in gains), strict=True))
-    if len(gains) == 1:
-        return _beyond_chance(own, chances)
+    own = np.hstack([[errors_and_statistics([one])[1] for one in gains] for gains in tests])  # series × figures
+    chances = len(tests) * tried
+    if len(own) == 1:
+        return _beyond_chance(own.max(axis=1), chances)
     # In units of their own noise, so that no series drowns the others. Series that move together count once.
-    alike = [
-        Gains(one.values / one.values.std(axis=0).clip(_ROUNDING), one.issued, one.matured)
-        for one, error in zip(gains, errors, strict=True)
-    ]
-    alone = _beyond_chance(own, 2 * chances * len(gains))
-    common = np.maximum(_beyond_chance(errors_and_statistics(alike)[1], 2 * chances), alone.max(axis=0))
-    for figure in np.flatnonzero(common):
-        shared = common[figure] * np.clip(3 * _informed(own[:, figure]) - 1.5, 0, 1)
-        alone[:, figure] = np.maximum(alone[:, figure], shared)
-    return alone
+    together = np.concatenate([errors_and_statistics([_standardised(one) for one in gains])[1] for gains in tests])
+    alone = _beyond_chance(own.max(axis=1), 2 * chances * len(own))
+    common = max(_beyond_chance(together, 2 * chances).max(), alone.max())
+    telling = own[:, np.square(own.clip(0)).sum(axis=0).argmax()]
+    likeness = np.interp(_informed(telling.clip(_FLOOR)), _LIKELY, (0, 1))
+    return np.asarray(np.maximum(alone, common * likeness))
+
+
+def _standardised(gains: Gains) -> Gains:
+    return replace(gains, values=gains.values / gains.values.std(axis=0).clip(_ROUNDING))
 
 
 def _beyond_chance(statistics: Floats, chances: int) -> Floats:
