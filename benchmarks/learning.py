@@ -1,7 +1,8 @@
 """Do the models learn? `python -m leaderboard_benchmarks.learning [--models a,b] [--budget B] [--out DIR]`.
 
 Each learned model must recover half of the Kalman filter's skill on a planted signal, and be at most 3% worse
-than `zero` on the validation folds of `indices`. Real test results play no part. Exit status 1 is a miss.
+than `zero` on the validation folds of `indices`. `auto` must get 80% of the best entry's skill on that signal.
+Real test results play no part. Exit status 1 is a miss.
 """
 
 import argparse
@@ -15,7 +16,9 @@ import leaderboard
 from leaderboard.data.synthetic import PLANTED_STRENGTH, simulate
 from leaderboard.protocol.target import skill
 from leaderboard.results import Run
+from leaderboard.scoring.blending import AUTO
 from leaderboard.scoring.panel import Panel
+from leaderboard_benchmarks.champion import LEAST_KEPT
 
 LEAST_RECOVERED, WORST_VALIDATION_SKILL = 0.5, -0.03
 
@@ -65,6 +68,10 @@ def main() -> None:
     met = (table["recovered"] >= LEAST_RECOVERED) & (table["indices validation"] >= WORST_VALIDATION_SKILL)
     print(f"Attainable skill on the planted signal: {attainable:.2%}")
     print(table.assign(met=met).to_string(float_format="{:.2%}".format))
+    skills = planted.board().set_index("model")["skill"]
+    if AUTO in skills:
+        print(f"{AUTO} gets {skills[AUTO] / skills.max():.1%} of the best entry's skill on the planted signal.")
+        met[AUTO] = skills[AUTO] >= LEAST_KEPT * skills.max()
     sys.exit(0 if met.all() else 1)
 
 

@@ -1,21 +1,55 @@
 """The board's columns that are not scores."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from leaderboard.engine.manifest import Manifest, ModelRecord
+from leaderboard.scoring.blending import ENSEMBLE, WORST_MEMBER, Weights
 from leaderboard.submissions.keeping import Entry
 
 RESCORED = "re-scored"
+_MOST_NAMED = 4
 
 
 def facts(manifest: Manifest, submissions: Mapping[str, Entry]) -> pd.DataFrame:
     """One row for each model that was run here, then for each submitted entry."""
-    rows = [_of_model(record) for record in manifest.models.values()]
+    rows = [
+        _of_model(record) | {"holds": holds(record, manifest.suite.baselines)} for record in manifest.models.values()
+    ]
     return pd.DataFrame(rows + [_of_entry(name, entry) for name, entry in submissions.items()])
+
+
+def holds(record: ModelRecord, baselines: Collection[str]) -> str | None:
+    """What a combination holds and why, in a sentence. None for any other model."""
+    if not record.members:
+        return None
+    series = list(record.members.values())
+    if record.name == ENSEMBLE:
+        return (
+            f"{record.name} is the mean of the learned models within {WORST_MEMBER - 1:.0%} of the best one's "
+            f"validation loss: {', '.join(series[0])}."
+        )
+    moved = [weights for weights in series if not set(weights) <= set(baselines)]
+    naive = " or ".join(dict.fromkeys(name for own in series if set(own) <= set(baselines) for name in own))
+    if not moved:
+        return f"{record.name} is {naive}, the best naive baseline on validation, where no model gave real evidence."
+    shares = _shares(moved) + " on average" * any(weights != moved[0] for weights in moved)
+    if not naive:
+        return f"{record.name} holds {shares}, because validation gave real evidence against the naive baselines."
+    return (
+        f"{record.name} holds {shares} in {len(moved)} of {len(series)} series, where validation gave real evidence, "
+        f"and is the naive {naive} elsewhere."
+    )
+
+
+def _shares(series: list[Weights]) -> str:
+    means = pd.DataFrame(series).fillna(0).mean().sort_values(ascending=False, kind="stable")
+    named = [f"{share:.0%} {name}" for name, share in means[means > 0.005].iloc[:_MOST_NAMED].items()]
+    rest = means.iloc[len(named) :].sum()
+    return ", ".join(named) + f" and {rest:.0%} others" * int(rest > 0.005)
 
 
 def _of_model(record: ModelRecord) -> dict[str, Any]:
@@ -45,4 +79,5 @@ def _of_entry(name: str, entry: Entry) -> dict[str, Any]:
         "pretrained": bool(header and header.model.pretrained),
         "reads": " ".join(header.model.reads if header else ()),
         "trust": RESCORED,
+        "holds": None,
     }

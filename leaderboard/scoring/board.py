@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from leaderboard.protocol.target import skill
+from leaderboard.scoring.blending import AUTO, ENSEMBLE
 from leaderboard.scoring.cautions import cautions
 from leaderboard.scoring.comparisons import tie_groups
 from leaderboard.scoring.flags import flags
@@ -41,6 +42,8 @@ def score(
     models = _verdicts(verified, judgement).assign(
         tie_group=tie_groups(verified), validation_skill=Losses.of(validation).skill if validation else np.nan
     )
+    # Their weights were fitted to those very rows.
+    models.loc[models["model"].isin([ENSEMBLE, AUTO]), "validation_skill"] = np.nan
     if panel.submitted:
         tries = judgement.configurations + _novel(panel) + unmatched
         submitted = _verdicts(losses, judge(losses, baselines, tries, exact=True))
@@ -51,6 +54,10 @@ def score(
     for more in (seed_models, means, interval_models, best_periods(losses, best)):
         models = models.merge(more, on="model")
     detectable = detectable_gain(panel, verified, best, judgement.configurations)
+    # What would be odd in a model is plain in an `auto` that stayed with the baselines.
+    naive = [name for name in baselines if name in panel.seeds]
+    stayed = AUTO in panel.seeds and all(part.twin(AUTO, naive) for part in panel.parts)
+    warnings = cautions(models[models["model"] != AUTO] if stayed else models, cells, trailing_mean, panel.submitted)
     summary = {
         "verdict": verdict_sentence(verified, judgement, baselines, detectable),
         "best_baseline": best if best in baselines else None,
@@ -64,7 +71,7 @@ def score(
         "models": models,
         "cells": cells,
         "seeds": seeds,
-        "warnings": pd.DataFrame({"text": list(cautions(models, cells, trailing_mean, panel.submitted))}, dtype=object),
+        "warnings": pd.DataFrame({"text": list(warnings)}, dtype=object),
         "summary": pd.DataFrame([summary]),
     }
 

@@ -9,16 +9,22 @@ from dash import html
 from leaderboard.arrays import format_time
 from leaderboard.engine.manifest import ModelRecord
 from leaderboard.results import model_figures as figures
-from leaderboard.web.blocks import METRIC_NAMES, Card, Node, command, facts, graph
+from leaderboard.results.facts import holds
+from leaderboard.web.blocks import METRIC_NAMES, Card, Node, command, facts, graph, table
 from leaderboard.web.grid import TRUST, figure_text, interval_text, marks, verdict_pill
 from leaderboard.web.view import Selection
+
+_MOST_SERIES = 20
 
 
 def cards(chosen: Selection) -> Iterator[Card]:
     model = chosen.model
     yield _summary(chosen, model)
+    record = chosen.manifest.models.get(model)
+    if record and record.members:
+        yield _members(chosen, record)
     yield from _forecasts(chosen, model)
-    if record := chosen.manifest.models.get(model):
+    if record and not record.members:
         yield from _tuning(chosen, record)
         yield from _attribution(chosen, record)
 
@@ -47,12 +53,37 @@ def _summary(chosen: Selection, model: str) -> Card:
     return Card("summary", model, TRUST[row.trust], html.Div(body), own)
 
 
+def _members(chosen: Selection, record: ModelRecord) -> Card:
+    weights = pd.DataFrame(
+        {"series": series, "model": model, "weight": weight}
+        for series, own in (record.members or {}).items()
+        if chosen.subset.series in (None, series)
+        for model, weight in own.items()
+    )
+    groups = list(weights.groupby("series", sort=False))
+    rows = (
+        [series, [_member(chosen, model, weight) for model, weight in zip(own["model"], own["weight"], strict=True)]]
+        for series, own in groups[:_MOST_SERIES]
+    )
+    more = f" The first {_MOST_SERIES} of {len(groups):,} series are listed." * (len(groups) > _MOST_SERIES)
+    explanation = (
+        f"{holds(record, chosen.manifest.suite.baselines)} Its validation skill would flatter it, so it has none."
+    )
+    return Card("members", "What it holds", explanation + more, table(["Series", "Weights"], rows), weights)
+
+
+def _member(chosen: Selection, model: str, weight: float) -> Node:
+    return html.Span(
+        [f"{weight:.0%}\N{NO-BREAK SPACE}", html.A(model, href=chosen.view.href("model", model=model)), "\N{EM SPACE}"]
+    )
+
+
 def _forecasts(chosen: Selection, model: str) -> Iterator[Card]:
     explorer, subset, task = chosen.explorer, chosen.subset, chosen.manifest.task
-    table = explorer.forecasts(model, subset)
-    series, horizon, seed = table["series"].iloc[0], table["horizon"].min(), table["seed"].min()
+    rows = explorer.forecasts(model, subset)
+    series, horizon, seed = rows["series"].iloc[0], rows["horizon"].min(), rows["seed"].min()
     cell = explorer.forecasts(model, replace(subset, series=series, horizon=horizon))
-    under = f", seed {seed}" if table["seed"].max() > seed else ""
+    under = f", seed {seed}" if rows["seed"].max() > seed else ""
     drawn = cell[cell["seed"] == seed]
     yield Card(
         "forecasts",
@@ -68,7 +99,7 @@ def _forecasts(chosen: Selection, model: str) -> Iterator[Card]:
         f"Four windows of {series}{under}",
         "The origins with the least, median and most loss over all horizons, and the wildest. "
         "Grey is what happened; blue is the forecast and its 80% band.",
-        html.Div([_window(name, rows) for name, rows in windows.groupby("window", sort=False)], className="windows"),
+        html.Div([_window(name, own) for name, own in windows.groupby("window", sort=False)], className="windows"),
         windows,
     )
     shares = explorer.calibration(model, subset)
