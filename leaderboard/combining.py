@@ -13,6 +13,7 @@ from leaderboard.data.series import Series
 from leaderboard.engine import store
 from leaderboard.engine.cache import Cache
 from leaderboard.engine.calls import Result
+from leaderboard.engine.lineup import groups
 from leaderboard.engine.manifest import Manifest, ModelRecord
 from leaderboard.errors import InputError, unknown
 from leaderboard.protocol.plan import PHASES, Phase
@@ -26,7 +27,6 @@ __all__ = ["add_combinations", "weighted_sum", "weights"]
 Members = dict[str, Weights]
 """The weights in each series."""
 
-_NAIVE = "leaderboard_adapters.naive:"  # starts the `code` of a guess that learns nothing
 _LACKING = {
     ENSEMBLE: "it needs a learned model that was run here, has a rank and is not pretrained",
     AUTO: "it needs a naive baseline that has a rank",
@@ -77,7 +77,8 @@ def _candidates(manifest: Manifest, name: str) -> dict[str, ModelRecord]:
     baselines = set(manifest.suite.baselines)
     if name == AUTO:
         return usable if baselines & set(usable) else {}
-    return {model: one for model, one in usable.items() if model not in baselines and not one.code.startswith(_NAIVE)}
+    naive = {*baselines, *groups(manifest.suite)["naive"]}
+    return {model: record for model, record in usable.items() if model not in naive}
 
 
 def _chosen(manifest: Manifest, name: str, validation: Panel) -> Members:
@@ -145,7 +146,6 @@ def _record(manifest: Manifest, name: str, members: Members, tables: dict[Phase,
         code=f"combination@{digest(members, [manifest.attempt(record).configuration for record in used])}",
         reads=list(dict.fromkeys(label for record in used for label in record.reads)),
         stochastic=any(record.stochastic for record in used),
-        pooled=any(record.pooled for record in used),
         members=members,
         seeds=max((record.seeds for record in used), key=len),
         tuning_time_s=sum(record.tuning_time_s for record in used),

@@ -33,8 +33,7 @@ class Choice:
 
 def ensemble(validation: Panel, learned: Sequence[str]) -> Choice:
     """Equal weights for the learned models, without those that are far behind the best of them."""
-    skills = Losses.of(_among(validation, learned)).skill if validation.parts else np.zeros(len(learned))
-    losses = 1 - np.nan_to_num(skills)
+    losses = 1 - np.nan_to_num(Losses.of(_among(validation, learned)).skill)
     kept = [model for model, loss in zip(learned, losses, strict=True) if loss <= WORST_MEMBER * losses.min()]
     return Choice({}, dict.fromkeys(kept, 1 / len(kept)))
 
