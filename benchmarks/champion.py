@@ -197,7 +197,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--series", type=int, default=200, help="in each world, shared out among its suites")
     parser.add_argument("--lightgbm", action="store_true")
-    parser.add_argument("--seed", default="fresh")
+    parser.add_argument("--seed", default="published")
     args = parser.parse_args()
     walks, signals, met = {}, {}, True
     for label, world in WORLDS.items():

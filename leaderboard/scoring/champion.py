@@ -8,13 +8,12 @@ import numpy as np
 from leaderboard.arrays import Floats
 from leaderboard.protocol.task import Task
 from leaderboard.scoring.blending import WORST_MEMBER, Weights
-from leaderboard.scoring.evidence import Gains, errors_and_statistics, evidence
+from leaderboard.scoring.evidence import STEP, Gains, Steps, evidence, standard_errors
 from leaderboard.scoring.losses import Losses
 from leaderboard.scoring.panel import Panel, SeriesPanel
 from leaderboard.scoring.verdict import best_baseline
 
 NEAR_BEST = 0.75  # of the best model's gain, below which another adds nothing to `auto`
-_STEP = 0.1  # from the baseline towards a model
 _SHARES = np.linspace(0, 1, 11)
 _LEAST_WEIGHT = 0.05  # not worth a refit
 _CLEARLY = 2.5  # standard errors
@@ -69,11 +68,16 @@ class _Contest:
         """Against the suite's best baseline, unless another is clearly better in this series."""
         contest = cls(part, task, usual)
         gains = contest.gains(contest.forecasts(baselines))[-1]
-        best = int(gains.values.mean(axis=0).argmax())
-        return cls(part, task, baselines[best]) if errors_and_statistics([gains])[1][best] > _CLEARLY else contest
+        means = gains.values.mean(axis=0)
+        best = int(means.argmax())
+        return cls(part, task, baselines[best]) if means[best] > _CLEARLY * standard_errors(gains)[best] else contest
 
     def forecasts(self, models: Sequence[str]) -> list[Floats]:
         return [self.part.forecasts[model] for model in models]
+
+    def steps(self, models: Sequence[str]) -> list[Steps]:
+        forecasts = self.forecasts(models)
+        return list(map(Steps.of, self.gains(forecasts, STEP), self.gains(forecasts)))
 
     def gains(self, forecasts: Sequence[Floats], share: float = 1.0) -> list[Gains]:
         """The log loss saved by moving this share of the way to each forecast: at the first horizon, then at all."""
@@ -91,7 +95,7 @@ class _Contest:
 
 def _challengers(contests: Sequence[_Contest], rivals: Sequence[str], tried: int) -> list[Weights]:
     """For each series, the weight of each model that is no baseline."""
-    steps = [one.gains(one.forecasts(rivals), _STEP) for one in contests]
+    steps = [one.steps(rivals) for one in contests]
     support = evidence(list(zip(*steps, strict=True)), max(tried, len(rivals)))
     weights = np.zeros((len(contests), len(rivals)))
     if supported := [one for one, some in zip(contests, support, strict=True) if some]:
@@ -120,7 +124,7 @@ def _best_gains(contest: _Contest, rivals: Sequence[str]) -> Floats:
     """Each model's gain, whole or halved, whichever is more; and below that, its standard error."""
     half, whole = (contest.gains(contest.forecasts(rivals), share)[-1] for share in (0.5, 1.0))
     best = np.where(whole.values.mean(axis=0) > half.values.mean(axis=0), whole.values, half.values)
-    return np.stack([best.mean(axis=0), errors_and_statistics([replace(whole, values=best)])[0]])
+    return np.stack([best.mean(axis=0), standard_errors(replace(whole, values=best))])
 
 
 def _trust(gains: Floats, errors: Floats) -> Floats:

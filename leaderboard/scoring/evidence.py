@@ -13,11 +13,13 @@ from scipy.special import logsumexp, ndtr, ndtri, stdtr
 from leaderboard.arrays import Floats, Times
 from leaderboard.scoring.sampling import SIZE, Calendar
 
+STEP = 0.1  # of the way from the baseline to a model
 _ROUNDING = 1e-9  # of the loss
+_LOWER_BAR = 0.85  # for the second statistic: to miss a signal costs far more than to follow a swing
 _SHARES_INFORMED = np.array([0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 1.0])
 _SIZES = np.geomspace(0.1, 30, 24)  # of the statistic's mean, in a series where the model knows something
 _LIKELY = (0.5, 0.8)  # the chances at which a series starts to share the suite's evidence, and shares it fully
-_FLOOR = -2.0  # a lower statistic would pass for one of the widely spread large ones
+_FLOOR = -2.0  # of a statistic: a lower one would pass for one of the widely spread large ones
 _SPREAD = 0.35  # of that mean between such series, as a share of it
 
 
@@ -30,48 +32,71 @@ class Gains:
     matured: Times
 
 
-class _Overlaps(Calendar):
-    """Where nothing can be forecast, gains depend on each other only through the outcomes that they share.
+@dataclass(frozen=True)
+class Steps(Gains):
+    """The gains of a small step towards each model, and their `noise`: what is left once the signal is used."""
 
-    Allowing for more, as a verdict does, would count a signal's own slow swings as noise.
+    noise: Floats
+
+    @classmethod
+    def of(cls, step: Gains, whole: Gains) -> "Steps":
+        """Each origin's gain is taken as a parabola in the share, and the noise is its slope at the best share."""
+        slope = step.values / STEP
+        bend = slope - whole.values
+        best = np.clip(slope.mean(axis=0) / (2 * bend.mean(axis=0)).clip(_ROUNDING), 0, 1)
+        return cls(slope, step.issued, step.matured, slope - 2 * best * bend)
+
+    def standardised(self) -> "Steps":
+        scale = self.values.std(axis=0).clip(_ROUNDING)
+        return replace(self, values=self.values / scale, noise=self.noise / scale)
+
+
+class _Calendar(Calendar):
+    def overlap_error(self, terms: Floats) -> Floats:
+        """Each figure's standard error, if terms depend on each other only through the outcomes that they share."""
+        return np.asarray(np.linalg.norm(self._overlaps(terms), axis=0))
+
+
+def standard_errors(gains: Gains) -> Floats:
+    """Of each figure's mean; infinite if the origins are too few."""
+    calendar = Calendar([gains.issued], [gains.matured])
+    return np.where(calendar.testable, calendar.error(calendar.terms([gains.values])) + _ROUNDING, np.inf)
+
+
+def statistics(steps: Sequence[Steps]) -> Floats:
+    """For each figure's mean over some series, a standard normal statistic; 0 if the origins are too few.
+
+    It is the lower of two. The first is right where nothing can be forecast. The second guards a series that
+    has lasting swings, which a useless model may follow by luck. It measures those in the noise alone: in the
+    gains themselves, it would count a true signal's swings against it.
     """
-
-    def error(self, terms: Floats) -> Floats:
-        if not self.testable:
-            return np.full(terms.shape[1], np.inf)
-        return np.asarray(np.linalg.norm(self._overlaps(terms), axis=0) + _ROUNDING)
-
-
-def errors_and_statistics(gains: Sequence[Gains]) -> tuple[Floats, Floats]:
-    """For each figure's mean over some series: its standard error, and a standard normal statistic."""
-    calendar = _Overlaps([one.issued for one in gains], [one.matured for one in gains])
-    terms = calendar.terms([one.values for one in gains]) / len(gains)
-    error = calendar.error(terms)
-    chance = stdtr(max(calendar.outcomes // 2, 1), -terms.sum(axis=0) / error)
-    return error, np.asarray(-ndtri(chance.clip(1e-200, 1 - 1e-15)))
+    calendar = _Calendar([one.issued for one in steps], [one.matured for one in steps])
+    terms, noise = calendar.terms([one.values for one in steps]), calendar.terms([one.noise for one in steps])
+    if not calendar.testable:
+        return np.zeros(terms.shape[1])
+    gain = terms.sum(axis=0)
+    chance = stdtr(calendar.outcomes // 2, -gain / (calendar.overlap_error(terms) + _ROUNDING))
+    guarded = gain / (_LOWER_BAR * calendar.error(noise) + _ROUNDING)
+    return np.asarray(np.minimum(-ndtri(chance.clip(1e-200)), guarded).clip(_FLOOR))
 
 
-def evidence(tests: Sequence[Sequence[Gains]], tried: int) -> Floats:
+def evidence(tests: Sequence[Sequence[Steps]], tried: int) -> Floats:
     """For each series, from 0 to 1: 0 unless a gain is significant after allowing for all that was tried.
 
     Each test has the gains of every series. A series can earn evidence alone, or share in that of the suite as
     far as it resembles the series that gain.
     """
-    own = np.hstack([[errors_and_statistics([one])[1] for one in gains] for gains in tests])  # series × figures
+    own = np.hstack([[statistics([one]) for one in gains] for gains in tests])  # series × figures
     chances = len(tests) * tried
     if len(own) == 1:
         return _beyond_chance(own.max(axis=1), chances)
     # In units of their own noise, so that no series drowns the others. Series that move together count once.
-    together = np.concatenate([errors_and_statistics([_standardised(one) for one in gains])[1] for gains in tests])
+    together = np.concatenate([statistics([one.standardised() for one in gains]) for gains in tests])
     alone = _beyond_chance(own.max(axis=1), 2 * chances * len(own))
     common = max(_beyond_chance(together, 2 * chances).max(), alone.max())
     telling = own[:, np.square(own.clip(0)).sum(axis=0).argmax()]
-    likeness = np.interp(_informed(telling.clip(_FLOOR)), _LIKELY, (0, 1))
+    likeness = np.interp(_informed(telling), _LIKELY, (0, 1))
     return np.asarray(np.maximum(alone, common * likeness))
-
-
-def _standardised(gains: Gains) -> Gains:
-    return replace(gains, values=gains.values / gains.values.std(axis=0).clip(_ROUNDING))
 
 
 def _beyond_chance(statistics: Floats, chances: int) -> Floats:

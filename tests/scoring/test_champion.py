@@ -42,6 +42,10 @@ def test_on_a_planted_signal_auto_gets_most_of_the_best_skill(label):
     assert found["auto"] >= LEAST_KEPT * found["best"] > 0.05
 
 
+def test_following_a_series_slow_swings_by_luck_is_mostly_no_evidence():
+    assert study(WORLDS["1 planted, blind rivals"], seeds("blind", 30))["left"].mean() < 0.5
+
+
 def test_in_a_mixed_suite_only_the_series_with_a_signal_leave_the_baseline():
     found = study(WORLDS["3 planted, 3 walks"], seeds("mixed", 5)).mean()
     assert found["signals left"] > 0.9
@@ -70,6 +74,14 @@ def test_a_model_that_is_right_but_too_bold_is_shrunk(panel_of, knowing):
     (held,) = weights(panel_of({"bold": knowing(1.5, 1.5)}))
     assert held["bold"] == pytest.approx(1 / 3, abs=0.1)
     assert sum(held.values()) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("loss", ["absolute", "squared"])
+@pytest.mark.parametrize(("share", "noise"), [(0.2, 0.2), (0.5, 0.1), (0.9, 0.3), (1, 0.01), (1, 0)])
+@pytest.mark.parametrize("start", [300, 700])
+def test_a_strong_model_is_held_whole(panel_of, knowing, share, noise, loss, start):
+    (held,) = weights(panel_of({"strong": knowing(share, noise)}, start=start, loss=loss), 80)
+    assert held["strong"] >= 0.9
 
 
 def test_each_series_gets_the_model_that_suits_it(panel_of, knowing):
