@@ -10,6 +10,7 @@ from leaderboard.audit.conformance import conformance
 from leaderboard.audit.models import ModelAudit
 from leaderboard.audit.runs import audit_run
 from leaderboard.audit.screening import screen_covariates
+from leaderboard.combining import add_combinations
 from leaderboard.engine import registry
 from leaderboard.engine.evaluation import Hardware, choose_device, run_plan
 from leaderboard.engine.lineup import Models, adapters, line_up
@@ -61,6 +62,7 @@ def evaluate(
         if audit:
             auditor = ModelAudit(plan, problem.series, jobs=jobs, device=manifest.device, time_limit_s=time_limit)
             audit_run(folder, manifest, auditor, chosen.models, progress)
+        add_combinations(folder, manifest)
     return Run(folder)
 
 

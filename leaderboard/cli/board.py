@@ -25,7 +25,7 @@ def print_board(run: Run, metric: str = "skill", form: str = "table") -> None:
     else:
         scored = board[board["status"] == "ok"]
         sentences = [*_legend(run, scored), *_inputs(scored), *_pooled(run), *_trust(scored), *_absent(run, board)]
-        sentences += [*run.manifest.notes, *run.warnings]
+        sentences += [*scored["holds"].dropna(), *run.manifest.notes, *run.warnings]
         where = [f"Stored in {run.folder}"] if form == "table" else []  # Markdown is for publishing
         print_text(_table(scored, metric_named(metric)), [*sentences, *where, "", run.verdict], form)
 

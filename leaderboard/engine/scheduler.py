@@ -132,7 +132,8 @@ class _Scheduler(Generic[T]):
         if self._cache and (changed := running.model.sources.changed_file()):
             raise ModelError(f"{changed.name} changed during the run; run it again")
         for index, result in zip(batch, results, strict=True):
-            if self._cache:
+            # A pretrained model's proposal names its weights, which may change while its code does not.
+            if self._cache and not result.facts.get("pretrained"):
                 # The key covers the files that the source leads to. Others were reached by a computed path or name.
                 traced = running.model.sources.files.values()
                 others = {path: content for path, content in result.files.items() if content not in traced}

@@ -24,6 +24,8 @@ def cards(chosen: Selection) -> Iterator[Card]:
         grid(chosen),
         in_order(chosen),
     )
+    if len(held := chosen.run.board()["holds"].dropna()):
+        yield Card("holds", "Combinations", "Chosen on the validation folds, never by this ranking.", bullets(held))
     seeds = chosen.explorer.seeds(chosen.subset)
     yield Card(
         "seeds",

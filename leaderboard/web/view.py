@@ -73,7 +73,7 @@ class Selection:
         """By default the whole run's best that was run here and is no baseline, whatever the filters."""
         board = self.run.board().query("status == 'ok'")
         board = board[board["trust"] != RESCORED]
-        rivals = board["model"][board["verdict"] != "baseline"]
+        rivals = board["model"][(board["verdict"] != "baseline") & board["holds"].isna()]
         return self.choice("model", self.models) or str([*rivals, *board["model"]][0])
 
     @property
