@@ -43,18 +43,44 @@ class Bands:
         if model in part.quantiles:
             yield from part.quantiles[model]
             return
-        forecast = part.forecasts[model]
-        earlier = [self._persistence]
+        scale = self._scale[-len(part.origins) :]
+        for level in self.scaled_errors(model):
+            yield part.forecasts[model] + scale * level
+
+    def scaled_errors(self, model: str) -> Iterator[Floats]:
+        """The quantiles of a model's errors, in units of `volatility`, shaped as those of `of`."""
+        part, earlier = self._part, [self._persistence]
         if validation := self._validation:
             # A submitted entry has no validation errors, unless it repeats a model that has. Persistence stands in.
             source = model if model in validation.forecasts else part.twin(model, validation.forecasts)
             earlier.append(validation.actual - (validation.forecasts[source][0] if source else 0))
-        errors = np.stack([np.vstack([*earlier, part.actual - seed]) for seed in forecast])
+        errors = np.stack([np.vstack([*earlier, part.actual - seed]) for seed in part.forecasts[model]])
         scaled = np.divide(errors, self._scale, out=np.zeros_like(errors), where=self._scale > 0)
         first = len(self._origins) - len(part.origins)
         quantiles, refresh = error_quantiles(scaled.transpose(0, 2, 1).copy(), self._origins, self._horizons, first)
         for level in quantiles.transpose(3, 1, 0, 2):
-            yield forecast + self._scale[first:] * level.take(refresh, axis=1)
+            yield level.take(refresh, axis=1)
+
+
+def errors_ahead(part: SeriesPanel, validation: SeriesPanel | None, task: Task, model: str, present: Series) -> Floats:
+    """Levels × horizons: what to add to a forecast from the last row of `present`, which may lie past the panels.
+
+    It is what `Bands` would add there, averaged over seeds, so only errors that had matured by then count.
+    """
+    row = min(int(np.searchsorted(part.series.times, present.times[-1], side="right")), len(part.series)) - 1
+
+    def before(whole: SeriesPanel) -> SeriesPanel:
+        known = whole.origins < row
+        forecasts = {model: whole.forecasts[model][:, known]}
+        return SeriesPanel(whole.series, whole.origins[known], whole.actual[known], forecasts)
+
+    # An origin's own error never bears on its quantiles, so zeros can hold its place.
+    tested, blank = before(part), [(0, 1), (0, 0)]
+    forecasts = {model: np.pad(tested.forecasts[model], [(0, 0), *blank])}
+    tested = SeriesPanel(part.series, np.append(tested.origins, row), np.pad(tested.actual, blank), forecasts)
+    earlier = before(validation) if validation and validation.origins[0] < row else None
+    scaled = [level[:, -1].mean(axis=0) for level in Bands(tested, earlier, task).scaled_errors(model)]
+    return np.asarray(volatility(present, task)[-1] * np.array(scaled))
 
 
 def error_quantiles(errors: Floats, origins: Rows, horizons: Rows, first: int) -> tuple[Floats, Rows]:
