@@ -13,6 +13,8 @@ from leaderboard.arrays import Rows
 from leaderboard.data.series import Series
 from leaderboard.engine import store
 from leaderboard.errors import InputError, unknown
+from leaderboard.live.log import Log
+from leaderboard.live.record import Record, live_record
 from leaderboard.protocol.plan import PHASES, Phase
 from leaderboard.protocol.table import COLUMNS
 from leaderboard.results.export import is_export, write_table
@@ -158,6 +160,10 @@ class Run:
         errors = self.cells().pivot(index=["series", "horizon"], columns="model", values="mae")
         alike = [name for name in self._scored("validation") if np.isclose(errors[name], errors[model], 1e-9, 0).any()]
         return quantile_table(self.panel("test", [*alike, model]), self.panel("validation", alike), model)
+
+    def live(self) -> Record:
+        """The record of the forecasts that `leaderboard forecast` has logged here, as it stands now."""
+        return live_record(Log.read(self.folder))
 
     def plot(self) -> "Figure":
         """Each model's skill with its 95% interval, and a dot for each seed."""

@@ -1,0 +1,1 @@
+"""Forecasts of the real future: newer rows, the refit, the log, and the record that is scored from it."""

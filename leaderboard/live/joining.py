@@ -1,0 +1,138 @@
+"""Putting newer rows after those that a run has."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from leaderboard.arrays import Floats, format_time
+from leaderboard.data.frequency import described, step_s
+from leaderboard.data.notes import counted
+from leaderboard.data.series import Series
+from leaderboard.errors import InputError
+from leaderboard.live.dates import schedule
+from leaderboard.live.matching import Match, match, usual_step
+from leaderboard.live.reading import Arrival
+from leaderboard.protocol.plan import prepared
+from leaderboard.protocol.suite import Suite
+
+_PRICES = ("close", "open", "high", "low")
+_FEWEST_FOR_A_PACE = 5
+_LEAP = 10  # usual one-step changes
+
+
+def joined(old: Series, arrival: Arrival, suite: Suite, notes: list[str]) -> Series:
+    """The old rows before the arrival's first, then the arrival's: where they differ, the newer reading stands."""
+    found: list[str] = []
+    try:
+        whole = _joined(old, arrival, suite, found)
+    except InputError as error:
+        raise InputError(f"{arrival.where} does not continue {old.name}: {error}") from None
+    notes += found
+    return whole
+
+
+def _joined(old: Series, arrival: Arrival, suite: Suite, notes: list[str]) -> Series:
+    raw = arrival.series
+    _require_lead_in(old, raw, suite, arrival.adjusted)
+    new = prepared(raw, suite.model_copy(update={"start": None, "end": None}))
+    # Earlier rows than the run's would change what an expanding fit learns from.
+    new = new.view(int(np.searchsorted(new.times, old.times[0])), len(new))
+    if not len(new):
+        raise InputError(f"it ends at {raw.when(-1)}, before the run's first row, {old.when(0)}.")
+    if new.times[0] > old.times[-1]:
+        _require_next(old, new, suite.calendars.get(old.name))
+        notes.append(f"{arrival.where} has no row in common with {old.name}, so it is taken on trust to continue it.")
+    else:
+        found = match(old, new)
+        old, new = _on_one_scale(old, new, found, arrival, notes)
+        if revised := int((~np.isclose(old.values[found.old], new.values[found.new], rtol=1e-4, atol=0)).sum()):
+            notes.append(f"{arrival.where} revises {counted(revised, 'value')} of {old.name}, and its values are used.")
+    before, after = old.to_frame(), new.to_frame()
+    frame = pd.concat([before[before.index < after.index[0]], after], join="inner")
+    for covariate in suite.covariates:
+        # A delay or a gap leaves the arrival's first rows without a value that the run knows.
+        frame[covariate.name] = frame[covariate.name].fillna(before[covariate.name]).ffill()
+        if covariate.known_in_advance:
+            for label, column in _ahead(frame[covariate.name], arrival.ahead.get(covariate.name), suite).items():
+                frame[label] = pd.Series(column, frame.index).fillna(before[label])
+    whole = from_frame(old.name, frame)
+    _check_added(old, whole, suite, notes)
+    return whole
+
+
+def from_frame(name: str, frame: pd.DataFrame) -> Series:
+    """The inverse of `Series.to_frame`."""
+    return Series.checked(name, frame.index, frame["close"], frame.drop(columns="close").to_dict("series"))
+
+
+def _require_lead_in(old: Series, raw: Series, suite: Suite, adjusted: bool) -> None:
+    """The run keeps its rows as models see them, so what goes into the first new one must come with it."""
+    needs = {f"the mean of {suite.trailing_mean} rows": suite.trailing_mean if suite.trailing_mean > 1 else 0}
+    needs |= {f"the delay of {covariate.name}": covariate.delay for covariate in suite.covariates}
+    needs["placing an adjusted close"] = int(adjusted)
+    reason = max(needs, key=needs.__getitem__)
+    if (held := int(np.searchsorted(raw.times, old.times[-1], side="right"))) < needs[reason]:
+        raise InputError(
+            f"{reason} needs {counted(needs[reason], 'row')} up to {old.when(-1)}, and it has {held}. Start it earlier."
+        )
+
+
+def _require_next(old: Series, new: Series, calendar: str | None) -> None:
+    """With no row in common, only the very next row at about the same level can be told to follow on."""
+    advice = f"Start it at {old.when(-1)} or earlier."
+    if new.times[0] > (due := schedule(old.times, 1, calendar, False).times[0]):
+        raise InputError(f"it starts at {new.when(0)}, but the next row was due at {format_time(due)}. {advice}")
+    if abs(new.values[0] - old.values[-1]) > _LEAP * usual_step(old)[-1]:
+        raise InputError(f"it leaps from {old.values[-1]:.6g} to {new.values[0]:.6g}, with no row in common. {advice}")
+
+
+def _on_one_scale(old: Series, new: Series, found: Match, arrival: Arrival, notes: list[str]) -> tuple[Series, Series]:
+    """A split or a dividend rescales all earlier prices, and a split the volumes too."""
+    if (scale := found.first_scale) == 1:
+        return old, new
+    if arrival.adjusted:
+        new = _scaled(new, dict.fromkeys(_PRICES, 1 / scale))
+    else:
+        old = _scaled(old, dict.fromkeys(_PRICES, scale))
+        notes.append(f"{arrival.where} has {old.name} at {scale:.4g} times the run's scale. Levels are on the new one.")
+    if "volume" in old.channels and "volume" in new.channels:
+        before, after = old.channels["volume"][found.old], new.channels["volume"][found.new]
+        if (traded := np.flatnonzero(before * after)[:3]).size:
+            old = _scaled(old, {"volume": float(np.median(after[traded] / before[traded]))})
+    return old, new
+
+
+def _scaled(series: Series, factors: Mapping[str, float]) -> Series:
+    columns = {label: column * factors.get(label, 1) for label, column in series.columns.items()}
+    return replace(series, values=columns.pop("close"), channels=columns)
+
+
+def _ahead(column: pd.Series, further: Series | None, suite: Suite) -> dict[str, Floats]:
+    later = further.values[further.times > column.index[-1].to_datetime64()] if further else []
+    values = np.concatenate([column, later, np.full(max(suite.horizons), np.nan)])
+    return {f"{column.name}+{horizon}": values[horizon : horizon + len(column)] for horizon in suite.horizons}
+
+
+def _check_added(old: Series, whole: Series, suite: Suite, notes: list[str]) -> None:
+    if suite.transform == "log" and (bad := np.flatnonzero(whole.values <= 0)).size:
+        raise InputError(f"it is {whole.values[bad[0]]:g} at {whole.when(bad[0])}, which has no logarithm.")
+    added = whole.view(max(0, int(np.searchsorted(whole.times, old.times[-1], side="right")) - 1), len(whole))
+    if len(added) < 2:
+        return
+    if len(added) > _FEWEST_FOR_A_PACE and not 2 / 3 < step_s(added.times) / step_s(old.times) < 1.5:
+        raise InputError(f"its new rows are {described(added.times)}, and the run's {described(old.times)}.")
+    gaps = np.diff(added.times)
+    if gaps.max() > 2 * np.diff(old.times).max():
+        row = gaps.argmax()
+        notes.append(f"{old.name} has no rows between {added.when(row)} and {added.when(row + 1)}: are some missing?")
+    if suite.transform != "log":
+        return
+    known, moves = (np.abs(np.diff(np.log(one.values))) for one in (old, added))
+    if moves.max() > max(1.5 * known.max(), _LEAP * known.mean()):
+        row = moves.argmax() + 1
+        notes.append(
+            f"{old.name} goes from {added.values[row - 1]:.6g} to {added.values[row]:.6g} at {added.when(row)}, "
+            "far more than ever before: is it a split or an error?"
+        )

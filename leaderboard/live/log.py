@@ -1,0 +1,170 @@
+"""The log of a run folder's forecasts and their outcomes: numbered files that are added, and never changed."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from filelock import FileLock
+from pydantic import BaseModel, Field, TypeAdapter
+
+from leaderboard.arrays import digest
+from leaderboard.data.series import Series
+from leaderboard.disk import replacing
+from leaderboard.protocol.target import Loss, Transform
+
+FORMAT = 1
+FOLDER = "live"
+_NAME = re.compile(r"(\d{6,})-([0-9a-f]{32})\.json")
+
+
+class Outlook(BaseModel):
+    """The forecast of one series. Each list of changes has one for every horizon, and times of the clock are UTC."""
+
+    series: str
+    times: list[datetime]  # the recent rows, of which the last is the origin
+    values: list[float]
+    in_utc: bool
+    targets: list[datetime]
+    calendar: str | None
+    next_row: datetime
+    deadline: datetime
+    not_live: str | None = None  # why
+    seeds: dict[int, list[float]]
+    bounds: dict[int, tuple[list[float], list[float]]]  # of the 80% and the 95% interval
+    own_quantiles: bool
+    baselines: dict[str, list[float]]
+    members: dict[str, float] | None = None  # of a combination
+
+    @property
+    def origin(self) -> datetime:
+        return self.times[-1]
+
+    @property
+    def change(self) -> list[float]:
+        return list(np.mean(list(self.seeds.values()), axis=0))
+
+    @property
+    def recent(self) -> Series:
+        return Series(self.series, np.array(self.times, "datetime64[ns]"), np.array(self.values))
+
+
+class Issue(BaseModel):
+    """One model's forecast of every series, as it was made."""
+
+    kind: Literal["forecast"] = "forecast"
+    format: int = FORMAT
+    made: datetime
+    model: str
+    verdict: str | None
+    verdict_text: str
+    code: dict[str, str]
+    code_changed: list[str]
+    params: dict[str, dict[str, Any]]
+    horizons: list[int]
+    transform: Transform
+    trailing_mean: int
+    loss: Loss
+    stepwise: bool
+    notes: list[str]
+    outlooks: list[Outlook]
+
+
+class Outcome(BaseModel):
+    """What followed one outlook, for its shortest horizons so far."""
+
+    issue: int
+    series: str
+    times: list[datetime]
+    changes: list[float]
+    closed: int  # how many of them a later row has followed. The last row of a file may be an unfinished bar.
+    too_late: bool  # the next row came earlier than was expected, and before the forecast
+
+
+class Settlement(BaseModel):
+    """The outcomes that one command brought."""
+
+    kind: Literal["outcomes"] = "outcomes"
+    format: int = FORMAT
+    made: datetime
+    outcomes: list[Outcome]
+
+
+_ENTRY = TypeAdapter[Issue | Settlement](Annotated[Issue | Settlement, Field(discriminator="kind")])
+
+
+@dataclass
+class Log:
+    """The issues by number, the latest outcome of each outlook, and the numbers that cannot be read."""
+
+    folder: Path
+    issues: dict[int, Issue] = field(default_factory=dict)
+    outcomes: dict[tuple[int, str], Outcome] = field(default_factory=dict)
+    unreadable: int = 0
+    last: int = 0
+
+    @classmethod
+    def read(cls, run: Path) -> "Log":
+        log = cls(run / FOLDER)
+        files = sorted((int(found[1]), found[2], found[0]) for found in map(_NAME.fullmatch, names(run)) if found)
+        whole = set()
+        for number, checksum, name in files:
+            if number not in whole and (entry := _entry(log.folder / name, number, checksum)):
+                log._take(number, entry)
+                whole.add(number)
+        log.last = files[-1][0] if files else 0
+        log.unreadable = log.last - len(whole)
+        return log
+
+    def add(self, entry: Issue | Settlement) -> None:
+        """Only under `appending`."""
+        number, content = self.last + 1, entry.model_dump_json().encode()
+        with replacing(self.folder / f"{number:06}-{digest(number, content)}.json") as file:
+            file.write(content)
+        self._take(number, entry)
+        self.last = number
+
+    def counted(self) -> Iterator[tuple[int, Issue, Outlook]]:
+        """The live outlooks: of those for one model, series and origin, the first."""
+        seen = set()
+        for number, issue in self.issues.items():
+            for outlook in issue.outlooks:
+                if not outlook.not_live and (key := (issue.model, outlook.series, outlook.origin)) not in seen:
+                    seen.add(key)
+                    yield number, issue, outlook
+
+    def repeated(self, number: int) -> frozenset[str]:
+        """The series of an issue that are live, but not the first from their origin."""
+        first = {outlook.series for at, _, outlook in self.counted() if at == number}
+        return frozenset(outlook.series for outlook in self.issues[number].outlooks if not outlook.not_live) - first
+
+    def _take(self, number: int, entry: Issue | Settlement) -> None:
+        if isinstance(entry, Issue):
+            self.issues[number] = entry
+        else:
+            self.outcomes |= {(outcome.issue, outcome.series): outcome for outcome in entry.outcomes}
+
+
+@contextmanager
+def appending(run: Path) -> Iterator[Log]:
+    """The log, for its only writer. The lock is not the evaluation's, so neither waits for the other's fits."""
+    (run / FOLDER).mkdir(exist_ok=True)
+    with FileLock(run / FOLDER / ".lock", timeout=60):
+        yield Log.read(run)
+
+
+def names(run: Path) -> list[str]:
+    return sorted(path.name for path in (run / FOLDER).glob("[0-9]*.json"))
+
+
+def _entry(path: Path, number: int, checksum: str) -> Issue | Settlement | None:
+    try:
+        content = path.read_bytes()
+        entry = _ENTRY.validate_json(content) if digest(number, content) == checksum else None
+    except (OSError, ValueError):
+        return None
+    return entry if entry and entry.format <= FORMAT else None

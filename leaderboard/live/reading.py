@@ -1,0 +1,121 @@
+"""Reading newer data as a run read its own."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from leaderboard.data.notes import Reading, some
+from leaderboard.data.options import ReadOptions
+from leaderboard.data.reader import read_file, read_frame
+from leaderboard.data.series import Series
+from leaderboard.data.synonyms import key
+from leaderboard.errors import InputError, unknown
+from leaderboard.protocol.loading import read_subject
+from leaderboard.protocol.suite import Covariate, SeriesSpec, Suite, validated
+
+Table: TypeAlias = pd.DataFrame | pd.Series | str | Path
+Data: TypeAlias = Table | Sequence[Table] | Mapping[str, Table]
+Reader: TypeAlias = Callable[[SeriesSpec, Sequence[Covariate]], Reading]
+
+TOTAL_RETURN = (
+    "Where a table has an adjusted close, levels carry the dividends and splits since the first row, "
+    "and are not quoted prices."
+)
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """Rows of one of the run's series, as they were read."""
+
+    series: Series
+    where: str
+    in_utc: bool
+    adjusted: bool  # for dividends, so that its level depends on the row at which it starts
+    cautions: Sequence[str] = ()
+    ahead: Mapping[str, Series] = field(default_factory=dict)  # covariates known in advance, past the last value
+
+
+def from_tables(suite: Suite, names: Sequence[str], data: Data, options: Mapping[str, Any]) -> Iterator[Arrival]:
+    """Files or DataFrames. Where the run has several, each is known by its name or by the series in it."""
+    specs = _specs(suite, options)
+    if isinstance(data, Mapping):
+        tables = [(str(label), table) for label, table in data.items()]
+    else:
+        tables = [(_label(table), table) for table in (data if isinstance(data, list | tuple) else [data])]
+    for label, table in tables:
+        where = str(table) if isinstance(table, str | Path) else f"The table {label}"
+        own = [spec for spec in specs if label == spec.name or (spec.file and label == spec.file.stem)]
+        spec = next(iter(own or [spec for spec in specs if key(spec.name) == key(label)]), specs[0])
+        alike = [name for name in names if name == label] or [name for name in names if key(name) == key(label)]
+        name = names[0] if len(names) == 1 else spec.name if own else next(iter(alike), label)
+        yield from _arrivals(partial(_read, table, name), spec, suite, names, where)
+
+
+def from_suite(
+    suite: Suite, names: Sequence[str], folder: str | Path | None, end: datetime | None, options: Mapping[str, Any]
+) -> Iterator[Arrival]:
+    """The suite's own files and sources, or those that a folder has in their place."""
+    specs = _specs(suite, options)
+    if not folder and (lost := [spec.name for spec in specs if not (spec.file or spec.source)]):
+        raise InputError(f"The run does not know a file or a source of {some(lost)}. Give the rows with --data.")
+
+    def read(spec: SeriesSpec, covariates: Sequence[Covariate]) -> Reading:
+        alone = suite.model_copy(update={"series": (spec,), "covariates": tuple(covariates), "end": end})
+        return read_subject(alone, {"data_dir": folder}).readings[spec.name]
+
+    for spec in specs:
+        yield from _arrivals(read, spec, suite, names, str(folder or spec.file or spec.source))
+
+
+def level_notes(readings: Iterable[Reading]) -> list[str]:
+    """The sentence that a run keeps if an adjusted close has moved its levels away from the quoted prices."""
+    adjusted = any(note.text.startswith("Prices are adjusted") for reading in readings for note in reading.notes)
+    return [TOTAL_RETURN] if adjusted else []
+
+
+def _specs(suite: Suite, options: Mapping[str, Any]) -> tuple[SeriesSpec, ...]:
+    if strange := options.keys() - ReadOptions.model_fields.keys():
+        raise unknown("setting", min(strange), ReadOptions.model_fields)
+    given = {name: value for name, value in options.items() if value is not None}
+    return tuple(validated(SeriesSpec, spec.model_dump() | given, "options") for spec in suite.series)
+
+
+def _label(table: object) -> str:
+    if isinstance(table, str | Path):
+        return Path(table).stem
+    if not isinstance(table, pd.DataFrame | pd.Series):
+        raise InputError(f"Expected a file or a DataFrame, but got a {type(table).__name__}.")
+    return str(table.name or "series") if isinstance(table, pd.Series) else "series"
+
+
+def _read(table: Table, name: str, spec: SeriesSpec, covariates: Sequence[Covariate]) -> Reading:
+    labels = [covariate.name for covariate in covariates]
+    if isinstance(table, str | Path):
+        return read_file(Path(table), name, spec, labels)
+    return read_frame(table.to_frame("close") if isinstance(table, pd.Series) else table, name, spec, labels)
+
+
+def _arrivals(read: Reader, spec: SeriesSpec, suite: Suite, names: Sequence[str], where: str) -> Iterator[Arrival]:
+    reading, ahead = read(spec, suite.covariates), {}
+    if not any(series.name in names for series in reading.series):
+        raise InputError(
+            f"{where} holds {some([series.name for series in reading.series])}, and the run has {some(names)}. "
+            "Name each file after its series."
+        )
+    # The reader drops rows without a value, so each covariate that is known in advance is also read as if it were one.
+    for label in (covariate.name for covariate in suite.covariates if covariate.known_in_advance):
+        with suppress(InputError):  # a model that needs what is missing says so
+            ahead[label] = read(spec.model_copy(update={"value_column": (label,), "bar_columns": {}}), ()).series
+    adjusted = any("; adjusted = " in note.text for note in reading.notes)
+    cautions = [f"{where}: {note.text}" for note in reading.notes if note.kind == "caution"] + level_notes([reading])
+    for series in reading.series:
+        if series.name in names:
+            in_utc = series.name in reading.spans and pd.Timestamp(reading.spans[series.name][1]).tz is not None
+            own = {label: one for label, all in ahead.items() for one in all if one.name == series.name or not all[1:]}
+            yield Arrival(series, where, in_utc, adjusted, cautions, own)

@@ -1,0 +1,86 @@
+"""The rows from which a forecast is made."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from leaderboard.arrays import digest
+from leaderboard.data.notes import some
+from leaderboard.data.series import Series
+from leaderboard.disk import replacing
+from leaderboard.engine.manifest import Manifest
+from leaderboard.errors import InputError
+from leaderboard.live.joining import from_frame, joined
+from leaderboard.live.reading import TOTAL_RETURN, Arrival
+from leaderboard.protocol.plan import prepared
+
+
+@dataclass(frozen=True)
+class Present:
+    """Each series up to its origin. `in_utc` names those whose times are known to be UTC."""
+
+    series: Mapping[str, Series]
+    latest: Mapping[str, np.datetime64]  # the last row known, which a cut leaves out
+    in_utc: frozenset[str]
+    notes: list[str]
+
+
+def present(
+    folder: Path,
+    manifest: Manifest,
+    stored: Mapping[str, Series],
+    arrivals: Iterable[Arrival],
+    end: datetime | None,
+    calendars: Mapping[str, str],
+) -> Present:
+    """The run's rows with the arrivals joined on, oldest first, and cut at `end`."""
+    suite = manifest.suite.model_copy(update={"start": None, "end": None, "calendars": calendars})
+    series, given, notes = dict(stored), dict[str, Arrival](), list[str]()
+    arrivals = sorted(arrivals, key=lambda arrival: arrival.series.times[-1])
+    for arrival in arrivals:
+        name = arrival.series.name
+        try:
+            series[name] = joined(series[name], arrival, suite, notes)
+        except InputError:
+            # It may instead continue the rows that an earlier forecast was given.
+            if name in given or not (earlier := _remembered(folder, manifest, name)):
+                raise
+            series[name] = joined(earlier, arrival, suite, notes)
+        given[name] = arrival
+        notes += arrival.cautions
+    if given and (left := [name for name in series if name not in given]):
+        notes.append(f"No data was given for {some(left)}, so the run's own rows are used.")
+    notes += [note for note in manifest.notes if note == TOTAL_RETURN]
+    latest = {name: max(one.times[-1], stored[name].times[-1]) for name, one in series.items()}
+    if end:
+        only_dates = suite.model_copy(update={"end": end, "trailing_mean": 1, "covariates": ()})
+        series = {name: one.cut(0, len(prepared(one, only_dates))) for name, one in series.items()}
+    in_utc = frozenset(name for name, arrival in given.items() if arrival.in_utc)
+    return Present(series, latest, in_utc, list(dict.fromkeys(notes)))
+
+
+def remember(folder: Path, manifest: Manifest, stored: Mapping[str, Series], series: Mapping[str, Series]) -> None:
+    """Keep rows that go past the run's, so that the next file need only reach back to them."""
+    for name, one in series.items():
+        if one.times[-1] > stored[name].times[-1]:
+            with suppress(OSError):
+                (folder / "cache").mkdir(exist_ok=True)
+                if one.times[-1] >= (_remembered(folder, manifest, name) or one).times[-1]:
+                    with replacing(_path(folder, manifest, name), durable=False) as file:
+                        one.to_frame().to_parquet(file, compression="zstd")
+
+
+def _remembered(folder: Path, manifest: Manifest, name: str) -> Series | None:
+    try:
+        return from_frame(name, pd.read_parquet(_path(folder, manifest, name)))
+    except (OSError, ValueError):
+        return None
+
+
+def _path(folder: Path, manifest: Manifest, name: str) -> Path:
+    return folder / "cache" / f"rows-{digest(manifest.observed, name)}.parquet"

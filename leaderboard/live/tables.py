@@ -1,0 +1,114 @@
+"""A logged forecast, as tables and in words."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import groupby
+
+import numpy as np
+import pandas as pd
+
+from leaderboard.data.notes import some
+from leaderboard.live.log import Issue, Outlook
+from leaderboard.protocol.target import restored, transformed
+
+
+def outlook_table(issue: Issue, outlook: Outlook) -> pd.DataFrame:
+    """One row for each horizon. `change`, `low_*` and `high_*` are changes of the transformed value."""
+    changes = {"change": outlook.change}
+    for percent, (low, high) in outlook.bounds.items():
+        changes |= {f"low_{percent}": low, f"high_{percent}": high}
+    start = transformed(np.array(outlook.values[-1:]), issue.transform)
+    levels = {
+        f"level_{label}".removesuffix("_change"): np.where(
+            np.equal(change, 0), outlook.values[-1], restored(start + change, issue.transform)
+        )
+        for label, change in changes.items()
+    }
+    return pd.DataFrame(
+        {"series": outlook.series, "issue_time": outlook.origin, "last_value": outlook.values[-1]}
+        | {"horizon": issue.horizons, "target_time": outlook.targets, "estimated": outlook.calendar is None}
+        | changes
+        | levels
+        | {"live": outlook.not_live is None}
+    )
+
+
+def seed_table(issue: Issue) -> pd.DataFrame:
+    rows = [
+        (outlook.series, seed, horizon, change)
+        for outlook in issue.outlooks
+        for seed, changes in outlook.seeds.items()
+        for horizon, change in zip(issue.horizons, changes, strict=True)
+    ]
+    return pd.DataFrame(rows, columns=["series", "seed", "horizon", "change"])
+
+
+def worded(issue: Issue, outlook: Outlook) -> pd.DataFrame:
+    """The table as text, with no more digits than the narrowest interval warrants."""
+    table = outlook_table(issue, outlook)
+    width = (table["level_high_80"] - table["level_low_80"]).min() or abs(outlook.values[-1]) or 1
+    decimals = max(0, 2 - int(np.floor(np.log10(width))))
+    largest = table.filter(like="level").abs().max(axis=None)
+    form = f"z.{decimals}f" if len(f"{largest:.{decimals}f}") <= 9 else ".5g"
+
+    def levels(label: str) -> pd.Series:
+        return table[label].map(lambda level: format(level, form))
+
+    if issue.transform == "log":
+        change = np.expm1(table["change"]).map("{:+z.2%}".format)
+    else:
+        change = (table["level"] - table["last_value"]).map(lambda step: format(step, f"+{form}"))
+    times = time_texts([*outlook.times[-2:], *outlook.targets])[-len(table) :]
+    columns = {"h": table["horizon"].astype(str), "target": ["~" * (not outlook.calendar) + time for time in times]}
+    columns |= {"level": levels("level"), "change": change}
+    for percent in outlook.bounds:
+        columns |= {
+            f"{percent}% low": levels(f"level_low_{percent}"),
+            f"{percent}% high": levels(f"level_high_{percent}"),
+        }
+    return pd.DataFrame(columns)
+
+
+def time_texts(times: list[datetime]) -> list[str]:
+    """With the clock, and its seconds, only if any of them needs it."""
+    stamps = np.array(times, "datetime64[us]")
+    unit = next((unit for unit in ("D", "m", "s") if (stamps == stamps.astype(f"datetime64[{unit}]")).all()), "ms")
+    return [str(stamp).replace("T", " ") for stamp in stamps.astype(f"datetime64[{unit}]")]
+
+
+def heading(issue: Issue, outlook: Outlook) -> str:
+    mean = f", a mean of {issue.trailing_mean} rows," if issue.trailing_mean > 1 else ""
+    return f"{outlook.series}{mean} was {outlook.values[-1]:.7g} at the origin, {time_texts(outlook.times)[-1]}."
+
+
+def makeup(outlook: Outlook) -> str | None:
+    """Of a combination: `60% ridge, 40% zero`."""
+    ordered = sorted((outlook.members or {}).items(), key=lambda pair: -pair[1])
+    return ", ".join(f"{weight:.0%} {name}" for name, weight in ordered) or None
+
+
+def legend(issue: Issue) -> Iterator[str]:
+    """How the figures came about."""
+    first = issue.outlooks[0]
+    seeds = f"Each forecast is the mean of {len(first.seeds)} seeds. " if len(first.seeds) > 1 else ""
+    source = "the model's own" if first.own_quantiles else "from the model's past errors, scaled to recent volatility"
+    yield f"h: rows ahead. {seeds}Intervals are {source}."
+    if calendars := sorted({outlook.calendar for outlook in issue.outlooks if outlook.calendar}):
+        yield f"Dates are sessions of {some(calendars)}."
+    if any(not outlook.calendar for outlook in issue.outlooks):
+        yield "~: estimated from the spacing of the rows, without holidays."
+
+
+def standing(issue: Issue, repeated: frozenset[str]) -> Iterator[str]:
+    """Which series' forecasts are live, and why the others are not."""
+
+    def state(outlook: Outlook) -> str:
+        if outlook.not_live:
+            return f"Not live, and never scored{{}}: {outlook.not_live}."
+        if outlook.series in repeated:
+            return "A repeat{}: only the first live forecast from this origin counts."
+        return "Live{}: a later forecast or evaluation that brings the outcomes scores it."
+
+    for text, group in groupby(sorted(issue.outlooks, key=state), key=state):
+        names = [outlook.series for outlook in group]
+        yield text.format(f" ({some(names)})" if len(names) < len(issue.outlooks) else "")
