@@ -15,9 +15,10 @@ from leaderboard.errors import InputError
 
 @dataclass(frozen=True)
 class Reading(options.Reading):
-    """The covariates are the run's."""
+    """The covariates and the series are the run's."""
 
     covariates: Annotated[str | None, Option(hidden=True)] = None
+    series: Annotated[list[str] | None, Option(hidden=True)] = None
 
 
 @app.command(epilog="Example: leaderboard forecast results/runs/prices --data latest.csv")

@@ -34,6 +34,8 @@ def test_an_open_page_shows_each_logged_forecast_and_then_its_outcome(page, fold
         expect(page.locator("#fan-1 .scatterlayer .trace")).to_have_count(4)
         drawn = page.evaluate("Array.from(document.querySelector('#fan-1 .js-plotly-plot')._fullData[2].y)")
         assert drawn[1:] == made.table()["level"][:2].tolist()
+        download = page.request.get(address + page.get_attribute("#fan-2 a[download]", "href"))
+        assert download.text().splitlines()[1].startswith("'=<i>short,")
         settle(page, lambda: page.select_option("#pick-forecast", label="last"))
         expect(page.locator("#issue h2")).to_have_text("The latest forecast by last")
         settle(page, lambda: page.goto(address))
