@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from leaderboard.data.series import Series
     from leaderboard.errors import InputError, LeaderboardError
     from leaderboard.explaining import explain
+    from leaderboard.forecasting import forecast
     from leaderboard.protocol.adapter import Adapter, Bridge, Forecaster, Params, PooledAdapter
     from leaderboard.protocol.suite import Suite
     from leaderboard.protocol.task import Task
@@ -33,6 +34,7 @@ __all__ = [
     "check_adapter",
     "evaluate",
     "explain",
+    "forecast",
     "inspect",
     "list_models",
     "list_suites",
@@ -57,6 +59,7 @@ _HOMES = {
     "audit_models": "auditing",
     "backtest": "backtesting",
     "explain": "explaining",
+    "forecast": "forecasting",
 }
 
 

@@ -4,7 +4,7 @@ import io
 import signal
 import sys
 
-from leaderboard.cli import audit, backtest, commands, explain, inspect, serve, show, submission  # noqa: F401 - each joins the app
+from leaderboard.cli import audit, backtest, commands, explain, forecast, inspect, serve, show, submission  # noqa: F401
 from leaderboard.cli.app import app
 from leaderboard.errors import LeaderboardError
 

@@ -6,6 +6,7 @@ from itertools import groupby
 import pandas as pd
 
 from leaderboard.cli.columns import formatted, print_csv, print_json, print_text, records
+from leaderboard.cli.live import record_fields, record_sentences
 from leaderboard.results import Run
 from leaderboard.results.facts import RESCORED
 from leaderboard.results.formats import percent, signed_percent
@@ -19,13 +20,14 @@ def print_board(run: Run, metric: str = "skill", form: str = "table") -> None:
     if form == "json":
         (summary,) = records(pd.DataFrame([run.summary]))
         notes = {"warnings": run.warnings, "notes": run.manifest.notes, "unfinished": run.manifest.unfinished}
-        print_json({**summary, **notes, "models": records(board), "cells": records(run.cells())})
+        live = record_fields(run.live())
+        print_json({**summary, **notes, "live": live, "models": records(board), "cells": records(run.cells())})
     elif form == "csv":
         print_csv(board)
     else:
         scored = board[board["status"] == "ok"]
         sentences = [*_legend(run, scored), *_inputs(scored), *_pooled(run), *_trust(scored), *_absent(run, board)]
-        sentences += [*scored["holds"].dropna(), *run.manifest.notes, *run.warnings]
+        sentences += [*scored["holds"].dropna(), *run.manifest.notes, *run.warnings, *record_sentences(run.live())]
         where = [f"Stored in {run.folder}"] if form == "table" else []  # Markdown is for publishing
         print_text(_table(scored, metric_named(metric)), [*sentences, *where, "", run.verdict], form)
 

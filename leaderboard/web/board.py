@@ -8,6 +8,7 @@ from dash import html
 from leaderboard.results.facts import facts
 from leaderboard.results.figures import skill_figure
 from leaderboard.web.blocks import Card, bullets, graph, pill, table
+from leaderboard.web.forecast import record_cards
 from leaderboard.web.grid import grid, in_order
 from leaderboard.web.view import Selection
 
@@ -37,6 +38,7 @@ def cards(chosen: Selection) -> Iterator[Card]:
     if len(flagged := board[board["flags"].notna()]):
         body = table(["Model", "Why"], zip(flagged["model"], flagged["flags"], strict=True))
         yield Card("flagged", "Flagged", "Signs that an entry saw the outcomes: a reason to look, not proof.", body)
+    yield from record_cards(chosen.run.live())
     yield from unranked(chosen)
     if warnings := chosen.run.warnings:
         yield Card("warnings", "Before you quote this", "These hold for the whole run.", bullets(warnings))

@@ -8,7 +8,7 @@ from dash import html
 from leaderboard.data.notes import counted
 from leaderboard.errors import InputError, unknown
 from leaderboard.results import Run
-from leaderboard.web import backtest, board, compare, data, model
+from leaderboard.web import backtest, board, compare, data, forecast, model
 from leaderboard.web.blocks import METRIC_NAMES, Card, Node, bullets, command, picker
 from leaderboard.web.shelf import Shelf
 from leaderboard.web.view import Selection, View
@@ -18,12 +18,14 @@ PAGES: dict[str, Callable[[Selection], Iterator[Card]]] = {
     "compare": compare.cards,
     "model": model.cards,
     "backtest": backtest.cards,
+    "forecast": forecast.cards,
     "data": data.cards,
 }
 _PICKERS = {
     "board": ("metric", "series", "horizon", "period"),
     "compare": ("against", "series", "horizon", "period"),
     "model": ("model", "series", "horizon", "period"),
+    "forecast": ("series",),
     "data": ("series",),
 }
 
@@ -81,7 +83,7 @@ def progress(run: Run) -> Node:
 
 def _content(chosen: Selection) -> list[Node]:
     view = chosen.view
-    if view.page == "data":
+    if view.page in ("data", "forecast"):
         top = [progress(chosen.run), _filters(chosen)]
     elif not chosen.any_scored:
         waiting = _message("No model has been scored yet", html.P("This page fills in as each one finishes."))

@@ -7,6 +7,7 @@ from typing import Self
 
 from leaderboard.engine.store import MANIFEST
 from leaderboard.errors import InputError, unknown
+from leaderboard.live.log import FOLDER as LIVE
 from leaderboard.results import Run
 from leaderboard.results.explorer import Explorer
 from leaderboard.results.published import PUBLISHED, unpacked
@@ -68,7 +69,8 @@ def _run_folder(manifest: Path) -> Path:
 def _stamp(manifest: Path) -> tuple[object, ...]:
     """Each version of a manifest is another file. A submission that is added anew has its old folder's name."""
     try:
-        found = [(path.stat(), path.name) for path in (manifest, *keeping.folders(manifest.parent))]
+        folder = manifest.parent
+        found = [(path.stat(), path.name) for path in (manifest, *keeping.folders(folder), *folder.glob(LIVE))]
     except FileNotFoundError:
         return ()
     return tuple((status.st_mtime_ns, status.st_ino, name) for status, name in found)

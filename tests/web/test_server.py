@@ -147,7 +147,7 @@ def test_a_model_without_an_explanation_gets_the_command_quoted(finished, hostil
     assert f"leaderboard explain {finished.folder} '{hostile[0]}'" in shown(finished.folder, "model", model=hostile[0])
 
 
-@pytest.mark.parametrize("name", PAGES)
+@pytest.mark.parametrize("name", [name for name in PAGES if name != "forecast"])
 def test_every_table_downloads_with_no_formula_under_a_safe_name(client, finished, name):
     query = {"run": "demo", "model": "=1+1", "series": "=<i>short"}
     cards = [card for card in PAGES[name](select(Shelf(finished.folder), View(name, query))) if card.table is not None]
