@@ -1,13 +1,13 @@
 """One GRU for many series, each in the unit of its own recent changes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
-from leaderboard.features.pooling import Share, running_scale, shares, unit_changes
+from leaderboard.features.pooling import running_scale, shares, unit_changes
 from leaderboard.features.windows import spread
 from leaderboard.protocol.adapter import Params, PooledAdapter
 from leaderboard.protocol.task import Task
@@ -43,7 +43,7 @@ class PooledGRU(GRULayers, PooledAdapter):
         def encode(series: Series, start: int) -> Floats:
             return unit_changes(series, task)[start:, None]
 
-        parts = _with_one_tail(shares(pasts, task, first=params["lookback"]), max(task.horizons))
+        parts = shares(pasts, task, first=params["lookback"])
         starts = np.cumsum([0, *(len(part.labels) for part in parts[:-1])])
         labels = np.concatenate([part.labels for part in parts])
         network = self.seeded_network(task, params, 1, seed)
@@ -57,14 +57,3 @@ class PooledGRU(GRULayers, PooledAdapter):
         )
         scale = spread(labels) * labels.any(axis=0)
         return member, PooledNetwork(TrainedNetwork(network, encode, params["lookback"], scale), task)
-
-
-def _with_one_tail(parts: Sequence[Share], reach: int) -> list[Share]:
-    """Start every tail at one time, by which all training labels end: series move together."""
-    labelled = [np.arange(part.training[0], len(part.labels)) for part in parts]
-    times = np.sort(np.concatenate([part.past.times[rows] for part, rows in zip(parts, labelled, strict=True)]))
-    start = times[-sum(len(part.tail) for part in parts)]
-    return [
-        replace(part, training=rows[part.past.times[rows + reach] <= start], tail=rows[part.past.times[rows] >= start])
-        for part, rows in zip(parts, labelled, strict=True)
-    ]

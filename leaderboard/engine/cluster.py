@@ -122,7 +122,7 @@ class _Shipment:
             entry = replace(entry, home=folder / entry.home.name)
         # Results are cached under the driver's code, so other code must not make them.
         if self.code not in _VERIFIED and not isinstance(entry.home, bytes):
-            if not self.code.startswith(registry.traced(entry).code):
+            if registry.configured(registry.traced(entry), entry.name, entry.settings).code != self.code:
                 raise ModelError("a Ray node has other code, libraries or Python than this machine")
             _VERIFIED.add(self.code)
         return entry

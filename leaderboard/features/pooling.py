@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -83,4 +83,15 @@ def shares(pasts: Sequence[Series], task: Task, first: int) -> list[Share]:
             labels = task.labels(past)
             labels = unit_labels(labels, running_scale(past, task)[: len(labels)], task)
             found.append(Share(past, labels, training, tail))
-    return found
+    return _with_one_tail(found, max(task.horizons))
+
+
+def _with_one_tail(parts: Sequence[Share], reach: int) -> list[Share]:
+    """Start every tail at one time, by which all training labels end: series move together."""
+    labelled = [np.arange(part.training[0], len(part.labels)) for part in parts]
+    times = np.sort(np.concatenate([part.past.times[rows] for part, rows in zip(parts, labelled, strict=True)]))
+    start = times[-sum(len(part.tail) for part in parts)]
+    return [
+        replace(part, training=rows[part.past.times[rows + reach] <= start], tail=rows[part.past.times[rows] >= start])
+        for part, rows in zip(parts, labelled, strict=True)
+    ]
