@@ -13,12 +13,13 @@ if TYPE_CHECKING:
     from leaderboard.forecasting import forecast
     from leaderboard.protocol.adapter import Adapter, Bridge, Forecaster, Params, PooledAdapter
     from leaderboard.protocol.suite import Suite
-    from leaderboard.protocol.task import Task
+    from leaderboard.protocol.task import Budget, Task
     from leaderboard.results import Run
 
 __all__ = [
     "Adapter",
     "Bridge",
+    "Budget",
     "Forecaster",
     "InputError",
     "LeaderboardError",
@@ -47,6 +48,7 @@ _HOMES = {
     "Adapter": "protocol.adapter",
     "Bridge": "protocol.adapter",
     "PooledAdapter": "protocol.adapter",
+    "Budget": "protocol.task",
     "Forecaster": "protocol.adapter",
     "InputError": "errors",
     "LeaderboardError": "errors",

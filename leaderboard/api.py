@@ -17,7 +17,6 @@ from leaderboard.engine.lineup import Models, adapters, line_up
 from leaderboard.engine.pool import TIME_LIMIT_S, Pool
 from leaderboard.engine.store import MANIFEST
 from leaderboard.errors import InputError, unknown
-from leaderboard.live.reading import level_notes
 from leaderboard.live.settling import settle_run
 from leaderboard.protocol.inspection import Inspection, board_notes, inspection
 from leaderboard.protocol.loading import Settings, Subject, load_problem
@@ -56,15 +55,10 @@ def evaluate(
     """
     limits = chosen_budget(budget, trials, seeds)
     problem = load_problem(frame_or_suite, settings)
-    suite, plan = problem.suite, make_plan(problem.suite, problem.series, limits)
+    suite, plan = problem.suite, make_plan(problem.suite, problem.series, limits, problem.quotes)
     folder = Path(out) if out else Path("results", "runs", suite.name)
     chosen = line_up(suite, models, suite.baselines)
-    notes = [
-        *board_notes(problem, plan),
-        *level_notes(problem.readings.values()),
-        *screen_covariates(plan),
-        *chosen.notes,
-    ]
+    notes = [*board_notes(problem, plan), *screen_covariates(plan), *chosen.notes]
     with run_plan(plan, chosen, folder, Hardware(jobs, device, ray, time_limit), progress, notes) as manifest:
         if audit:
             auditor = ModelAudit(plan, problem.series, jobs=jobs, device=manifest.device, time_limit_s=time_limit)

@@ -122,9 +122,8 @@ def _stored(
 def _panel(
     folder: Path, manifest: Manifest, series: Mapping[str, Series], phase: Phase, models: Iterable[str]
 ) -> Panel:
-    origins = {one.name: np.arange(rows[0][2], rows[-1][3]) for one in manifest.series if (rows := one.folds[phase])}
     tables = ((model, store.read_table(folder, manifest.models[model].tables[phase])) for model in models)
-    return make_panel(tables, series, origins, manifest.task)
+    return make_panel(tables, series, manifest.origins(phase), manifest.task)
 
 
 def _table(panel: Panel, members: Members, names: Sequence[str]) -> pd.DataFrame:

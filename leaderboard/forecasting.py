@@ -112,7 +112,7 @@ def forecast(
     subject, outlooks, notes = Subject(members, name in COMBINATIONS, *panels, answers, baselines), [], present.notes
     for label, series in present.series.items():
         coming = schedule(series.times, max(suite.horizons), calendars.get(label), label in present.in_utc)
-        outlooks.append(subject.outlook(series, coming, label in present.in_utc))
+        outlooks.append(subject.outlook(series, coming, label in present.in_utc, present.quoted[label]))
         notes += [f"{label}: {coming.note}"] if coming.note else []
     if changed := [one for one in used if refits[one].model.code != manifest.models[one].code]:
         notes.append(

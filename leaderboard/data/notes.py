@@ -17,11 +17,15 @@ class Note:
 
 @dataclass(frozen=True)
 class Reading:
-    """The series of one table. `spans` has each one's first and last time as written, with any UTC offset."""
+    """The series of one table. `spans` has each one's first and last time as written, with any UTC offset.
+
+    `quotes` has the close as quoted, for each series that was scaled by an adjusted close.
+    """
 
     series: Sequence[Series]
     notes: Sequence[Note] = ()
     spans: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    quotes: Mapping[str, Series] = field(default_factory=dict)
 
 
 def some(names: Sequence[str], shown: int = 8) -> str:

@@ -79,7 +79,7 @@ def read_table(table: Table, name: str, options: ReadOptions = _UNAIDED, covaria
 
     names = {(stack, side): _name(stack, side, len(stacks), len(sides)) for stack in stacks for side in sides}
     wanted = _selected(table, names, options.series)
-    series, spans, tally = [], {}, Counter[str]()
+    series, spans, quotes, tally = [], {}, {}, Counter[str]()
     needed = dict.fromkeys(moved[column] for _, side in wanted for column in sides[side].values())
     numbers = parse_columns(table, list(needed), options.decimal, notes)
     for (stack, side), label in wanted.items():
@@ -91,10 +91,12 @@ def read_table(table: Table, name: str, options: ReadOptions = _UNAIDED, covaria
         rows = _in_time_order(table, rows, times, columns, options.duplicates, tally)
         series.append(_series(label or name, times[rows], {role: all[rows] for role, all in columns.items()}, tally))
         spans[label or name] = (stamps.iso(rows[0]), stamps.iso(rows[-1]))
+        if "adjusted" in columns:
+            quotes[label or name] = Series(label or name, series[-1].times, columns["close"][rows])
     if not series:
         raise InputError(f"{table.name} has no row with a value.")
     notes += [Note(note.text.format(counted(tally[k], "row")), note.kind) for k, note in _TALLIES.items() if tally[k]]
-    return Reading(series, list(dict.fromkeys(notes)), spans)
+    return Reading(series, list(dict.fromkeys(notes)), spans, quotes)
 
 
 def _with_values(

@@ -4,9 +4,10 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
+import numpy as np
 from pydantic import BaseModel, Field
 
-from leaderboard.arrays import digest
+from leaderboard.arrays import Rows, digest
 from leaderboard.protocol.plan import Phase
 from leaderboard.protocol.suite import Suite
 from leaderboard.protocol.task import Budget, Task
@@ -79,6 +80,7 @@ class Manifest(BaseModel):
     packages: dict[str, str]
     series: list[SeriesRecord]
     observed: StoredFile
+    quotes: StoredFile | None = None  # the quoted closes of the series that carry dividends
     test_periods: dict[str, tuple[datetime, datetime]]
     line_up: list[str]
     notes: list[str] = []  # sentences about the data, for the board
@@ -89,6 +91,10 @@ class Manifest(BaseModel):
     def unfinished(self) -> list[str]:
         """The models that are still running, or were when the run was stopped."""
         return [name for name in self.line_up if name not in self.models]
+
+    def origins(self, phase: Phase) -> dict[str, Rows]:
+        """Of each series that has folds in this phase."""
+        return {one.name: np.arange(rows[0][2], rows[-1][3]) for one in self.series if (rows := one.folds.get(phase))}
 
     def attempt(self, record: ModelRecord) -> Attempt:
         """The attempt that scoring a model in this evaluation amounts to."""

@@ -10,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from leaderboard.arrays import digest
+from leaderboard.data.series import Series
 from leaderboard.engine import store
 from leaderboard.engine.lineup import LineUp
 from leaderboard.engine.manifest import Manifest, ModelRecord, SeriesRecord
@@ -30,6 +31,7 @@ class Recorder:
         path = folder / store.MANIFEST
         self._earlier = store.read_manifest(path) if path.exists() else None
         packages = {name: release for model in chosen.models for name, release in model.sources.libraries.items()}
+        quotes = [Series(p.series.name, p.series.times, p.quotes) for p in plan.parts if p.quotes is not None]
         self.manifest = Manifest(
             started=datetime.now(UTC),
             suite=plan.suite,
@@ -39,6 +41,7 @@ class Recorder:
             packages={"python": platform.python_version(), "leaderboard": version("leaderboard"), **packages},
             series=[_series_record(part) for part in plan.parts],
             observed=store.write_series(folder, [part.series for part in plan.parts]),
+            quotes=store.write_series(folder, quotes) if quotes else None,
             test_periods={part.series.name: _test_period(part) for part in plan.parts},
             line_up=chosen.names,
             notes=list(notes),

@@ -11,6 +11,14 @@ from leaderboard.errors import InputError, unknown
 from leaderboard.protocol.parameters import BASE_MODEL
 
 
+class UnnamedCodeError(InputError):
+    """A model is the user's own, and its file was not named again. `base` is what the suite made it from."""
+
+    def __init__(self, name: str, base: str) -> None:
+        self.base, self.attribute = base, base.rpartition(":")[2]
+        super().__init__(f"{name} is not an installed model. Give its file too, as FILE.py:{self.attribute}.")
+
+
 def recorded(manifest: Manifest, name: str, given: Iterable[ModelSpec] = ()) -> tuple[Model, Setup]:
     """The model as it is installed now, and the setup that the run chose for it, on the device that it had.
 
@@ -28,7 +36,7 @@ def recorded(manifest: Manifest, name: str, given: Iterable[ModelSpec] = ()) -> 
     else:
         own = {one.rpartition(":")[2] if isinstance(one, str) else one.__name__: one for one in given if one != name}
         if (attribute := base.rpartition(":")[2]) not in own:
-            raise InputError(f"{name} is not an installed model. Give its file too, as FILE.py:{attribute}.")
+            raise UnnamedCodeError(name, base)
         spec = own[attribute]
     (found,) = registry.resolve([spec])
     setup = Setup(replace(manifest.task, device=record.device), record.params, record.pooled)

@@ -134,3 +134,8 @@ def read_series(folder: Path, manifest: Manifest) -> dict[str, Series]:
         channels = {label: frame[label] for label in record.channels}
         series[record.name] = Series.checked(record.name, frame["time"], frame["close"], channels)
     return series
+
+
+def read_quotes(folder: Path, manifest: Manifest) -> dict[str, Series]:
+    frames = read_table(folder, manifest.quotes).groupby("series", observed=True) if manifest.quotes else ()
+    return {name: Series.checked(name, frame["time"], frame["close"]) for name, frame in frames}

@@ -14,14 +14,13 @@ from leaderboard.engine.calls import Job
 from leaderboard.engine.evaluation import choose_device
 from leaderboard.engine.manifest import Manifest, SeriesRecord
 from leaderboard.engine.pool import Pool
-from leaderboard.engine.refit import recorded
+from leaderboard.engine.refit import UnnamedCodeError, recorded
 from leaderboard.engine.registry import Model, ModelSpec
 from leaderboard.engine.scheduler import Routine, run_routines
 from leaderboard.engine.sources import file_digest
 from leaderboard.engine.walk import Setup, jobs_of
 from leaderboard.errors import InputError, ModelError
 from leaderboard.protocol.fold import Fold
-from leaderboard.protocol.parameters import BASE_MODEL
 from leaderboard.protocol.plan import Plan, SeriesPlan
 
 Answers = dict[str, dict[str, Floats]]
@@ -48,14 +47,10 @@ class Refit:
 def found_again(manifest: Manifest, names: Iterable[str], given: Sequence[ModelSpec]) -> dict[str, Refit]:
     found, missing = {}, {}
     for name in dict.fromkeys(names):
-        base = str(manifest.suite.parameters.get(name, {}).get(BASE_MODEL, name))
-        attribute = base.rpartition(":")[2]
         try:
             found[name] = Refit(*recorded(manifest, name, given))
-        except InputError as error:
-            if not str(error).endswith(f"FILE.py:{attribute}."):
-                raise
-            missing[name] = f"{_scored_file(manifest, name, base)}:{attribute}"
+        except UnnamedCodeError as error:
+            missing[name] = f"{_scored_file(manifest, name, error.base)}:{error.attribute}"
     if missing:
         raise MissingCodeError(list(missing), list(dict.fromkeys(missing.values())))
     return found

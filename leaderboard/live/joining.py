@@ -35,7 +35,7 @@ def joined(old: Series, arrival: Arrival, suite: Suite, notes: list[str]) -> Ser
 
 def _joined(old: Series, arrival: Arrival, suite: Suite, notes: list[str]) -> Series:
     raw = arrival.series
-    _require_lead_in(old, raw, suite, arrival.adjusted)
+    _require_lead_in(old, raw, suite, arrival.quotes is not None)
     new = prepared(raw, suite.model_copy(update={"start": None, "end": None}))
     # Earlier rows than the run's would change what an expanding fit learns from.
     new = new.view(int(np.searchsorted(new.times, old.times[0])), len(new))
@@ -92,7 +92,7 @@ def _on_one_scale(old: Series, new: Series, found: Match, arrival: Arrival, note
     """A split or a dividend rescales all earlier prices, and a split the volumes too."""
     if (scale := found.first_scale) == 1:
         return old, new
-    if arrival.adjusted:
+    if arrival.quotes:
         new = _scaled(new, dict.fromkeys(_PRICES, 1 / scale))
     else:
         old = _scaled(old, dict.fromkeys(_PRICES, scale))

@@ -28,6 +28,7 @@ class Outlook(BaseModel):
     series: str
     times: list[datetime]  # the recent rows, of which the last is the origin
     values: list[float]
+    quoted: float  # the origin's value as quoted: `values` carry any dividends since the run's first row
     in_utc: bool
     targets: list[datetime]
     calendar: str | None
@@ -47,6 +48,11 @@ class Outlook(BaseModel):
     @property
     def change(self) -> list[float]:
         return list(np.mean(list(self.seeds.values()), axis=0))
+
+    @property
+    def quote_scale(self) -> float:
+        """What turns a value into one on the scale of the origin's quote."""
+        return 1.0 if self.quoted == self.values[-1] else self.quoted / self.values[-1]
 
     @property
     def recent(self) -> Series:

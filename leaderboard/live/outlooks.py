@@ -32,7 +32,7 @@ class Subject:
     answers: Mapping[str, Answers]
     baselines: tuple[str, ...]
 
-    def outlook(self, series: Series, coming: Schedule, in_utc: bool) -> Outlook:
+    def outlook(self, series: Series, coming: Schedule, in_utc: bool, quoted: float) -> Outlook:
         weights, seeds = self.members[series.name], max(self.test.seeds.values(), key=len)
         now = {model: answers[series.name] for model, answers in self.answers.items()}
         horizons = np.array(self.test.task.horizons)
@@ -48,6 +48,7 @@ class Subject:
             series=series.name,
             times=series.times[-RECENT_ROWS:].astype("datetime64[us]").tolist(),
             values=series.values[-RECENT_ROWS:].tolist(),
+            quoted=quoted,
             in_utc=in_utc,
             targets=times[horizons - 1].tolist(),
             calendar=coming.calendar,

@@ -1,6 +1,6 @@
 """Reading newer data as a run read its own."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -23,11 +23,6 @@ Table: TypeAlias = pd.DataFrame | pd.Series | str | Path
 Data: TypeAlias = Table | Sequence[Table] | Mapping[str, Table]
 Reader: TypeAlias = Callable[[SeriesSpec, Sequence[Covariate]], Reading]
 
-TOTAL_RETURN = (
-    "Where a table has an adjusted close, levels carry the dividends and splits since the first row, "
-    "and are not quoted prices."
-)
-
 
 @dataclass(frozen=True)
 class Arrival:
@@ -36,7 +31,7 @@ class Arrival:
     series: Series
     where: str
     in_utc: bool
-    adjusted: bool  # for dividends, so that its level depends on the row at which it starts
+    quotes: Series | None  # if it is adjusted for dividends, so that its level depends on the row at which it starts
     cautions: Sequence[str] = ()
     ahead: Mapping[str, Series] = field(default_factory=dict)  # covariates known in advance, past the last value
 
@@ -73,12 +68,6 @@ def from_suite(
         yield from _arrivals(read, spec, suite, names, str(folder or spec.file or spec.source))
 
 
-def level_notes(readings: Iterable[Reading]) -> list[str]:
-    """The sentence that a run keeps if an adjusted close has moved its levels away from the quoted prices."""
-    adjusted = any(note.text.startswith("Prices are adjusted") for reading in readings for note in reading.notes)
-    return [TOTAL_RETURN] if adjusted else []
-
-
 def _specs(suite: Suite, options: Mapping[str, Any]) -> tuple[SeriesSpec, ...]:
     if strange := options.keys() - ReadOptions.model_fields.keys():
         raise unknown("setting", min(strange), ReadOptions.model_fields)
@@ -112,10 +101,9 @@ def _arrivals(read: Reader, spec: SeriesSpec, suite: Suite, names: Sequence[str]
     for label in (covariate.name for covariate in suite.covariates if covariate.known_in_advance):
         with suppress(InputError):  # a model that needs what is missing says so
             ahead[label] = read(spec.model_copy(update={"value_column": (label,), "bar_columns": {}}), ()).series
-    adjusted = any("; adjusted = " in note.text for note in reading.notes)
-    cautions = [f"{where}: {note.text}" for note in reading.notes if note.kind == "caution"] + level_notes([reading])
+    cautions = [f"{where}: {note.text}" for note in reading.notes if note.kind == "caution"]
     for series in reading.series:
         if series.name in names:
             in_utc = series.name in reading.spans and pd.Timestamp(reading.spans[series.name][1]).tz is not None
             own = {label: one for label, all in ahead.items() for one in all if one.name == series.name or not all[1:]}
-            yield Arrival(series, where, in_utc, adjusted, cautions, own)
+            yield Arrival(series, where, in_utc, reading.quotes.get(series.name), cautions, own)

@@ -1,6 +1,6 @@
 """The rows from which a forecast is made."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,11 +13,13 @@ from leaderboard.arrays import digest
 from leaderboard.data.notes import some
 from leaderboard.data.series import Series
 from leaderboard.disk import replacing
+from leaderboard.engine import store
 from leaderboard.engine.manifest import Manifest
 from leaderboard.errors import InputError
 from leaderboard.live.joining import from_frame, joined
-from leaderboard.live.reading import TOTAL_RETURN, Arrival
+from leaderboard.live.reading import Arrival
 from leaderboard.protocol.plan import prepared
+from leaderboard.protocol.suite import Suite
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Present:
     series: Mapping[str, Series]
     latest: Mapping[str, np.datetime64]  # the last row known, which a cut leaves out
     in_utc: frozenset[str]
+    quoted: Mapping[str, float]  # the value as quoted at the origin, which differs where a series carries dividends
     notes: list[str]
 
 
@@ -55,13 +58,24 @@ def present(
         notes += arrival.cautions
     if given and (left := [name for name in series if name not in given]):
         notes.append(f"No data was given for {some(left)}, so the run's own rows are used.")
-    notes += [note for note in manifest.notes if note == TOTAL_RETURN]
     latest = {name: max(one.times[-1], stored[name].times[-1]) for name, one in series.items()}
     if end:
         only_dates = suite.model_copy(update={"end": end, "trailing_mean": 1, "covariates": ()})
         series = {name: one.cut(0, len(prepared(one, only_dates))) for name, one in series.items()}
     in_utc = frozenset(name for name, arrival in given.items() if arrival.in_utc)
-    return Present(series, latest, in_utc, list(dict.fromkeys(notes)))
+    quotes = store.read_quotes(folder, manifest)
+    quoted = {name: _quote(one, quotes.get(name), arrivals, suite) for name, one in series.items()}
+    return Present(series, latest, in_utc, quoted, list(dict.fromkeys(notes)))
+
+
+def _quote(series: Series, stored: Series | None, arrivals: Sequence[Arrival], suite: Suite) -> float:
+    """From the newest table that has the last row. One without an adjusted close is quoted as the series stands."""
+    for arrival in reversed(arrivals):
+        if arrival.series.name == series.name and series.times[-1] in arrival.series.times:
+            stored = arrival.quotes and prepared(arrival.quotes, suite.model_copy(update={"covariates": ()}))
+            break
+    found = stored.values[stored.times == series.times[-1]] if stored else ()
+    return float(next(iter(found), series.values[-1]))
 
 
 def remember(folder: Path, manifest: Manifest, stored: Mapping[str, Series], series: Mapping[str, Series]) -> None:

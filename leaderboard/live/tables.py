@@ -20,12 +20,12 @@ def outlook_table(issue: Issue, outlook: Outlook) -> pd.DataFrame:
     start = transformed(np.array(outlook.values[-1:]), issue.transform)
     levels = {
         f"level_{label}".removesuffix("_change"): np.where(
-            np.equal(change, 0), outlook.values[-1], restored(start + change, issue.transform)
+            np.equal(change, 0), outlook.quoted, outlook.quote_scale * restored(start + change, issue.transform)
         )
         for label, change in changes.items()
     }
     return pd.DataFrame(
-        {"series": outlook.series, "issue_time": outlook.origin, "last_value": outlook.values[-1]}
+        {"series": outlook.series, "issue_time": outlook.origin, "last_value": outlook.quoted}
         | {"horizon": issue.horizons, "target_time": outlook.targets, "estimated": outlook.calendar is None}
         | changes
         | levels
@@ -46,7 +46,7 @@ def seed_table(issue: Issue) -> pd.DataFrame:
 def worded(issue: Issue, outlook: Outlook) -> pd.DataFrame:
     """The table as text, with no more digits than the narrowest interval warrants."""
     table = outlook_table(issue, outlook)
-    width = (table["level_high_80"] - table["level_low_80"]).min() or abs(outlook.values[-1]) or 1
+    width = (table["level_high_80"] - table["level_low_80"]).min() or abs(outlook.quoted) or 1
     decimals = max(0, 2 - int(np.floor(np.log10(width))))
     largest = table.filter(like="level").abs().max(axis=None)
     form = f"z.{decimals}f" if len(f"{largest:.{decimals}f}") <= 9 else ".5g"
@@ -78,7 +78,7 @@ def time_texts(times: list[datetime]) -> list[str]:
 
 def heading(issue: Issue, outlook: Outlook) -> str:
     mean = f", a mean of {issue.trailing_mean} rows," if issue.trailing_mean > 1 else ""
-    return f"{outlook.series}{mean} was {outlook.values[-1]:.7g} at the origin, {time_texts(outlook.times)[-1]}."
+    return f"{outlook.series}{mean} was {outlook.quoted:.7g} at the origin, {time_texts(outlook.times)[-1]}."
 
 
 def makeup(outlook: Outlook) -> str | None:
@@ -93,6 +93,8 @@ def legend(issue: Issue) -> Iterator[str]:
     seeds = f"Each forecast is the mean of {len(first.seeds)} seeds. " if len(first.seeds) > 1 else ""
     source = "the model's own" if first.own_quantiles else "from the model's past errors, scaled to recent volatility"
     yield f"h: rows ahead. {seeds}Intervals are {source}."
+    if any(outlook.quote_scale != 1 for outlook in issue.outlooks):
+        yield "Levels start at the quoted price, and include any dividend that is paid before their date."
     if calendars := sorted({outlook.calendar for outlook in issue.outlooks if outlook.calendar}):
         yield f"Dates are sessions of {some(calendars)}."
     if any(not outlook.calendar for outlook in issue.outlooks):

@@ -64,6 +64,10 @@ class Problem:
     def series(self) -> list[Series]:
         return [one for reading in self.readings.values() for one in reading.series]
 
+    @property
+    def quotes(self) -> list[Series]:
+        return [one for reading in self.readings.values() for one in reading.quotes.values()]
+
 
 def load_subject(
     subject: Subject, folder: Path | None = None, /, **settings: Unpack[Settings]

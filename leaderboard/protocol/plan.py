@@ -1,6 +1,6 @@
 """A suite applied to its data: everything about a run that no model can change."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, time, timedelta
 from typing import Literal
@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from leaderboard.arrays import Rows
+from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
 from leaderboard.errors import InputError
 from leaderboard.protocol import splitting
@@ -31,6 +31,7 @@ class SeriesPlan:
 
     series: Series
     folds: Mapping[Phase, tuple[Fold, ...]]
+    quotes: Floats | None = None  # the close as quoted, where dividends have moved the series from it; no model sees it
     _histories: dict[int, Series] = field(default_factory=dict, init=False, repr=False)
 
     def history(self, stop: int) -> Series:
@@ -76,14 +77,19 @@ class Plan:
         return [part for part in self.parts if part.series.name not in held_out]
 
 
-def make_plan(suite: Suite, observed: Sequence[Series], budget: Budget) -> Plan:
+def make_plan(suite: Suite, observed: Sequence[Series], budget: Budget, quotes: Iterable[Series] = ()) -> Plan:
     """Fix the folds of every series."""
     series = [prepared(one, suite) for one in observed]
     split, longest = suite.split, max(suite.horizons)
     tests = [splitting.test_folds(one, split, longest) for one in series]
     cutoff = splitting.earliest_test(series, split)
+    quoted = {one.name: one for one in quotes}
     parts = tuple(
-        SeriesPlan(one, {"validation": splitting.validation_folds(one, split, longest, cutoff), "test": test})
+        SeriesPlan(
+            one,
+            {"validation": splitting.validation_folds(one, split, longest, cutoff), "test": test},
+            _quotes(one, quoted.get(one.name), suite),
+        )
         for one, test in zip(series, tests, strict=True)
     )
     if {one.name for one in series} <= set(suite.held_out):
@@ -95,6 +101,13 @@ def make_plan(suite: Suite, observed: Sequence[Series], budget: Budget) -> Plan:
     transform = _transform(suite, series, cutoff)
     task = Task(suite.horizons, transform, suite.loss, suite.stepwise, lookbacks, budget.steps, budget.width)
     return Plan(suite.model_copy(update={"transform": transform}), budget, task, parts)
+
+
+def _quotes(series: Series, quoted: Series | None, suite: Suite) -> Floats | None:
+    if quoted is None:
+        return None
+    values = prepared(quoted, suite.model_copy(update={"covariates": ()})).values
+    return None if np.array_equal(values, series.values) else values
 
 
 def prepared(series: Series, suite: Suite) -> Series:

@@ -45,8 +45,8 @@ class Explorer:
 
     @cached_property
     def periods(self) -> dict[str, Period]:
-        spans = [(record.name, record.folds["test"]) for record in self.run.manifest.series]
-        return periods(np.concatenate([self.run.series[name].times[f[0][2] : f[-1][3]] for name, f in spans]))
+        origins = self.run.manifest.origins("test")
+        return periods(np.concatenate([self.run.series[name].times[rows] for name, rows in origins.items()]))
 
     @staticmethod
     def metrics(subset: Subset) -> list[str]:

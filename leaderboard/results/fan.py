@@ -17,7 +17,7 @@ def fan_figure(issue: Issue, outlook: Outlook) -> go.Figure:
     past, ahead = times[: -len(table)], pd.Series(times[-len(table) - 1 :])
 
     def path(label: str) -> pd.Series:
-        return pd.Series([outlook.values[-1], *table[label]])
+        return pd.Series([outlook.quoted, *table[label]])
 
     figure = blank(320, yaxis={"zeroline": False}, legend={"traceorder": "reversed"})
     for percent, opacity in [(95, 0.14), (80, 0.22)]:
@@ -29,4 +29,5 @@ def fan_figure(issue: Issue, outlook: Outlook) -> go.Figure:
     line = {"color": BLUE, "width": 2}
     figure.add_scatter(x=ahead, y=path("level"), mode="lines+markers", line=line, marker=marker, name="forecast")
     line = {"color": GREY, "width": 1.5}
-    return figure.add_scatter(x=past, y=outlook.values[-shown:], mode="lines", line=line, name="observed")
+    observed = [outlook.quote_scale * value for value in outlook.values[-shown:]]
+    return figure.add_scatter(x=past, y=observed, mode="lines", line=line, name="observed")

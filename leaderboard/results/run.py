@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from leaderboard.arrays import Rows
 from leaderboard.data.series import Series
 from leaderboard.engine import store
 from leaderboard.errors import InputError, unknown
@@ -60,7 +59,7 @@ class Run:
     @cached_property
     def grid(self) -> Grid:
         """The test rows, which a submission must fill."""
-        return Grid(self.manifest.suite.name, self.manifest.task, self.series, self._origins("test"))
+        return Grid(self.manifest.suite.name, self.manifest.task, self.series, self.manifest.origins("test"))
 
     @cached_property
     def submissions(self) -> dict[str, keeping.Entry]:
@@ -84,7 +83,7 @@ class Run:
         """The forecasts as matched arrays: by default, of every model that has any in this phase."""
         names = self._scored(phase) if models is None else [self._known(name, phase) for name in models]
         tables = ((name, self._table(name, phase)) for name in names)
-        panel = make_panel(tables, self.series, self._origins(phase), self.manifest.task)
+        panel = make_panel(tables, self.series, self.manifest.origins(phase), self.manifest.task)
         return replace(panel, submitted=tuple(name for name in names if name in self.submissions))
 
     @property
@@ -211,13 +210,6 @@ class Run:
         if model not in self._scored(phase):
             raise unknown("scored model", model, self._scored(phase))
         return model
-
-    def _origins(self, phase: Phase) -> dict[str, Rows]:
-        return {
-            record.name: np.arange(folds[0][2], folds[-1][3])
-            for record in self.manifest.series
-            if (folds := record.folds.get(phase))
-        }
 
     def _table(self, model: str, phase: Phase) -> pd.DataFrame:
         if phase not in PHASES:

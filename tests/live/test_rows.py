@@ -113,13 +113,27 @@ def test_each_way_of_giving_rows_gives_one_forecast(prices, tmp_path):
         pd.testing.assert_frame_equal(leaderboard.forecast(run, **rows, **options).table(), expected)
 
 
-def test_levels_that_are_not_quoted_prices_are_said_to_be_so_within_80_columns(tmp_path, capsys):
+@pytest.mark.parametrize("last", [299, 280, 399], ids=["the run's own", "cut", "newer"])
+def test_levels_of_an_adjusted_close_start_at_the_quoted_price(tmp_path, last):
+    frame = WHOLE[["close"]].assign(**{"adj close": WHOLE["close"] * 0.9 ** ((399 - np.arange(400)) // 60)})
+    run = leaderboard.evaluate(frame[:300], ["last"], out=tmp_path, jobs=1, progress=False)
+    rows = {"data": frame[290:]} if last > 299 else {"end": frame.index[last]}
+    made = leaderboard.forecast(run, "last", jobs=1, **rows)
+    table, quoted = made.table(), frame["close"].iloc[last]
+    assert run.series["series"].values[-1] > 1.3 * frame["close"].iloc[299]
+    np.testing.assert_allclose(table["last_value"], quoted)
+    np.testing.assert_allclose(table["level"], quoted * np.exp(table["change"]))
+    np.testing.assert_allclose(table["level_low_95"], quoted * np.exp(table["low_95"]))
+    assert made.plot().data[-1].y[-1] == pytest.approx(quoted)
+
+
+def test_long_levels_and_times_fit_80_columns(tmp_path, capsys):
     frame = (WHOLE[["close"]] * 1e11).set_axis(pd.date_range("2024-01-01", periods=400, freq="s"))
     frame["adj close"] = frame["close"] * 0.99 ** ((399 - np.arange(400)) // 60)
     run = leaderboard.evaluate(frame, ["zero"], out=tmp_path, jobs=1, progress=False)
     print_forecast(leaderboard.forecast(run, jobs=1), "table")
     text = capsys.readouterr().out
-    assert "not quoted prices" in " ".join(text.split())
+    assert "start at the quoted price" in " ".join(text.split())
     assert "~2024-01-01 00:06:40" in text
     assert "95% high" in text
     assert "…" not in text
