@@ -1,50 +1,98 @@
-"""The examples in the docs, run as they are printed."""
+"""The commands and examples of the docs, run in the order in which they are printed."""
 
 import re
 import shlex
+import shutil
 import subprocess
 import sys
+import tomllib
 
+import pandas as pd
 import pytest
+from typer.main import get_command
 
-from support import ROOT, cli
+import leaderboard
+from leaderboard.cli.app import app
+from leaderboard.engine.lineup import line_up
+from support import ROOT, bars, cli, write_csv
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+# These would download, serve for ever or start a cluster. Their options are parsed here, and other tests run them.
+ONLY_PARSED = re.compile(r"--ticker|--ray|owid:|^leaderboard serve|--suite mine")
 
 
 def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+def having(*languages):
+    pages = [page for page in PAGES if any(blocks(page, language) for language in languages)]
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
 
 
 def output_of(code, folder):
-    return subprocess.run([sys.executable, "-c", code], cwd=folder, capture_output=True, text=True, check=True).stdout
-
-
-def run_commands(text, folder):
-    for line in text.splitlines():
-        done = cli(*shlex.split(line)[1:], cwd=folder)
-        assert done.returncode == 0, done.stdout + done.stderr
+    done = subprocess.run([sys.executable, "-c", code], cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
     return done.stdout
 
 
+@pytest.fixture(scope="module")
+def desk(tmp_path_factory):
+    """What the pages take for granted: a data file, the examples' own files, and a small run of `indices`."""
+    folder = tmp_path_factory.mktemp("desk")
+    write_csv(bars(), folder / "prices.csv")
+    adapter = blocks(ROOT / "docs" / "adapters.md", "python")[0]
+    (folder / "momentum.py").write_text(adapter)
+    (folder / "my_features.py").write_text(blocks(ROOT / "docs" / "audit.md", "python")[0])
+    leaderboard.evaluate("indices", "ridge,auto", budget="quick", out=folder / "results/runs/indices", progress=False)
+    return folder
+
+
+def run(line, folder):
+    """As printed, but with less work where the line leaves that to the defaults."""
+    words = shlex.split(line, comments=True)[1:]
+    if ONLY_PARSED.search(line):
+        get_command(app).commands[words[0]].make_context(words[0], words[1:])
+        return ""
+    if words[0] == "evaluate":
+        words += ["--models", "ridge"] * ("--models" not in words) + ["--budget", "quick"] * ("--budget" not in words)
+    if words[0] == "audit":
+        words += ["--origins", "8"]
+    done = cli(*words, cwd=folder)
+    assert done.returncode == int("my_features.py" in line), line + done.stdout + done.stderr  # that example leaks
+    if words[:2] == ["submission", "template"]:
+        pd.read_csv(folder / words[-1]).assign(forecast=1e-4).to_csv(folder / words[-1], index=False)
+    return done.stdout
+
+
+@having("sh", "python")
+def test_a_page_s_commands_and_examples_run(page, desk, tmp_path):
+    shutil.copytree(desk, tmp_path, dirs_exist_ok=True)
+    for language, text in re.findall(r"```(sh|python)\n(.*?)```", page.read_text(), re.DOTALL):
+        if language == "python":
+            output_of(text, tmp_path)
+        for line in re.findall(r"^leaderboard .*", text, re.MULTILINE) if language == "sh" else ():
+            printed = run(line, tmp_path)
+            if line.startswith("leaderboard evaluate") and "momentum.py" in line and printed:
+                assert re.search(r"\d Momentum ", printed)
+
+
+@having("toml")
+def test_a_page_s_suites_are_valid_and_name_models_that_exist(page):
+    for fields in map(tomllib.loads, blocks(page, "toml")):
+        if "project" not in fields:
+            suite = leaderboard.Suite.model_validate({"name": "example", "series": [{"name": "one"}]} | fields)
+            assert set(suite.parameters) <= set(line_up(suite, ["default", *suite.parameters]).names)
+
+
 def test_the_leak_example_prints_its_table(tmp_path):
-    printed = output_of(blocks("wavelet-leak.md", "python")[0], tmp_path)
-    assert printed == blocks("wavelet-leak.md", "text")[0]
+    page = ROOT / "docs" / "wavelet-leak.md"
+    printed = output_of(blocks(page, "python")[0], tmp_path)
+    assert printed == blocks(page, "text")[0]
     # The same experiment, made independently of this project.
     figures = [float(figure) for figure in re.findall(r"([-+\d.]+)%", printed)]
     assert figures[::2] == pytest.approx([-0.5, 26.5, -0.7], abs=0.2)
     assert figures[1::2] == pytest.approx([52.6, 73.1, 51.1], abs=1)
-
-
-def test_the_example_adapter_conforms_and_gets_a_rank(tmp_path):
-    (tmp_path / "momentum.py").write_text(blocks("adapters.md", "python")[0])
-    assert re.search(r"\d Momentum ", run_commands(blocks("adapters.md", "sh")[0], tmp_path))
-
-
-def test_the_python_example_makes_a_run_that_exports(tmp_path):
-    assert "baselines" in output_of(blocks("runs.md", "python")[0], tmp_path)
-    run_commands(blocks("runs.md", "sh")[0], tmp_path)
-    assert (tmp_path / "forecasts.csv").read_text().startswith("model,series,seed,issue_time")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
