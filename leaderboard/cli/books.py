@@ -39,10 +39,15 @@ def _rows(result: Backtest, books: pd.DataFrame) -> pd.DataFrame:
     growth = "total_return" if result.brief else "cagr"  # a few days compounded to a year say nothing
     text, is_book = formatted(table, ["book", growth, *_OF_ALL, *_OF_BOOKS]), table["verdict"].notna()
     text["book"] = is_book.map({True: " ", False: "   "}) + text["book"]
-    text["verdict"] += table["verified"].eq(False).map({True: "?", False: ""})
+    text["verdict"] = _verdicts(table)
     text.loc[~is_book, text.columns[-len(_OF_BOOKS) :]] = ""
     first = books.iloc[0]
     return pd.concat([pd.DataFrame({"book": [f"{first['series']}, {first['fill'].replace('-', ' ')}"]}), text])
+
+
+def _verdicts(books: pd.DataFrame) -> pd.Series:
+    """A submission's has a question mark."""
+    return books["verdict"] + books["verified"].eq(False).map({True: "?", False: ""})
 
 
 def _legend(result: Backtest, books: pd.DataFrame) -> Iterator[str]:
@@ -57,9 +62,11 @@ def _legend(result: Backtest, books: pd.DataFrame) -> Iterator[str]:
             "win_rate": "won {:.0%}",
             "profit_factor": "profit factor {:.2f}",
             "deflated_sharpe": "deflated Sharpe {:.2f}",
-            "break_even_bp": "no edge from a cost of {:,.1f} bp",
+            "break_even_bp": "no edge from a cost of {:,.1f} bp"
+            if best["break_even_bp"]
+            else "no edge even before costs",
         }
         defined = [text.format(best[label]) for label, text in figures.items() if abs(best[label]) < float("inf")]
         yield f"{book_name(best)} on {best['series']}: {', '.join(defined)}."
-    counts = ", ".join(f"{count:,} {verdict}" for verdict, count in books["verdict"].value_counts().items())
+    counts = ", ".join(f"{count:,} {verdict}" for verdict, count in _verdicts(books).value_counts().items())
     yield f"{counted(len(books), 'book')}: {counts}." + " A static book hardly trades." * ("static" in counts)

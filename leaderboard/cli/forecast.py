@@ -27,7 +27,7 @@ def forecast(
     *,
     run: options.RunFolder,
     model: Annotated[str, Option(metavar="M", help="A model of the run, or FILE.py:Class.")] = "auto",
-    form: Annotated[Literal["table", "json"], Option("--format")] = "table",
+    form: Annotated[Literal["table", "json", "csv"], Option("--format")] = "table",
     data: options.DataFiles = None,
     data_dir: options.DataDir = None,
     refresh: Annotated[bool, Option("--refresh", help="Read the suite's own files and sources again.")] = False,

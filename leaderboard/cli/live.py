@@ -1,13 +1,14 @@
-"""A forecast and the live record, as text or JSON."""
+"""A forecast and the live record, as text, JSON or CSV."""
 
+import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from leaderboard.cli.columns import print_json, records
+from leaderboard.cli.columns import print_csv, print_json, records
 from leaderboard.cli.text import console, print_sentences, print_table
 from leaderboard.data.notes import counted
 from leaderboard.live.record import Record
-from leaderboard.live.tables import heading, legend, makeup, standing, worded
+from leaderboard.live.tables import heading, legend, standing, worded
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,9 +21,13 @@ def print_forecast(forecast: "Forecast", form: str) -> None:
     if form == "json":
         print_json(_fields(forecast))
         return
+    if form == "csv":
+        print_csv(forecast.table())
+        for sentence in [*issue.notes, *standing(issue, forecast.repeated), issue.verdict_text]:
+            print(sentence, file=sys.stderr)
+        return
     for outlook in issue.outlooks:
-        parts = f" {issue.model} is {mix}." if (mix := makeup(outlook)) else ""
-        print_sentences([heading(issue, outlook) + parts])
+        print_sentences([heading(issue, outlook)])
         _print_levels(worded(issue, outlook))
         print()
     sentences = [*legend(issue), *issue.notes, *standing(issue, forecast.repeated)]

@@ -25,6 +25,7 @@ class Schedule:
     deadline: np.datetime64
     calendar: str | None = None  # without one, the times are estimates
     note: str | None = None
+    closes: np.datetime64 | None = None  # when the last row's own session does, in UTC
 
 
 def schedule(times: Times, count: int, calendar: str | None, in_utc: bool) -> Schedule:
@@ -99,7 +100,7 @@ def _by_calendar(times: Times, count: int, name: str, in_utc: bool) -> Schedule 
     coming = sessions[first : first + count] + (times[-1] - days[-1])
     deadline = max(opens[first], closes[first - 1] + _GRACE)
     if (odd := len(np.setxor1d(days, sessions[:first]))) <= 0.01 * len(days):
-        return Schedule(coming, deadline, name)
+        return Schedule(coming, deadline, name, closes=closes[first - 1])
     # Another exchange's calendar must not buy time.
     unaided = knowable_from(estimated(times, 1)[0], is_dated(times), in_utc)
     note = f"The last {len(days)} rows and the sessions of {name} differ on {odd} days: is it the right calendar?"

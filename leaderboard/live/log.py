@@ -33,6 +33,7 @@ class Outlook(BaseModel):
     targets: list[datetime]
     calendar: str | None
     next_row: datetime
+    closes: datetime | None = None  # the origin's session, if a calendar knows it
     deadline: datetime
     not_live: str | None = None  # why
     seeds: dict[int, list[float]]

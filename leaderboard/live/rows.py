@@ -60,10 +60,17 @@ def present(
         notes.append(f"No data was given for {some(left)}, so the run's own rows are used.")
     latest = {name: max(one.times[-1], stored[name].times[-1]) for name, one in series.items()}
     if end:
+        if late := [one for one in series.values() if one.times[0] > np.datetime64(end)]:
+            raise InputError(f"--end leaves nothing to fit on: {late[0].name} starts at {late[0].when(0)}.")
         only_dates = suite.model_copy(update={"end": end, "trailing_mean": 1, "covariates": ()})
         series = {name: one.cut(0, len(prepared(one, only_dates))) for name, one in series.items()}
     in_utc = frozenset(name for name, arrival in given.items() if arrival.in_utc)
     quotes = store.read_quotes(folder, manifest)
+    if bare := [name for name, arrival in given.items() if name in quotes and not arrival.quotes]:
+        notes.append(
+            f"The run counted the dividends of {some(bare)}, but the new rows have no adjusted close. "
+            "Unless their close is itself adjusted, the fit and the outcomes now leave dividends out."
+        )
     quoted = {name: _quote(one, quotes.get(name), arrivals, suite) for name, one in series.items()}
     return Present(series, latest, in_utc, quoted, list(dict.fromkeys(notes)))
 

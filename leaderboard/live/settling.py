@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
 
 from leaderboard.data import downloads
+from leaderboard.data.frequency import DAY, step_s
 from leaderboard.data.series import Series
 from leaderboard.errors import InputError
 from leaderboard.live.dates import EASTMOST, is_dated, knowable_from
@@ -18,8 +19,10 @@ from leaderboard.protocol.target import transformed
 CUT = "rows after the origin are already known"
 FUTURE = "the origin is dated after this machine's clock"
 STALE = "the row after the origin could already be known. Give newer rows with --data or --refresh"
-BEGUN = "the next row's date has begun in UTC. With --calendar, there is time until the exchange opens"
-UNZONED = "the times have no UTC offset, so the row after the origin could already be known"
+UNFINISHED = "the origin's session has not closed, so its row is unfinished. Forecast again after the close"
+BEGUN = "the next row's date has begun in UTC. Give newer rows or, if the exchange has been shut since, its --calendar"
+UNZONED = "the next row may be known in some time zone. Give times with a UTC offset, by --data or --refresh"
+_LONGEST_HOLIDAY = timedelta(days=10)
 
 
 def judged(issue: Issue, log: Log, latest: Mapping[str, np.datetime64]) -> Issue:
@@ -42,11 +45,16 @@ def _reason(outlook: Outlook, now: datetime, reached: datetime) -> str | None:
         return FUTURE
     if outlook.origin < reached:
         return CUT
+    if outlook.closes and now < outlook.closes:
+        return UNFINISHED
     if now < outlook.deadline:
         return None
-    if outlook.calendar or now >= outlook.next_row + EASTMOST.item():
+    times = outlook.recent.times
+    if outlook.calendar or now >= outlook.next_row + _LONGEST_HOLIDAY:
         return STALE
-    return BEGUN if is_dated(outlook.recent.times) else STALE if outlook.in_utc else UNZONED
+    if is_dated(times):
+        return BEGUN if step_s(times) == DAY else STALE
+    return STALE if outlook.in_utc or now >= outlook.next_row + EASTMOST.item() else UNZONED
 
 
 def settle_run(folder: Path, series: Mapping[str, Series], trailing_mean: int) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from leaderboard.data.notes import some
+from leaderboard.live.dates import is_dated
 from leaderboard.live.log import Issue, Outlook
 from leaderboard.protocol.target import restored, transformed
 
@@ -77,14 +78,13 @@ def time_texts(times: list[datetime]) -> list[str]:
 
 
 def heading(issue: Issue, outlook: Outlook) -> str:
+    """The origin, and what a combination holds there."""
     mean = f", a mean of {issue.trailing_mean} rows," if issue.trailing_mean > 1 else ""
-    return f"{outlook.series}{mean} was {outlook.quoted:.7g} at the origin, {time_texts(outlook.times)[-1]}."
-
-
-def makeup(outlook: Outlook) -> str | None:
-    """Of a combination: `60% ridge, 40% zero`."""
-    ordered = sorted((outlook.members or {}).items(), key=lambda pair: -pair[1])
-    return ", ".join(f"{weight:.0%} {name}" for name, weight in ordered) or None
+    origin = f"{outlook.series}{mean} was {outlook.quoted:.7g} at the origin, {time_texts(outlook.times)[-1]}."
+    if not outlook.members:
+        return origin
+    ordered = sorted(outlook.members.items(), key=lambda pair: -pair[1])
+    return f"{origin} {issue.model} is {', '.join(f'{weight:.0%} {name}' for name, weight in ordered)}."
 
 
 def legend(issue: Issue) -> Iterator[str]:
@@ -97,6 +97,8 @@ def legend(issue: Issue) -> Iterator[str]:
         yield "Levels start at the quoted price, and include any dividend that is paid before their date."
     if calendars := sorted({outlook.calendar for outlook in issue.outlooks if outlook.calendar}):
         yield f"Dates are sessions of {some(calendars)}."
+    if any(outlook.in_utc and not is_dated(outlook.recent.times) for outlook in issue.outlooks):
+        yield "Times are UTC."
     if any(not outlook.calendar for outlook in issue.outlooks):
         yield "~: estimated from the spacing of the rows, without holidays."
 

@@ -27,7 +27,7 @@ class Desk:
     def __init__(self, test: SeriesPanel, validation: SeriesPanel | None, horizons: Sequence[int], terms: Terms):
         series = test.series
         self.name, self._test, self._horizons = series.name, test, list(horizons)
-        self.fill, self.note = terms.fill_of(series)
+        self.fill, self.note = terms.fill_of(series, test.origins[0])
         self.market = terms.market(series, self.fill, test.origins, len(series) - 1)
         if len(self.market) < FEWEST_PERIODS:
             raise InputError(f"The test of {self.name} is too short to trade. Evaluate with an earlier --test-start.")

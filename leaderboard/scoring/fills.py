@@ -38,12 +38,14 @@ class Terms:
                 f"not {self.risk_free:g}. Give 2% as 0.02."
             )
 
-    def fill_of(self, series: Series) -> tuple[Fill, str | None]:
+    def fill_of(self, series: Series, first_origin: int) -> tuple[Fill, str | None]:
         """How a series fills, and why, if it is tradable and yet does not fill at its open."""
         if self.fill in ("next-close", "same-close"):
             return self.fill, None
         declared = series.name in self.tradable
-        fault = _open_fault(series) if declared else "is not declared tradable (--tradable)"
+        fault: str | None = "is not declared tradable (--tradable)"
+        if declared:  # a long, sound history must not hide the faults of the rows that are traded
+            fault = _open_fault(series) or _open_fault(series.view(first_origin, len(series)))
         if fault and self.fill == "next-open":
             raise InputError(f"{series.name} cannot fill at the next open: it {fault}.")
         if not fault:

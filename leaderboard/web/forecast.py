@@ -1,13 +1,14 @@
 """The Forecast page: the latest logged forecast, and the live record. It fits nothing."""
 
 from collections.abc import Iterator, Sequence
+from math import expm1
 
 import pandas as pd
 from dash import html
 
 from leaderboard.live.log import Issue, Log, Outlook
 from leaderboard.live.record import Record, live_record
-from leaderboard.live.tables import heading, legend, makeup, outlook_table, standing, time_texts, worded
+from leaderboard.live.tables import heading, legend, outlook_table, standing, time_texts, worded
 from leaderboard.results.fan import fan_figure
 from leaderboard.web.blocks import Card, Node, bullets, command, facts, graph, picker, pill, table
 from leaderboard.web.data import MOST_DRAWN
@@ -32,7 +33,7 @@ def cards(chosen: Selection) -> Iterator[Card]:
         yield Card("issue", "No forecast yet", "leaderboard forecast makes one, and this page then shows it.", how)
     record = live_record(log)
     yield from record_cards(record)
-    yield from _outcomes(chosen, record)
+    yield from _outcomes(chosen, record, all(issue.transform == "log" for issue in log.issues.values()))
 
 
 def record_cards(record: Record) -> Iterator[Card]:
@@ -79,28 +80,26 @@ def _summary(chosen: Selection, issue: Issue, models: Sequence[str], repeated: f
 
 
 def _fan(issue: Issue, outlook: Outlook, index: int, half: bool) -> Card:
-    parts = f" {issue.model} is {mix}." if (mix := makeup(outlook)) else ""
     texts = worded(issue, outlook).rename(columns=lambda label: label if label == "h" else label.capitalize())
     body = html.Div([graph(fan_figure(issue, outlook)), _grid(texts.to_dict("list"))])
-    explanation = heading(issue, outlook) + parts + (" Not live." if outlook.not_live else "")
+    explanation = heading(issue, outlook) + (" Not live." if outlook.not_live else "")
     return Card(f"fan-{index}", outlook.series, explanation, body, outlook_table(issue, outlook), half)
 
 
-def _outcomes(chosen: Selection, record: Record) -> Iterator[Card]:
+def _outcomes(chosen: Selection, record: Record, in_percent: bool) -> Iterator[Card]:
     every = record.forecasts
     every = every[every["series"] == chosen.subset.series] if chosen.subset.series else every
     if not len(scored := every[every["actual"].notna()].sort_values("target_time", kind="stable")[::-1][:MOST_LISTED]):
         return
-    form = "{:+z.4g}"
     held = [scored["actual"].between(scored[f"low_{percent}"], scored[f"high_{percent}"]) for percent in (80, 95)]
     columns = {"Model": list(scored["model"]), "Series": list(scored["series"])}
     columns |= {"Origin": time_texts(list(scored["issue_time"])), "Target": time_texts(list(scored["target_time"]))}
-    columns |= {"h": _texts(scored["horizon"], "{}"), "Forecast": _texts(scored["forecast"], form)}
-    columns |= {"Outcome": _texts(scored["actual"], form)}
+    columns |= {"h": _texts(scored["horizon"], "{}")}
+    for label, changes in {"Forecast": scored["forecast"], "Outcome": scored["actual"]}.items():
+        columns[label] = _texts(changes.map(expm1), "{:+z.2%}") if in_percent else _texts(changes, "{:+z.4g}")
     columns["Within"] = ["80%" if narrow else "95%" if wide else "neither" for narrow, wide in zip(*held, strict=True)]
-    explanation = (
-        "The latest live forecasts that were scored, as changes of the transformed value. The CSV has them all."
-    )
+    unit = "level" if in_percent else "transformed value"
+    explanation = f"The latest live forecasts that were scored, as changes of the {unit}. The CSV has them all."
     yield Card("outcomes", "Outcomes", explanation, _grid(columns, 2), every)
 
 

@@ -1,5 +1,6 @@
 """`leaderboard forecast`, as a user runs it."""
 
+import io
 import json
 import re
 import shlex
@@ -114,6 +115,15 @@ def test_a_combination_asks_for_its_members_code_with_a_command_that_works(folde
     assert "in the test: skill" in text
 
 
+def test_csv_has_the_table_alone_and_the_verdict_goes_to_standard_error(folder):
+    done = cli("forecast", "run", "--model", "ridge", "--jobs", 1, "--format", "csv", cwd=folder)
+    table = leaderboard.forecast(folder / "run", "ridge", jobs=1).table()
+    read = pd.read_csv(io.StringIO(done.stdout), parse_dates=["issue_time", "target_time"])
+    pd.testing.assert_frame_equal(read, table, check_dtype=False)
+    assert "Not live" in done.stderr
+    assert "in the test" in done.stderr
+
+
 def test_changed_code_is_used_and_said_and_logged(folder, tmp_path):
     copy = shutil.copytree(folder, tmp_path / "copy")
     (copy / "models.py").write_text(MODELS.replace("np.tile(self.drift", "np.tile(0 * self.drift"))
@@ -146,6 +156,7 @@ def test_a_forecast_from_todays_row_is_live_and_shows_on_the_board(tmp_path):
         ({"model": "Noisy"}, "--code .*models.py:Noisy"),
         ({"calendar": "Wall Street"}, "no exchange calendar"),
         ({"end": "soon"}, "not a date"),
+        ({"end": "1990-01-01"}, "--end leaves nothing to fit on: a starts at"),
         ({"end": "2000-06-01"}, "before the run's first origin"),
         ({"data": FRAMES["a"]}, "Name each file after its series"),
         ({"data": {"a": FRAMES["b"]}}, "does not continue a"),

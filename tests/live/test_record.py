@@ -11,6 +11,7 @@ from leaderboard.cli.live import print_forecast, record_fields
 from leaderboard.engine import store
 from leaderboard.live import settling
 from leaderboard.live.log import Log, appending
+from leaderboard.live.tables import legend
 from support import bars
 
 
@@ -65,7 +66,8 @@ def test_stale_cut_future_and_repeated_forecasts_never_count(run, prices, on_the
 
     assert prices.index[601].day_name() == "Tuesday"
     assert reason(on_the_day(602, hours=24)) == settling.BEGUN
-    assert reason(on_the_day(602, hours=40)) == settling.STALE
+    assert reason(on_the_day(602, hours=24 * 4)) == settling.BEGUN  # a holiday may be why there is no newer row
+    assert reason(on_the_day(602, hours=24 * 30)) == settling.STALE
     assert reason(on_the_day(601)) == settling.CUT
     assert reason(on_the_day(603, hours=-15)) == settling.FUTURE
     clock(prices.index[602])
@@ -75,8 +77,14 @@ def test_stale_cut_future_and_repeated_forecasts_never_count(run, prices, on_the
     assert (first.repeated, again.repeated) == (set(), {"prices"})
     settle(run, prices, clock)
     row = row_of(run)
-    assert (row["origins"], row["scored"], row["not_live"], row["repeated"]) == (1, 2, 5, 1)
+    assert (row["origins"], row["scored"], row["not_live"], row["repeated"]) == (1, 2, 6, 1)
     assert run.live().forecasts["forecast"].tolist() == first.table()["change"].tolist()
+
+
+def test_a_forecast_from_an_unfinished_bar_leaves_its_place_to_the_one_after_the_close(on_the_day):
+    midday, evening = (on_the_day(602, hours=hours, calendar="24/5") for hours in (15, 24.5))
+    assert midday.issue.outlooks[0].not_live == settling.UNFINISHED
+    assert (evening.table()["live"].all(), evening.repeated) == (True, set())
 
 
 def test_a_row_that_comes_before_it_was_expected_takes_the_forecast_off_the_record(run, prices, on_the_day, clock):
@@ -109,7 +117,16 @@ def test_a_clock_time_is_live_only_with_its_utc_offset(tmp_path, clock):
     clock(frame.index[-1], 0.5)
     assert leaderboard.forecast(run, jobs=1).issue.outlooks[0].not_live == settling.UNZONED
     zoned = frame.tz_localize("UTC").tz_convert("Asia/Tokyo")
-    assert leaderboard.forecast(run, data=zoned, jobs=1).table()["live"].all()
+    made = leaderboard.forecast(run, data=zoned, jobs=1)
+    assert made.table()["live"].all()
+    assert "Times are UTC." in legend(made.issue)
+
+
+def test_weekly_rows_are_not_sent_to_a_calendar_that_cannot_serve_them(tmp_path, clock):
+    frame = bars(rows=400).set_axis(pd.date_range("2010-01-01", periods=400, freq="7D"))
+    run = leaderboard.evaluate(frame, ["zero"], out=tmp_path, jobs=1, progress=False)
+    clock(frame.index[-1], 7 * 24 + 1)
+    assert leaderboard.forecast(run, jobs=1).issue.outlooks[0].not_live == settling.STALE
 
 
 def test_rows_dated_after_the_clock_are_no_outcomes(run, prices, on_the_day):

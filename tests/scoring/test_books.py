@@ -126,10 +126,18 @@ def test_the_targeted_holding_shrinks_in_proportion_to_volatility():
 def test_a_tradable_series_without_a_usable_open_fills_at_the_next_close_and_says_why(opens, fault):
     series = simulate("fund", 1000).series
     terms, series = Terms(tradable=("fund",)), replace(series, channels=opens(series))
-    fill, note = terms.fill_of(series)
+    fill, note = terms.fill_of(series, START)
     assert (fill, fault in note) == ("next-close", True)
     with pytest.raises(InputError, match=fault):
-        replace(terms, fill="next-open").fill_of(series)
+        replace(terms, fill="next-open").fill_of(series, START)
+
+
+def test_a_sound_history_does_not_hide_stale_opens_in_the_test():
+    series, gaps, _ = gapped(0, 860)
+    series.channels["open"] = np.where(np.arange(860) > START, np.roll(series.values, 1), series.channels["open"])
+    books = books_of(series, gaps, tradable=("fund",))
+    assert "better" not in set(books["verdict"])
+    assert set(books["fill"]) == {"next-close"}
 
 
 def test_an_open_of_zero_fills_at_that_close():

@@ -31,6 +31,7 @@ def test_an_open_page_shows_each_logged_forecast_and_then_its_outcome(page, fold
         expect(page.locator("#fan-2 h2")).to_have_text("=<i>short")
         expect(page.locator("#fan-2")).to_contain_text("Not live")
         expect(page.locator("#outcomes tbody tr")).to_have_count(1)
+        expect(page.locator("#outcomes tbody tr")).to_contain_text("+0.20%")
         expect(page.locator("#fan-1 .scatterlayer .trace")).to_have_count(4)
         drawn = page.evaluate("Array.from(document.querySelector('#fan-1 .js-plotly-plot')._fullData[2].y)")
         assert drawn[1:] == made.table()["level"][:2].tolist()
