@@ -22,8 +22,6 @@ from leaderboard.results import Run
 from leaderboard.scoring.blending import AUTO, ENSEMBLE, Weights, weighted_sum
 from leaderboard.scoring.panel import Panel, make_panel
 
-__all__ = ["add_combinations", "weighted_sum", "weights"]
-
 Members = dict[str, Weights]
 """The weights in each series."""
 

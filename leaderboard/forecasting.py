@@ -96,6 +96,8 @@ def forecast(
     run = run if isinstance(run, Run) else Run(run)
     manifest, suite = run.manifest, run.manifest.suite
     given = [model, *(code if isinstance(code, list | tuple) else [code])]
+    if strange := [one for one in given if not isinstance(one, str | type)]:
+        raise InputError(f"A model is a name or a subclass of leaderboard.Adapter, not {strange[0]!r}.")
     name = model.rpartition(".py:")[2] if isinstance(model, str) else model.__name__
     members = _members(run, name)
     used = list(dict.fromkeys(member for weights in members.values() for member in weights))

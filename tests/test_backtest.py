@@ -10,6 +10,7 @@ import pytest
 
 import leaderboard
 from leaderboard.backtesting import backtest
+from leaderboard.cli.books import print_books
 from leaderboard.engine import store
 from leaderboard.errors import InputError
 from leaderboard.submitting import add_submission, create_submission
@@ -127,7 +128,8 @@ def test_a_submission_is_traded_as_unverified_and_changes_no_verdict(folder, run
     assert (set(books["rule"]), set(books["verified"])) == ({"long-cash", "long-short"}, {False})
     assert "better" in set(books["verdict"])
     assert after.verdict == result.verdict
-    assert "better?" in cli("backtest", folder, "--model", "oracle").stdout
+    text = cli("backtest", folder, "--model", "oracle").stdout
+    assert text.count("better?") == text.count("better") > 0
     with pytest.raises(InputError, match="chosen on validation"):
         after.select(model="oracle", rule="threshold")
 
@@ -174,6 +176,11 @@ def test_the_plain_command_is_short_and_ends_in_the_verdict(run, result):
     assert len(lines) <= 25
     assert " ".join(done.stdout.split()).endswith(result.verdict)
     assert [done.stdout.count(f"   {name}  ") for name in ("same exposure", "buy-and-hold", "vol-targeted")] == [2] * 3
+
+
+def test_a_book_that_loses_for_free_is_given_no_break_even_cost(result, capsys):
+    print_books(result, result.books.query("break_even_bp == 0"), "table", 1)
+    assert "no edge even before costs" in " ".join(capsys.readouterr().out.split())
 
 
 def test_json_and_csv_hold_everything_and_a_filter_changes_no_figure(run):

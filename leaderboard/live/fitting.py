@@ -73,11 +73,8 @@ def last_row_plan(manifest: Manifest, series: Mapping[str, Series]) -> Plan:
 
 
 def _fold(manifest: Manifest, record: SeriesRecord, series: Series) -> Fold:
-    folds, split, rows = (
-        [Fold(*fold) for some in record.folds.values() for fold in some],
-        manifest.suite.split,
-        len(series),
-    )
+    folds = [Fold(*fold) for phase in record.folds.values() for fold in phase]
+    split, rows = manifest.suite.split, len(series)
     if rows <= (first := min(fold.start for fold in folds)):
         raise InputError(
             f"{series.name} ends at {series.when(-1)}, {counted(first + 1 - rows, 'row')} before the run's first "
@@ -95,10 +92,8 @@ def require_inputs(manifest: Manifest, names: Iterable[str], series: Mapping[str
     ahead = {f"{one.name}+{h}": one.name for one in suite.covariates if one.known_in_advance for h in suite.horizons}
     for name in names:
         for record in manifest.series:
-            one, read = (
-                series[record.name],
-                [label for label in record.channels if label in manifest.models[name].reads],
-            )
+            one = series[record.name]
+            read = [label for label in record.channels if label in manifest.models[name].reads]
             if absent := [label for label in read if label not in one.channels]:
                 raise InputError(f"{name} reads {some(absent)}, which the new rows of {one.name} lack.")
             if unknown := [ahead[label] for label in read if label in ahead and np.isnan(one.channels[label][-1])]:

@@ -105,5 +105,10 @@ def _arrivals(read: Reader, spec: SeriesSpec, suite: Suite, names: Sequence[str]
     for series in reading.series:
         if series.name in names:
             in_utc = series.name in reading.spans and pd.Timestamp(reading.spans[series.name][1]).tz is not None
-            own = {label: one for label, all in ahead.items() for one in all if one.name == series.name or not all[1:]}
+            own = {
+                label: one
+                for label, found in ahead.items()
+                for one in found
+                if len(found) == 1 or one.name == series.name
+            }
             yield Arrival(series, where, in_utc, reading.quotes.get(series.name), cautions, own)

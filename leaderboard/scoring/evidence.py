@@ -51,12 +51,6 @@ class Steps(Gains):
         return replace(self, values=self.values / scale, noise=self.noise / scale)
 
 
-class _Calendar(Calendar):
-    def overlap_error(self, terms: Floats) -> Floats:
-        """Each figure's standard error, if terms depend on each other only through the outcomes that they share."""
-        return np.asarray(np.linalg.norm(self._overlaps(terms), axis=0))
-
-
 def standard_errors(gains: Gains) -> Floats:
     """Of each figure's mean; infinite if the origins are too few."""
     calendar = Calendar([gains.issued], [gains.matured])
@@ -70,7 +64,7 @@ def statistics(steps: Sequence[Steps]) -> Floats:
     has lasting swings, which a useless model may follow by luck. It measures those in the noise alone: in the
     gains themselves, it would count a true signal's swings against it.
     """
-    calendar = _Calendar([one.issued for one in steps], [one.matured for one in steps])
+    calendar = Calendar([one.issued for one in steps], [one.matured for one in steps])
     terms, noise = calendar.terms([one.values for one in steps]), calendar.terms([one.noise for one in steps])
     if not calendar.testable:
         return np.zeros(terms.shape[1])

@@ -52,7 +52,11 @@ class Calendar:
         """Each figure's standard error: the larger of two estimates. It is NaN if the dates are too few."""
         if not self.testable:
             return np.full(terms.shape[1], np.nan)
-        return np.asarray(np.maximum(_norms(self._slow_waves(terms)), _norms(self._overlaps(terms))))
+        return np.asarray(np.maximum(_norms(self._slow_waves(terms)), self.overlap_error(terms)))
+
+    def overlap_error(self, terms: Floats) -> Floats:
+        """Each figure's standard error, if terms depend on each other only through the outcomes that they share."""
+        return _norms(self._overlaps(terms))
 
     def gap_error(self, terms: Floats) -> Floats:
         """Figures × figures: the same for the difference of each two."""
@@ -79,7 +83,7 @@ class Calendar:
         if not self.testable:
             return np.full(terms.shape[1], np.nan)
         spread = _norms(self.draws(terms)) / np.sqrt(DRAWS * (1 - 1 / self.degrees))
-        return np.asarray(self.critical(SIZE / 2) * np.maximum(spread, _norms(self._overlaps(terms))))
+        return np.asarray(self.critical(SIZE / 2) * np.maximum(spread, self.overlap_error(terms)))
 
     def _slow_waves(self, terms: Floats) -> Floats:
         """Projections on the slowest cosines. Their norm is a standard error under any lasting dependence."""

@@ -86,12 +86,18 @@ def cards(chosen: Selection) -> Iterator[Card]:
 
 
 def _book_cards(chosen: Selection, result: Backtest, wanted: dict[str, Any]) -> Iterator[Card]:
-    books, view = result.select(**wanted), chosen.view
+    view = chosen.view
     offered = (chosen.series_names, chosen.models, chosen.manifest.task.horizons, RULES)
     menus = [
         _menu(view, key, key.capitalize(), {None: "Any"} | {name: str(name) for name in names}, wanted[key])
         for key, names in zip(KEYS, offered, strict=True)
     ]
+    filters = html.Div(menus, className="filters live")
+    try:
+        books = result.select(**wanted)
+    except InputError as error:  # the menus offer every pairing, and must stay to undo one that has no book
+        yield Card("equity", "No such book", str(error), filters)
+        return
     book = books.iloc[0]
     picked = f"The strongest of {counted(len(books), 'book')}, picked in hindsight. " * (len(books) > 1)
     yield Card(
@@ -100,7 +106,7 @@ def _book_cards(chosen: Selection, result: Backtest, wanted: dict[str, Any]) -> 
         f"{picked}It fills at the {book['fill'].replace('-', ' ')}."
         + " The faint lines are its seeds, and the others their mean." * int(book["seeds"] > 1)
         + " Submitted and unverified." * (not book["verified"]),
-        html.Div([html.Div(menus, className="filters live"), graph(result.plot(**wanted), True)], className="answer"),
+        html.Div([filters, graph(result.plot(**wanted), True)], className="answer"),
         result.ledger(**wanted),
     )
     beside = result.beside(**wanted)

@@ -7,7 +7,7 @@ import pandas as pd
 from dash import html
 
 from leaderboard.live.log import Issue, Log, Outlook
-from leaderboard.live.record import Record, live_record
+from leaderboard.live.record import PERCENTS, Record, live_record
 from leaderboard.live.tables import heading, legend, outlook_table, standing, time_texts, worded
 from leaderboard.results.fan import fan_figure
 from leaderboard.web.blocks import Card, Node, bullets, command, facts, graph, picker, pill, table
@@ -46,7 +46,7 @@ def record_cards(record: Record) -> Iterator[Card]:
     columns = {"Model": live["model"]}
     columns |= {label.capitalize(): live[label].map("{:,}".format) for label in ("origins", "scored", "pending")}
     columns |= {f"Skill against {name}": _texts(against[name], "{:+z.1%}") for name in against}
-    columns |= {f"In {percent}%": _texts(live[f"coverage_{percent}"], "{:.0%}") for percent in (80, 95)}
+    columns |= {f"In {percent}%": _texts(live[f"coverage_{percent}"], "{:.0%}") for percent in PERCENTS}
     cautions = [html.P(text, className="notice", style={"margin": "12px 0 0"}) for text in record.cautions]
     yield Card(
         "live",
@@ -91,7 +91,7 @@ def _outcomes(chosen: Selection, record: Record, in_percent: bool) -> Iterator[C
     every = every[every["series"] == chosen.subset.series] if chosen.subset.series else every
     if not len(scored := every[every["actual"].notna()].sort_values("target_time", kind="stable")[::-1][:MOST_LISTED]):
         return
-    held = [scored["actual"].between(scored[f"low_{percent}"], scored[f"high_{percent}"]) for percent in (80, 95)]
+    held = [scored["actual"].between(scored[f"low_{percent}"], scored[f"high_{percent}"]) for percent in PERCENTS]
     columns = {"Model": list(scored["model"]), "Series": list(scored["series"])}
     columns |= {"Origin": time_texts(list(scored["issue_time"])), "Target": time_texts(list(scored["target_time"]))}
     columns |= {"h": _texts(scored["horizon"], "{}")}

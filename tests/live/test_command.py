@@ -154,6 +154,7 @@ def test_a_forecast_from_todays_row_is_live_and_shows_on_the_board(tmp_path):
     [
         ({"model": "ridg"}, "Did you mean 'ridge'"),
         ({"model": "Noisy"}, "--code .*models.py:Noisy"),
+        ({"model": ["ridge", "zero"]}, "A model is a name or a subclass"),
         ({"calendar": "Wall Street"}, "no exchange calendar"),
         ({"end": "soon"}, "not a date"),
         ({"end": "1990-01-01"}, "--end leaves nothing to fit on: a starts at"),

@@ -127,6 +127,14 @@ def test_levels_of_an_adjusted_close_start_at_the_quoted_price(tmp_path, last):
     assert made.plot().data[-1].y[-1] == pytest.approx(quoted)
 
 
+def test_rows_that_lack_the_runs_adjusted_close_are_said_to_leave_dividends_out(tmp_path):
+    frame = WHOLE[["close"]].assign(**{"adj close": WHOLE["close"] * 0.99 ** ((399 - np.arange(400)) // 60)})
+    run = leaderboard.evaluate(frame[:300], ["zero"], out=tmp_path, jobs=1, progress=False)
+    whole, bare = (leaderboard.forecast(run, data=rows, jobs=1).notes for rows in (frame, frame[["close"]]))
+    assert whole == []
+    assert "leave dividends out" in bare[-1]
+
+
 def test_long_levels_and_times_fit_80_columns(tmp_path, capsys):
     frame = (WHOLE[["close"]] * 1e11).set_axis(pd.date_range("2024-01-01", periods=400, freq="s"))
     frame["adj close"] = frame["close"] * 0.99 ** ((399 - np.arange(400)) // 60)

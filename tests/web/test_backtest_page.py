@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from leaderboard.backtesting import backtest, book_name
 from leaderboard.engine import store
 from leaderboard.results import Run
+from leaderboard.submitting import add_submission, create_submission
 from leaderboard.web.report import write_report
 from leaderboard_benchmarks.web import served, settle
 
@@ -29,6 +30,18 @@ def test_the_page_follows_its_menus_and_downloads_what_it_shows(page, finished, 
         table = pd.read_csv(download.value.path(), float_precision="round_trip")
         assert (len(table), table["sharpe"][0]) == (4, book["sharpe"])
         page.goto("about:blank")  # or it would poll a server that has stopped
+
+
+def test_a_choice_that_has_no_book_keeps_the_menus(page, folder):
+    run = Run(folder)
+    table = run.forecasts().query("model == 'last'")[["series", "issue_time", "horizon", "forecast"]]
+    add_submission(folder, create_submission(run, "sent", table, values="changes"))
+    with served(folder) as address:
+        settle(page, lambda: page.goto(f"{address}backtest?model=sent&rule=threshold"))
+        assert page.locator("#equity h2").all_inner_texts() == ["No such book"]
+        settle(page, lambda: page.select_option("#pick-rule", label="long-cash"))
+        expect(page.locator("#equity h2")).to_contain_text("long-cash")
+        page.goto("about:blank")
 
 
 def test_the_report_of_a_trailing_mean_says_why_it_has_no_backtest(folder, tmp_path):
