@@ -179,7 +179,7 @@ def test_the_plain_command_is_short_and_ends_in_the_verdict(run, result):
 
 
 def test_a_book_that_loses_for_free_is_given_no_break_even_cost(result, capsys):
-    print_books(result, result.books.query("break_even_bp == 0"), "table", 1)
+    print_books(result, result.books.assign(break_even_bp=0.0), "table", 1)
     assert "no edge even before costs" in " ".join(capsys.readouterr().out.split())
 
 

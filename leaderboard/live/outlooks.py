@@ -53,7 +53,7 @@ class Subject:
             targets=times[horizons - 1].tolist(),
             calendar=coming.calendar,
             next_row=times[0].item(),
-            closes=coming.closes and coming.closes.astype("datetime64[us]").item(),
+            closes=None if coming.closes is None else coming.closes.astype("datetime64[us]").item(),
             deadline=coming.deadline.astype("datetime64[us]").item(),
             seeds=dict(zip(seeds, np.broadcast_to(forecast, (len(seeds), len(horizons))).tolist(), strict=True)),
             bounds={percent: (by_level[low], by_level[high]) for percent, (low, high) in INTERVALS.items()},
