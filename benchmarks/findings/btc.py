@@ -22,12 +22,17 @@ TRAINING = {
     "patience": 10,
 }
 BUDGET = Budget(trials=6, seeds=3, steps=2000, width=64)  # 20 passes over the training windows
+# The longer paths have nearly the same windows, so they get a lighter study.
+LIGHT_TRAINING = TRAINING | {"width": {"choices": [16, 32]}, "batch_size": 128}
+LIGHT_BUDGET = Budget(trials=2, seeds=3, steps=1200, width=32)  # 6 passes
 _BASIS_POINT = 1e-4
 
 
 def measure(lab: Lab) -> Tables:
-    models = {"ridge": {}, **dict.fromkeys([RAW, *WAVELETS], TRAINING)}
-    runs = {suite: lab.evaluate(suite, models, BUDGET) for suite in lab.first_in_smoke(SUITES)}
+    runs = {}
+    for suite in lab.first_in_smoke(SUITES):
+        training, budget = (TRAINING, BUDGET) if suite == SUITES[0] else (LIGHT_TRAINING, LIGHT_BUDGET)
+        runs[suite] = lab.evaluate(suite, {"ridge": {}, **dict.fromkeys([RAW, *WAVELETS], training)}, budget)
     spreads = {
         suite: run.cells().groupby("model", as_index=False)["forecast_spread"].mean() for suite, run in runs.items()
     }

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from leaderboard import Run
+from leaderboard import Budget, Run
 
 from . import lookbacks
 from .lab import Lab, LineUp, Stored, Tables, stacked
-from .lookbacks import BUDGET, WEEK
+from .lookbacks import WEEK
 from .pairing import across, pairs_of
 from .showing import dot_plot, interval, share, shown, table, with_p
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 SUITE, LEAK = "epidemic", "reproduction_rate"
 READERS = ("lightgbm", "renewal-gru")  # of covariates
 MODELS = ("ridge", *READERS)
+BUDGET = Budget(trials=12, seeds=3, steps=1000, width=64)
 HONEST, BARE = "the suite's", "none"
 
 

@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 import leaderboard
-from leaderboard.protocol.task import Budget
+from leaderboard.protocol.task import BUDGETS
 from leaderboard.results.formats import chance
 
-from . import dstnet
 from .lab import Lab, Stored, Tables
 from .showing import interval, share, shown, signed, table
 
@@ -16,9 +15,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 SUITE = "etfs"
-TUNED = ("ridge", "lightgbm", "nbeats", "tcn-raw")
-FUSED = ("dstnet", "wavefuse")
-BUDGET = Budget(trials=4, seeds=3, steps=2000, width=64)
+LEARNED = ("ridge", "lightgbm", "nbeats", "tcn-raw", "wavefuse", "dstnet")
+COMBINED = ("ensemble", "auto")
+BUDGET = BUDGETS["standard"]
 # The first answers the question. The others show what costs and an honest fill take away.
 TERMS: dict[str, dict[str, Any]] = {
     "next open, 10 bp": {"fill": "next-open", "cost_bp": 10},
@@ -31,8 +30,7 @@ STRONGEST = 5
 
 
 def measure(lab: Lab) -> Tables:
-    models: dict[str, leaderboard.Params] = {name: {} for name in ("mean", "last", *lab.first_in_smoke(TUNED))}
-    run = lab.evaluate(SUITE, models | dict.fromkeys(lab.first_in_smoke(FUSED), dstnet.SIZES), BUDGET)
+    run = lab.evaluate(SUITE, {name: {} for name in ("mean", "last", *lab.first_in_smoke(LEARNED), *COMBINED)}, BUDGET)
     tests = {label: leaderboard.backtest(run, **terms) for label, terms in TERMS.items()}
     honest = next(iter(tests.values()))
     matched = honest.benchmarks.dropna(subset="model")[[*KEYS, "sharpe"]]

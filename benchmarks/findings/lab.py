@@ -40,8 +40,10 @@ class Lab:
 
     def evaluate(self, name: str, models: LineUp, budget: Budget, variant: str = "", **changes: Any) -> Run:
         """Evaluate models on a built-in suite, with `changes` to the fields of its file."""
-        own = {"name": name, "models": list(models), "parameters": {one: dict(models[one]) for one in models}}
-        suite, data = Suite.model_validate(tomllib.loads(leaderboard.suite_text(name)) | own | changes), self.data_dir
+        fields, parameters = tomllib.loads(leaderboard.suite_text(name)), {one: dict(models[one]) for one in models}
+        changes["split"] = fields["split"] | changes.get("split", {})
+        own = {"name": name, "models": list(models), "parameters": {k: v for k, v in parameters.items() if v}}
+        suite, data = Suite.model_validate(fields | own | changes), self.data_dir
         if self.smoke:
             suite, budget, data = smoke.shrunk(suite), smoke.BUDGET, self.work / "data"
             smoke.write_stand_ins(suite, data)

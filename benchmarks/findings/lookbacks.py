@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 import leaderboard
 from leaderboard import Run
-from leaderboard.protocol.task import Budget
 
 from .lab import Lab, Stored, Tables, stacked
 from .pairing import ALL, across, pairs, pairs_of
@@ -15,7 +14,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 WEEK = "7"
-BUDGET = Budget(trials=12, seeds=3, steps=1000, width=64)
 RIVALS = ("zero", "last", "log-linear")
 
 
@@ -26,7 +24,7 @@ def measure(lab: Lab, run: Run, models: Sequence[str]) -> Tables:
     lookbacks = stacked({name: one.lookbacks for name, one in explained.items()}, "model")
     best = lookbacks[lookbacks["best_in_hindsight"]].groupby("model")["lookback"].min()
     fixed = {name: {**run.manifest.models[name].params, "lookback": int(best[name])} for name in scored}
-    later = lab.evaluate(run.manifest.suite.name, fixed, BUDGET, "hindsight")
+    later = lab.evaluate(run.manifest.suite.name, fixed, run.manifest.budget, "hindsight")
     regrets = {
         name: pairs_of(across({"hindsight": (later, name), "chosen": (run, name)})).query("model == 'hindsight'")
         for name in scored

@@ -3,9 +3,11 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from leaderboard import Budget
+
 from . import lookbacks
 from .lab import Lab, Stored, Tables
-from .lookbacks import BUDGET, WEEK
+from .lookbacks import WEEK
 from .pairing import pairs_of
 from .showing import dot_plot, interval, table, with_p
 
@@ -15,11 +17,12 @@ if TYPE_CHECKING:
 SUITE = "epidemic-states"
 POOLED = {"ridge-pooled": "ridge", "lightgbm-pooled": "lightgbm", "gru-pooled": "renewal-gru"}  # and fitted by state
 MODELS = (*POOLED.values(), *POOLED)
+BUDGET = Budget(trials=12, seeds=2, steps=300, width=32)
 
 
 def measure(lab: Lab) -> Tables:
     models = [name for pair in lab.first_in_smoke(list(POOLED.items())) for name in reversed(pair)]
-    run = lab.evaluate(SUITE, {name: {} for name in models}, BUDGET)
+    run = lab.evaluate(SUITE, {name: {} for name in (*models, "auto")}, BUDGET)
     losses = run.test_losses
     unseen = replace(losses, parts=tuple(part for part in losses.parts if part.name in run.manifest.suite.held_out))
     held_out = {"held-out": run.stability("held-out"), "held-out-pairs": pairs_of(unseen)}
