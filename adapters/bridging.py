@@ -2,16 +2,15 @@
 
 import inspect
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Mapping
-from difflib import get_close_matches
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
 
 from leaderboard.data.synthetic import PLANTED_STRENGTH, simulate
-from leaderboard.errors import ModelError
 from leaderboard.protocol.adapter import Bridge, Params
 from leaderboard.protocol.task import Task
+from leaderboard.protocol.vetting import SettingError, require_known, require_single
 
 from .quiet import quiet
 
@@ -23,6 +22,7 @@ class EstimatorBridge(Bridge):
     """For a library whose estimators have `get_params` and `set_params`."""
 
     stochastic = True  # unless `is_stochastic` finds otherwise
+    uses_device = False
     trial_origins: ClassVar[int] = 100
     estimator_class: ClassVar[type[Any]]
     parts: ClassVar[Mapping[str, Callable[[str], type[Any]]]]
@@ -33,6 +33,10 @@ class EstimatorBridge(Bridge):
     @abstractmethod
     def may_use_seed(self, estimator: Any) -> bool:
         """False if it is plain without a trial that no seed matters."""
+
+    def describe(self, task: Task, params: Params) -> Mapping[str, Any]:
+        self.estimator(params, 0)  # which refuses wrong parameters
+        return {}
 
     def is_stochastic(self, task: Task, params: Params) -> bool:
         """Tried on generated rows: many estimators take a seed that they use under some settings only."""
@@ -57,44 +61,27 @@ class EstimatorBridge(Bridge):
     def _built(self, kind: type[Any], params: Params, seed: int) -> Any:
         name, takes = kind.__name__, inspect.signature(kind).parameters
         if seeded := [label for label in params if label.rpartition("__")[2] in SEED_PARAMETERS]:
-            raise ModelError(f"{seeded[0]} cannot be set: the run gives each fit its seed")
-        _require_known(name, [label for label in params if "__" not in label], [*takes, *self.own])
+            raise SettingError(f"{seeded[0]} cannot be set: the run gives each fit its seed")
+        require_known(name, "parameter", [label for label in params if "__" not in label], [*takes, *self.own])
         plain = {label: self._value(value, seed) for label, value in params.items() if label in takes}
         for label, parameter in takes.items():
             variadic = parameter.kind in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL)
             if parameter.default is parameter.empty and not variadic and label not in plain:
-                raise ModelError(f"{name} needs the parameter {label!r}; give it under [parameters] in a suite file")
+                raise SettingError(f"{name} needs the parameter {label!r}; give it under [parameters] in a suite file")
+            if type(parameter.default) in (int, float):
+                require_single(label, params.get(label))  # Ridge would take a list as one alpha for each horizon
         estimator = kind(**plain, **{label: seed for label in SEED_PARAMETERS if label in takes})
         if inner := {label: self._value(value, seed) for label, value in params.items() if label not in takes}:
-            _require_known(name, inner, estimator.get_params())
+            require_known(name, "parameter", inner, estimator.get_params())
             estimator.set_params(**inner)
         return estimator
 
     def _value(self, value: Any, seed: int) -> Any:
+        if value == "None":  # a suite file has no such value
+            return None
         if isinstance(value, list):
             # Pairs of a name and an estimator must be tuples, which a suite file cannot hold.
             items = [self._value(item, seed) for item in value]
             return [tuple(item) if isinstance(item, list) else item for item in items]
         library, colon, name = value.partition(":") if isinstance(value, str) else ("", "", "")
         return self._built(self.parts[library](name), {}, seed) if colon and library in self.parts else value
-
-
-def named(classes: Mapping[str, type[Any]], name: str, library: str, kind: str) -> type[Any]:
-    """The class of this name, or an error with the close ones: a library has too many to list."""
-    if name not in classes:
-        raise ModelError(f"{library} has no {kind} {name!r}{_hint(name, classes)}")
-    return classes[name]
-
-
-def _require_known(name: str, labels: Iterable[str], known: Iterable[str]) -> None:
-    names = list(known)
-    if wrong := [label for label in labels if label not in names]:
-        advice = _hint(wrong[0], names) or f"; it has {', '.join(names)}"
-        raise ModelError(f"{name} has no parameter {wrong[0]!r}{advice}")
-
-
-def _hint(name: str, known: Iterable[str]) -> str:
-    lowered = {label.lower(): label for label in known}
-    begun = sorted((label for label in lowered if name and label.startswith(name.lower())), key=len)
-    close = (begun or get_close_matches(name.lower(), lowered))[:3]
-    return f"; did you mean {' or '.join(repr(lowered[label]) for label in close)}?" if close else ""

@@ -15,11 +15,10 @@ from torch.nn.utils import parametrize
 from torch.overrides import TorchFunctionMode
 
 from leaderboard.data.series import Series
-from leaderboard.errors import ModelError, unknown
 from leaderboard.protocol.adapter import Bridge, Forecaster, Params
 from leaderboard.protocol.task import Task
+from leaderboard.protocol.vetting import SettingError, count, require_known
 
-from .neural.base import count
 from .neural.layers import OwnDropout
 from .neural.training import Recipe
 from .nixtla import Multivariate, Nixtla, PathNetwork
@@ -104,9 +103,8 @@ class NeuralForecast(Nixtla, Bridge):
     @classmethod
     def of(cls, name: str) -> type["NeuralForecast"]:
         if name in UNUSABLE:
-            raise ModelError(f"neuralforecast's {name} cannot be scored here: {UNUSABLE[name]}")
-        if name not in models.__all__:
-            raise ModelError(str(unknown("neuralforecast model", name, sorted({*models.__all__} - {*UNUSABLE}))))
+            raise SettingError(f"neuralforecast's {name} cannot be scored here: {UNUSABLE[name]}")
+        require_known("neuralforecast", "model", [name], sorted({*models.__all__} - {*UNUSABLE}))
         theirs = getattr(models, name)
         fields = {"theirs": theirs} | ({"windows_at_once": 1} if name in _MIX_WINDOWS else {})
         return type(name, (Multivariate, cls) if theirs.MULTIVARIATE else (cls,), fields)
@@ -157,11 +155,10 @@ class NeuralForecast(Nixtla, Bridge):
         own, model = self._own_defaults(), self.theirs.__name__
         # Their constructors take any name at all, and pass it on to a trainer that does not run here.
         known = [*own, *(name for name in _OURS if name != "width" or self._sized(1))]
-        for name in sorted(params.keys() - {*known}):
-            if name in _TRAINER:
-                remedy = f"Set {_REPLACED[name]} instead." if name in _REPLACED else "Remove it."
-                raise ModelError(f"{name} cannot be set, since leaderboard feeds and trains {model}. {remedy}")
-            raise ModelError(str(unknown(f"parameter of {model} named", name, known)))
+        if fixed := sorted(params.keys() & _TRAINER - {*known}):
+            remedy = f"Set {_REPLACED[fixed[0]]} instead." if fixed[0] in _REPLACED else "Remove it."
+            raise SettingError(f"{fixed[0]} cannot be set, since leaderboard feeds and trains {model}. {remedy}")
+        require_known(model, "parameter", params, known)
         lookback = count(params, "lookback")
         # Patches must tile the window, or the latest rows are dropped.
         patch = max(rows for rows in range(1, max(1, lookback // 4) + 1) if lookback % rows == 0)

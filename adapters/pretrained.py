@@ -20,8 +20,8 @@ from leaderboard.data.series import Series
 from leaderboard.errors import ModelError
 from leaderboard.protocol.adapter import Adapter, Params
 from leaderboard.protocol.task import Task
+from leaderboard.protocol.vetting import SettingError, count
 
-from .neural.base import count
 from .neural.one_pass import OnePass
 
 if TYPE_CHECKING:
@@ -40,11 +40,11 @@ def located(checkpoint: str, revision: str | None = None) -> tuple[Path, str]:
     folder = Path(checkpoint).expanduser()
     if folder.is_dir():
         if not (folder / "config.json").is_file():
-            raise ModelError(f"the checkpoint folder {checkpoint} holds no config.json")
+            raise SettingError(f"the checkpoint folder {checkpoint} holds no config.json")
         files = sorted(path for pattern in _FILES for path in folder.glob(pattern))
         return folder, digest([(path.name, _content_hash(path)) for path in files])
     if folder.is_absolute() or checkpoint.startswith("."):
-        raise ModelError(f"the checkpoint {checkpoint} is no folder")
+        raise SettingError(f"the checkpoint {checkpoint} is no folder")
     try:
         folder = Path(snapshot_download(checkpoint, revision=revision, allow_patterns=_FILES))
     except (OSError, ValueError) as error:

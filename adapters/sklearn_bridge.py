@@ -17,8 +17,9 @@ from leaderboard.features.tabular import table_features
 from leaderboard.features.windows import labelled_rows, spread
 from leaderboard.protocol.adapter import Bridge, Params
 from leaderboard.protocol.task import Task
+from leaderboard.protocol.vetting import require_known
 
-from .bridging import EstimatorBridge, named
+from .bridging import EstimatorBridge
 from .quiet import quiet
 
 if TYPE_CHECKING:
@@ -27,7 +28,9 @@ if TYPE_CHECKING:
 
 @cache
 def regressor_class(name: str) -> type[Any]:
-    return named(dict(all_estimators("regressor")), name, "scikit-learn", "regressor")
+    classes: dict[str, type[Any]] = dict(all_estimators("regressor"))
+    require_known("scikit-learn", "regressor", [name], classes)
+    return classes[name]
 
 
 class SklearnBridge(EstimatorBridge):

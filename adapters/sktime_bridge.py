@@ -1,6 +1,5 @@
 """Any forecaster of sktime, on the series' own past alone."""
 
-import random
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import chdir, contextmanager
@@ -13,15 +12,18 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 import pandas as pd
 from sktime.registry import all_estimators
+from sktime.utils.dependencies import _check_estimator_deps
 
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
 from leaderboard.errors import ModelError
 from leaderboard.features.windows import labelled_rows
 from leaderboard.protocol.adapter import Bridge, Params
+from leaderboard.protocol.seeding import seed_global_generators
 from leaderboard.protocol.task import Task
+from leaderboard.protocol.vetting import SettingError, require_known
 
-from .bridging import EstimatorBridge, named
+from .bridging import EstimatorBridge
 from .quiet import quiet
 from .sklearn_bridge import regressor_class
 
@@ -57,7 +59,8 @@ def _forecasters() -> dict[str, type[Any]]:
 
 
 def forecaster_class(name: str) -> type[Any]:
-    return named(_forecasters(), name, "sktime", "forecaster")
+    require_known("sktime", "forecaster", [name], _forecasters())
+    return _forecasters()[name]
 
 
 def _is_pretrained(kind: type[Any]) -> bool:
@@ -67,7 +70,7 @@ def _is_pretrained(kind: type[Any]) -> bool:
 
 def _part_class(name: str) -> type[Any]:
     if _is_pretrained(kind := forecaster_class(name)):
-        raise ModelError(f"{name} is pretrained, which the board can show only if it is an entry by itself")
+        raise SettingError(f"{name} is pretrained, which the board can show only if it is an entry by itself")
     return kind
 
 
@@ -94,18 +97,28 @@ class SktimeBridge(EstimatorBridge):
         return forecaster
 
     def describe(self, task: Task, params: Params) -> Mapping[str, Any]:
+        _reading(params)
+        try:
+            _check_estimator_deps(self.estimator(params, 0))
+        except ModuleNotFoundError as error:
+            raise SettingError(str(error).strip()) from error
         return {"at_each_origin": "updated" if self.estimator_class.__name__ in UPDATING else "refitted"}
 
     def fit(self, past: Series, task: Task, params: Params, seed: int) -> "Walker":
-        differenced, max_rows = params.get("differenced", False), params.get("max_rows", sys.maxsize)
-        if not isinstance(differenced, bool) or not isinstance(max_rows, int) or max_rows < 2:
-            raise ModelError("differenced must be true or false, and max_rows a whole number from 2")
         labelled_rows(past, task, first=0)
-        fitter = Fitter(lambda: self.estimator(params, seed), task, differenced, max_rows, seed)
+        fitter = Fitter(lambda: self.estimator(params, seed), task, *_reading(params), seed)
         with _contained():
             fitted = fitter.fitted(fitter.inputs(past))
         kept = fitted if self.estimator_class.__name__ in UPDATING else None
         return Walker(fitter, kept, past.times[0], len(past) - 1)
+
+
+def _reading(params: Params) -> tuple[bool, int]:
+    """The bridge's own parameters: `differenced` and `max_rows`."""
+    differenced, max_rows = params.get("differenced", False), params.get("max_rows", sys.maxsize)
+    if not isinstance(differenced, bool) or not isinstance(max_rows, int) or max_rows < 2:
+        raise SettingError("differenced must be true or false, and max_rows a whole number from 2")
+    return differenced, max_rows
 
 
 @dataclass(frozen=True)
@@ -126,24 +139,17 @@ class Fitter:
         forecaster, inputs = self.new(), inputs.iloc[-self.max_rows :]
         if (inputs == (0 if self.differenced else inputs.iloc[0])).all():
             return None
-        self.reseed()
+        seed_global_generators(self.seed)
         return forecaster.fit(inputs.copy(), fh=np.arange(1, max(self.task.horizons) + 1))
 
     def changes(self, forecaster: Any, inputs: pd.Series) -> Floats:
         """The change over each horizon, from a forecaster that has taken in `inputs`."""
         if forecaster is None:
             return np.zeros(len(self.task.horizons))
-        self.reseed()
+        seed_global_generators(self.seed)  # its draws must not depend on the origins that were asked before
         path = forecaster.predict().to_numpy(np.float64).reshape(max(self.task.horizons))
         changes = path.cumsum() if self.differenced else path - inputs.iloc[-1]
         return np.asarray(changes[np.array(self.task.horizons) - 1])
-
-    def reseed(self) -> None:
-        """Draws from the global generators must not depend on the origins that were asked before."""
-        random.seed(self.seed)
-        np.random.seed(self.seed)  # noqa: NPY002
-        if library := sys.modules.get("torch"):
-            library.manual_seed(self.seed)
 
 
 @dataclass(frozen=True)

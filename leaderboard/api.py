@@ -86,10 +86,15 @@ def load(run: str | Path) -> Run:
 
 
 def check_adapter(models: Models, *, jobs: int | None = None, device: str = "auto") -> pd.DataFrame:
-    """Run the conformance suite: one row for each model and check, with `passed` and a `reason`."""
+    """Run the conformance suite: one row for each model and check, with `passed` and a `reason`.
+
+    The table's `attrs["notes"]` say what the list named that was not checked.
+    """
     chosen = adapters(load_suite(DEFAULT_MODELS_SUITE), models)
     with Pool(jobs) as pool:
-        return conformance(chosen, pool, choose_device(device, chosen, pool))
+        report = conformance(chosen.models, pool, choose_device(device, chosen.models, pool))
+    report.attrs["notes"] = chosen.notes
+    return report
 
 
 def list_models() -> pd.DataFrame:

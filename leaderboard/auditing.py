@@ -75,9 +75,9 @@ def audit_models(
             print(line, file=sys.stderr)
 
     say(describe(plan))
-    verdicts, values = ModelAudit(plan, series, most, jobs, device, say).run(chosen, worth)
+    verdicts, values = ModelAudit(plan, series, most, jobs, device, say).run(chosen.models, worth)
     worths = pd.DataFrame(values, columns=leak_worth.COLUMNS) if worth else None
-    return Audit(pd.DataFrame(verdicts), worths, tuple(screen_covariates(plan)))
+    return Audit(pd.DataFrame(verdicts), worths, (*screen_covariates(plan), *chosen.notes))
 
 
 def audit_features(

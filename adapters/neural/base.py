@@ -12,10 +12,10 @@ from torch import Tensor, nn
 
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
-from leaderboard.errors import ModelError
 from leaderboard.features.windows import chunks, spread, trailing, training_and_tail
 from leaderboard.protocol.adapter import Adapter, Forecaster, Params, StackingAdapter
 from leaderboard.protocol.task import Task
+from leaderboard.protocol.vetting import count
 
 from .training import Member, Penalty, Recipe, train
 
@@ -27,14 +27,6 @@ Encoder = Callable[[Series, int], NDArray[np.floating[Any]]]
 
 _LOSSES: dict[str, Penalty] = {"absolute": torch.abs, "squared": torch.square}
 FIRST_GAIN = 0.05
-
-
-def count(params: Params, name: str, default: int | None = None) -> int:
-    """A parameter that a suite may have set, and that must be a whole number above 0."""
-    value = params.get(name, default)
-    if type(value) is not int or value < 1:
-        raise ModelError(f"{name} must be a whole number above 0, not {value!r}")
-    return value
 
 
 class LoopAdapter(Adapter):

@@ -12,6 +12,7 @@ from leaderboard.audit.noise import with_noise
 from leaderboard.data.series import Series
 from leaderboard.data.synthetic import PLANTED_STRENGTH, simulate
 from leaderboard.engine.calls import Job, Proposal
+from leaderboard.engine.evaluation import vet
 from leaderboard.engine.pool import Pool
 from leaderboard.engine.registry import Model
 from leaderboard.engine.sampling import TrialRecord
@@ -32,6 +33,7 @@ Check = Callable[[Task], Routine[None]]
 
 def conformance(models: list[Model], pool: Pool, device: str) -> pd.DataFrame:
     """One row for each model and check."""
+    vet(models, _TASK, pool)
     bars = simulate("conformance", _ROWS, 2 * PLANTED_STRENGTH).series
     rows = [
         {"model": model.name, "check": name, "passed": outcome is None, "reason": outcome and str(outcome)}

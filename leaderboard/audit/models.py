@@ -17,7 +17,7 @@ from leaderboard.audit.worth import worth_of
 from leaderboard.data.series import Series
 from leaderboard.engine.cache import Cache
 from leaderboard.engine.calls import Job
-from leaderboard.engine.evaluation import choose_device
+from leaderboard.engine.evaluation import choose_device, vet
 from leaderboard.engine.pool import TIME_LIMIT_S, Pool
 from leaderboard.engine.registry import Model
 from leaderboard.engine.scheduler import Routine, run_routines
@@ -50,6 +50,7 @@ class ModelAudit:
             cache, apart = Cache(Path(folder, "first")), Cache(Path(folder, "second"))
             # Each pass has new workers: what a model kept in memory from the true future must not answer for it.
             with Pool(self.jobs, self.time_limit_s) as pool:
+                vet(models, self.plan.task, pool)
                 device = choose_device(self.device, list(models), pool)
                 self.say("1/3 Running each model")
                 first = _each(models, lambda model: unchecked(walk(self.plan, model.device(device))), pool, cache)

@@ -7,12 +7,14 @@ import pandas as pd
 
 from leaderboard.cli.columns import formatted, print_csv, print_json, print_text, records
 from leaderboard.cli.live import record_fields, record_sentences
+from leaderboard.cli.text import narrowed
 from leaderboard.results import Run
 from leaderboard.results.facts import RESCORED
 from leaderboard.results.formats import percent, signed_percent
 from leaderboard.scoring.ranking import metric_named
 
 _COLUMNS = ("rank", "model", "skill", "margin", "seed_sd", "mae", "rmse", "direction", "correlation", "time_s")
+_SPARE = ("rmse", "correlation", "time_s", "mae", "direction")  # which give way to a long name, in this order
 
 
 def print_board(run: Run, metric: str = "skill", form: str = "table") -> None:
@@ -28,8 +30,11 @@ def print_board(run: Run, metric: str = "skill", form: str = "table") -> None:
         scored = board[board["status"] == "ok"]
         sentences = [*_legend(run, scored), *_inputs(scored), *_pooled(run), *_trust(scored), *_absent(run, board)]
         sentences += [*scored["holds"].dropna(), *run.manifest.notes, *run.warnings, *record_sentences(run.live())]
-        where = [f"Stored in {run.folder}"] if form == "table" else []  # Markdown is for publishing
-        print_text(_table(scored, metric_named(metric)), [*sentences, *where, "", run.verdict], form)
+        table = _table(scored, by := metric_named(metric))
+        if form == "table":  # Markdown is for publishing, at any width
+            table = narrowed(table, formatted(scored, [label for label in _SPARE if label != by]))
+            sentences.append(f"Stored in {run.folder}")
+        print_text(table, [*sentences, "", run.verdict], form)
 
 
 def with_margin(table: pd.DataFrame, figure: str = "skill") -> pd.DataFrame:

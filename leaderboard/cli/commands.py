@@ -84,13 +84,16 @@ def suite(
     to: Annotated[Path | None, Option(metavar="FILE.toml", help="A new file. Default: standard output.")] = None,
 ) -> None:
     """Write the suite of a run, to edit and pass to --suite."""
+    from leaderboard.disk import saving
+
     text = leaderboard.suite_text(run)
     if to is None:
         print(text, end="")
     elif to.exists() or to.suffix.lower() != ".toml":
         raise InputError(f"--to takes a name that ends in .toml and is not in use, which {to} is not.")
     else:
-        to.write_text(text, encoding="utf-8")
+        with saving(to) as file:
+            file.write(text.encode())
 
 
 @app.command(epilog="Example: leaderboard check my_model.py:Momentum")
@@ -109,6 +112,8 @@ def check(
     for row in report.itertuples():
         outcome = f"ok      {row.model} {row.check}" if row.passed else f"FAILED  {row.model} {row.check}: {row.reason}"
         print(printable(outcome))
+    for note in report.attrs["notes"]:
+        print(printable(note))
     raise Exit(0 if report["passed"].all() else 1)
 
 

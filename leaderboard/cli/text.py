@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Collection, Iterable
 
 import pandas as pd
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 
@@ -36,6 +37,14 @@ def print_table(table: pd.DataFrame, figures: Collection[str] = ()) -> None:
     for row in table.itertuples(index=False):
         grid.add_row(*map(printable, row))
     console().print(grid)
+
+
+def narrowed(table: pd.DataFrame, spare: Iterable[str]) -> pd.DataFrame:
+    """Without as many of the `spare` columns, in order, as keep a table of figures within the terminal."""
+    for label in spare:
+        if sum(max(map(cell_len, [column, *table[column]])) + 1 for column in table) - 1 > console().width:
+            table = table.drop(columns=label, errors="ignore")
+    return table
 
 
 def print_sentences(sentences: Iterable[str]) -> None:

@@ -1,8 +1,6 @@
 """The work that runs an adapter's code. All of it happens in workers, and none of it touches the run folder."""
 
 import json
-import random
-import sys
 import time
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
@@ -22,9 +20,11 @@ from leaderboard.protocol.adapter import Adapter, Forecaster, Params, PooledAdap
 from leaderboard.protocol.fold import Fold
 from leaderboard.protocol.peers import Peers
 from leaderboard.protocol.prediction import checked_forecasts
+from leaderboard.protocol.seeding import seed_global_generators
 from leaderboard.protocol.task import Task
 
 MEMORY_ADVICE = "use fewer --jobs, a smaller --budget or fewer rows"
+_TORCH_OUT_OF_MEMORY = ("can't allocate memory", "CUDA out of memory")  # both come as a RuntimeError
 _CHANNELS = ("close", "covariates", *BAR_CHANNELS)
 
 
@@ -63,10 +63,22 @@ class Proposal:
             "pretrained": bool(adapter.pretrained),
             "causal_twin": adapter.causal_twin,
             "pooled": issubclass(adapter, PooledAdapter),
+            "uses_device": adapter.uses_device,
             "stacks": issubclass(adapter, StackingAdapter),
             "about": dict(adapter().describe(self.task, trial["params"])),
         }
         return Result(json.loads(json.dumps({"trial": trial, **declared})))
+
+
+@dataclass(frozen=True)
+class Vetting(Proposal):
+    """Only find out whether the adapter takes its settings, which needs no fit."""
+
+    def run(self, adapter: type[Adapter]) -> Result:
+        from leaderboard.engine.sampling import propose
+
+        adapter().describe(self.task, propose(adapter(), self.task, (), self.settings)["params"])
+        return Result({})
 
 
 @dataclass(frozen=True)
@@ -150,9 +162,9 @@ def blamed(place: str = "") -> Iterator[None]:
         yield
     except ModelError as error:
         raise type(error)(f"{error}{place}") from error
-    except MemoryError as error:
-        raise ModelError(f"it ran out of memory{place}; {MEMORY_ADVICE}") from error
     except (Exception, SystemExit) as error:
+        if isinstance(error, MemoryError) or any(words in str(error) for words in _TORCH_OUT_OF_MEMORY):
+            raise ModelError(f"it ran out of memory{place}; {MEMORY_ADVICE}") from error
         raise ModelError(f"{type(error).__name__}: {error}{_adapter_line(error)}{place}") from error
 
 
@@ -160,14 +172,6 @@ def as_declared(adapter: type[Adapter], series: Series) -> Series:
     """The series with only the channels that the adapter declares, so the board's account is true."""
     channels = {label: series.channels[label] for label in channels_read(adapter.reads, series)}
     return Series(series.name, series.times, series.values, channels)
-
-
-def seed_global_generators(seed: int) -> None:
-    """An adapter that forgets to use its seed still must not depend on the jobs that ran before."""
-    random.seed(seed)
-    np.random.seed(seed)  # noqa: NPY002
-    if "torch" in sys.modules:
-        sys.modules["torch"].default_generator.manual_seed(seed)
 
 
 def _adapter_line(error: BaseException) -> str:

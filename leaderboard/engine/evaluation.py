@@ -8,6 +8,7 @@ from pathlib import Path
 
 from leaderboard.engine import store
 from leaderboard.engine.cache import Cache
+from leaderboard.engine.calls import Vetting
 from leaderboard.engine.execution import has_gpu
 from leaderboard.engine.lineup import LineUp
 from leaderboard.engine.manifest import Manifest
@@ -15,10 +16,12 @@ from leaderboard.engine.pool import TIME_LIMIT_S, Pool
 from leaderboard.engine.progress import Reporter
 from leaderboard.engine.recorder import Recorder
 from leaderboard.engine.registry import Model
-from leaderboard.engine.scheduler import Workers, run_routines
+from leaderboard.engine.scheduler import Routine, Workers, run_routines
 from leaderboard.engine.walk import walk
 from leaderboard.errors import InputError, unknown
 from leaderboard.protocol.plan import Plan
+from leaderboard.protocol.task import Task
+from leaderboard.protocol.vetting import SettingError
 
 DEVICES = ("auto", "cpu", "cuda")
 _LONGEST_LIMIT_S = 1_000_000
@@ -58,8 +61,11 @@ def run_plan(
 ) -> Iterator[Manifest]:
     """Evaluate the models, computing only what the folder's cache does not hold. The context keeps its lock."""
     models = chosen.models
+    path = folder / store.MANIFEST
+    ranked = {one.code for one in store.read_manifest(path).models.values() if one.tables} if path.is_file() else set()
     with ExitStack() as lock:
         with hardware.started(models) as (workers, device):
+            vet([model for model in models if model.code not in ranked], plan.task, workers)
             lock.enter_context(store.writing(folder))
             with Reporter(plan, [model.name for model in models], progress) as shown:
                 recorder = Recorder(folder, plan, chosen, device, notes)
@@ -69,6 +75,18 @@ def run_plan(
                 for model, outcome in run_routines(routines, workers, Cache(folder / "cache"), shown.fitted):
                     shown.finished(model.name, recorder.add(model, outcome))
         yield recorder.manifest
+
+
+def vet(models: Sequence[Model], task: Task, workers: Workers) -> None:
+    """Refuse a wrong bridged name or parameter as bad input. Only a worker can tell, since it imports the model."""
+
+    def asked() -> Routine[None]:
+        yield [Vetting(task)]
+
+    typed = [model for model in models if model.entry.bridged or model.entry.settings]
+    outcomes = {model.name: outcome for model, outcome in run_routines([(one, asked()) for one in typed], workers)}
+    if faults := [one.name for one in typed if isinstance(outcomes[one.name], SettingError)]:
+        raise InputError("\n".join(f"Cannot run {name}: {outcomes[name]}" for name in faults))
 
 
 def choose_device(wanted: str, models: list[Model], pool: Pool) -> str:

@@ -6,11 +6,12 @@ from copy import deepcopy
 from dataclasses import replace
 
 from leaderboard.arrays import derived_seed, format_time
-from leaderboard.engine.calls import Call, Job, Proposal, Result, as_declared, blamed, joined, seed_global_generators
+from leaderboard.engine.calls import Call, Job, Proposal, Result, as_declared, blamed, joined
 from leaderboard.engine.entry import Entry
 from leaderboard.errors import TooFewRowsError
 from leaderboard.protocol.adapter import PooledAdapter, StackingAdapter
 from leaderboard.protocol.peers import Peers
+from leaderboard.protocol.seeding import seed_global_generators
 
 
 def execute(entry: Entry, calls: Sequence[Call]) -> list[Result]:

@@ -1,8 +1,9 @@
 """From a user's list of models and groups to the entries of a board."""
 
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from importlib.resources import files
 
 from leaderboard.engine import registry
@@ -49,7 +50,7 @@ def line_up(suite: Suite, models: Models | None, always: Sequence[str] = ()) -> 
     unnamed = {spec for spec in specs if isinstance(spec, str)} - {*always, *asked}
     lacking = {name: advice for name in sorted(unnamed) if (advice := registry.missing_extra(name, points))}
     found = registry.resolve((spec for spec in specs if spec not in (*COMBINATIONS, *lacking)), suite.parameters)
-    unused = _unused_parameters(suite, {*(model.name for model in found), *points})
+    unused = _unused_parameters(suite, {model.name for model in found}, points)
     return LineUp(
         [replace(model, optional=model.name in unnamed) for model in found],
         [name for name in COMBINATIONS if name in specs],
@@ -57,19 +58,27 @@ def line_up(suite: Suite, models: Models | None, always: Sequence[str] = ()) -> 
     )
 
 
-def adapters(suite: Suite, models: Models | None) -> list[Model]:
-    """The models of a list that have code of their own to check."""
+def adapters(suite: Suite, models: Models | None) -> LineUp:
+    """The models of a list that have code of their own to check, with a note for each that has none."""
     chosen = line_up(suite, models)
     if not chosen.models:
         raise InputError(f"{chosen.combinations[0]} only combines other models' forecasts. Name those models instead.")
-    return chosen.models
+    skipped = [f"{name} is not checked: it only combines other models' forecasts." for name in chosen.combinations]
+    return LineUp(chosen.models, [], [*chosen.notes, *skipped])
 
 
-def _unused_parameters(suite: Suite, known: set[str]) -> Iterator[str]:
+def _unused_parameters(suite: Suite, on_board: set[str], installed: Collection[str]) -> Iterator[str]:
     """Parameters under a misspelt name must not be ignored in silence. Only its library knows a bridge's names."""
-    listed = {name.rpartition(".py:")[2] for name in suite.models or ()}
+    known = {*on_board, *installed, *(name.rpartition(".py:")[2] for name in suite.models or ())}
     for name, settings in suite.parameters.items():
-        if name not in known | listed and BASE_MODEL not in settings:
-            if registry.point_name(name) not in known:
-                raise InputError(f"The suite has parameters for {name}, which is not one of its models.")
+        if name in COMBINATIONS:
+            raise InputError(f"{name} only combines other models' forecasts, and takes no parameters.")
+        if name in known:
+            continue
+        if BASE_MODEL in settings or registry.point_name(name) in installed:
             yield f"The suite's parameters for {name} are not used: it is not on this board."
+        elif f"{name}:" in installed:
+            raise InputError(f'A model of {name} takes its parameters as [parameters."{name}:Name"], with the quotes.')
+        else:
+            hint = "".join(f" Did you mean {close!r}?" for close in get_close_matches(name.lower(), known, n=1))
+            raise InputError(f"The suite has parameters for {name}, which is not one of its models.{hint}")

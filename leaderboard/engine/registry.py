@@ -127,6 +127,8 @@ def _from_text(spec: str, points: dict[str, EntryPoint]) -> Model:
         if advice := missing_extra(point.name, points):
             raise InputError(f"Cannot run {spec}: {advice}")
         return traced(Entry(spec, point.module, point.attr, bridged or None))
+    if spec in COMBINATIONS:
+        raise InputError(f"No entry can be made from {spec}, which only combines other models' forecasts.")
     file, _, attribute = spec.rpartition(":")
     if not file.endswith(".py"):
         raise unknown("model", spec, [*map(shown, points), *COMBINATIONS, "FILE.py:Class"])

@@ -1,5 +1,7 @@
 """Optuna's part in a study. A study's state is its list of trials, as JSON, so any process can go on with it."""
 
+import json
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
@@ -16,10 +18,10 @@ from optuna.distributions import (
 from optuna.trial import FrozenTrial, TrialState
 
 from leaderboard.arrays import derived_seed
-from leaderboard.errors import ModelError, unknown
 from leaderboard.protocol.adapter import Adapter, Bridge, Params
-from leaderboard.protocol.parameters import Choices, space_of
+from leaderboard.protocol.parameters import Choices, possible_values, space_of
 from leaderboard.protocol.task import Task
+from leaderboard.protocol.vetting import SettingError, count, require_known, require_single
 
 TrialRecord = Mapping[str, Any]
 """`params` for the adapter; `drawn` and `space` for Optuna; then `skills` after each fold, and `pruned`."""
@@ -43,11 +45,11 @@ def propose(
         else _Defaults(adapter.defaults)
     )
     trial = _study(earlier, sampler).ask()
-    chosen = {name: _drawn(trial, name, setting) for name, setting in (settings or {}).items()}
-    own = {**adapter.defaults, **adapter.suggest(cast(optuna.Trial, _Overriding(trial, chosen)), task)}
-    if not (earlier or isinstance(adapter, Bridge)) and (strange := chosen.keys() - {*own, *adapter.settable}):
-        known = [*own, *adapter.settable]
-        raise ModelError(str(unknown("parameter", min(strange), known)) if known else "it takes no parameters")
+    settings = dict(sorted((settings or {}).items()))  # the order of a suite's lines must not change the draws
+    chosen = {name: _drawn(trial, name, setting) for name, setting in settings.items()}
+    own = {**adapter.defaults, **adapter.suggest(cast(optuna.Trial, _Overriding(trial, chosen, settings)), task)}
+    if not (earlier or isinstance(adapter, Bridge)):
+        require_known("it", "parameter", chosen, [*own, *adapter.settable])
     params = own | chosen
     # Optuna's storage would refuse a space that changes, and then for the whole run.
     for record in earlier:
@@ -86,7 +88,9 @@ def _study(trials: Sequence[TrialRecord], sampler: optuna.samplers.BaseSampler) 
 def _drawn(trial: optuna.Trial, name: str, setting: Any) -> Any:
     space = space_of(setting)
     if isinstance(space, Choices):
-        return trial.suggest_categorical(name, space.choices)
+        if any(isinstance(choice, list | dict) for choice in space.choices):  # Optuna stores only plain values
+            return json.loads(trial.suggest_categorical(name, [json.dumps(choice) for choice in space.choices]))
+        return trial.suggest_categorical(name, cast(list[Any], space.choices))
     if space and isinstance(space.low, int) and isinstance(space.high, int):
         return trial.suggest_int(name, space.low, space.high, log=space.log)
     return trial.suggest_float(name, space.low, space.high, log=space.log) if space else setting
@@ -95,16 +99,31 @@ def _drawn(trial: optuna.Trial, name: str, setting: Any) -> Any:
 class _Overriding:
     """A trial that answers with the chosen value where there is one, and draws the others."""
 
-    def __init__(self, trial: optuna.Trial, chosen: Params) -> None:
-        self._trial, self._chosen = trial, chosen
+    def __init__(self, trial: optuna.Trial, chosen: Params, settings: Params) -> None:
+        self._trial, self._chosen, self._settings = trial, chosen, settings
 
     def __getattr__(self, attribute: str) -> Any:
         found = getattr(self._trial, attribute)
 
         def suggest(name: str, *args: Any, **kwargs: Any) -> Any:
-            return self._chosen[name] if name in self._chosen else found(name, *args, **kwargs)
+            if name not in self._chosen:
+                return found(name, *args, **kwargs)
+            for value in possible_values(self._settings[name]):
+                _require_kind(name, value, attribute, kwargs.get("log", False))
+            return self._chosen[name]
 
         return suggest if attribute.startswith("suggest_") else found
+
+
+def _require_kind(name: str, value: Any, method: str, log: bool) -> None:
+    """A suite's value may lie outside the adapter's own space, but must be of the kind that `method` draws."""
+    require_single(name, value)
+    if name == "lookback":
+        count({name: value}, name)
+    elif method in ("suggest_int", "suggest_float"):
+        kinds, wanted = ((int,), "a whole number") if method == "suggest_int" else ((int, float), "a number")
+        if type(value) not in kinds or not math.isfinite(value) or (log and value < 0):
+            raise SettingError(f"{name} must be {wanted}{' from 0' * log}, not {value!r}")
 
 
 class _Defaults(optuna.samplers.RandomSampler):

@@ -66,6 +66,7 @@ class Walk:
 def walk(plan: Plan, device: str, expect: Callable[[int], None] = lambda fits_left: None) -> Routine[Walk]:
     """Tune, then forecast every validation and test origin with the chosen parameters."""
     (first,) = yield [Proposal(plan.task)]
+    device = device if first.facts["uses_device"] else "cpu"
     seeds = plan.seeds if first.facts["stochastic"] else plan.seeds[:1]
     test_fits = len(seeds) * sum(len(part.folds["test"]) for part in plan.parts)
     study = yield from _tune(plan, replace(plan.task, device=device), first, lambda fits: expect(fits + test_fits))

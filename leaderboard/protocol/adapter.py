@@ -48,6 +48,9 @@ class Adapter(ABC):
     pretrained: ClassVar[bool] = False
     """Whether it learned from outside data, which may hold the test period."""
 
+    uses_device: ClassVar[bool] = True
+    """False keeps a model that imports torch on the CPU workers, where its jobs run side by side."""
+
     causal_twin: ClassVar[str | None] = None
     """For a model that leaks by design: the model that is the same but for the leak."""
 
@@ -70,7 +73,7 @@ class Adapter(ABC):
         return self.stochastic
 
     def describe(self, task: Task, params: Params) -> Mapping[str, Any]:
-        """Facts about this configuration to record in the run's manifest."""
+        """Facts about this configuration to record in the run's manifest. It may refuse the parameters."""
         return {}
 
 

@@ -10,7 +10,7 @@ BASE_MODEL = "model"  # the key by which an entry of the suite's own names the m
 class Choices(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    choices: Annotated[list[bool | int | float | str], Field(min_length=1)]
+    choices: Annotated[list[JsonValue], Field(min_length=1)]
 
 
 class Range(BaseModel):
@@ -23,9 +23,11 @@ class Range(BaseModel):
     log: bool = False
 
     @model_validator(mode="after")
-    def _is_ordered(self) -> Self:
+    def _is_meant(self) -> Self:
         if self.low >= self.high or (self.log and self.low <= 0):
             raise ValueError("low must be under high, and above 0 on a log scale")
+        if (repr(self.low), repr(self.high)) == ("0", "1"):
+            raise ValueError("0 to 1 would draw only those two. Write low = 0.0 and high = 1.0, or choices = [0, 1]")
         return self
 
 
@@ -36,6 +38,15 @@ def space_of(setting: Any) -> Choices | Range | None:
     if isinstance(setting, dict) and setting.keys() & Range.model_fields.keys():
         return Range.model_validate(setting)
     return None
+
+
+def possible_values(setting: Any) -> list[Any]:
+    """A fixed value, each choice, or the ends of a range as it would draw them."""
+    space = space_of(setting)
+    if isinstance(space, Range):
+        ends = [space.low, space.high]
+        return ends if all(isinstance(end, int) for end in ends) else [float(end) for end in ends]
+    return list(space.choices) if space else [setting]
 
 
 def _checked(setting: JsonValue) -> JsonValue:

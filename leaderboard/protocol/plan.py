@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, time, timedelta
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -67,9 +68,21 @@ class Plan:
     def peers(self, part: SeriesPlan, fold: Fold) -> Peers:
         """What a pooled model learns from for this fold. Folds whose fits end at one time share it."""
         time = part.series.times[fold.fit_stop - 1]
+        if len(self.parts) > MOST_TUNING_SERIES and fold in part.folds["validation"]:
+            # Series that start on different days would each need fits of their own, every one over all the series.
+            time = max((shared for shared in self._shared_times if shared <= time), default=time)
         if time not in self._peers:
             self._peers[time] = Peers.at(time, (one.series for one in self._seen), self.suite.split.window)
         return self._peers[time]
+
+    @cached_property
+    def _shared_times(self) -> set[np.datetime64]:
+        """When the fits that tuning needs end, and the first fit of all."""
+
+        def ends(parts: list[SeriesPlan]) -> set[np.datetime64]:
+            return {part.series.times[fold.fit_stop - 1] for part in parts for fold in part.folds["validation"]}
+
+        return {min(ends(self._seen)), *ends(self.tuning_parts)}
 
     @property
     def _seen(self) -> list[SeriesPlan]:

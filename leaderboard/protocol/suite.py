@@ -1,5 +1,6 @@
 """A suite: which series, which horizons, and how time is split."""
 
+import re
 import tomllib
 from collections import Counter
 from datetime import datetime, time
@@ -188,21 +189,33 @@ def load_suite(name_or_file: str | Path) -> Suite:
     if path.suffix.lower() != ".toml":
         raise unknown("suite", str(name_or_file), [*builtin_suites(), "FILE.toml"])
     try:
-        fields = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        if bare := re.search(r"^\[parameters\.([\w.]+:\w+)]", text, re.MULTILINE):
+            raise ValueError(f'a name with a colon needs quotes, as in [parameters."{bare[1]}"]')
+        fields = tomllib.loads(text)
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot read the suite {path}: {error}") from error
     suite = parse_suite({"name": suite_name(path.stem), **fields}, f"suite {path}")
     series = [spec.model_copy(update={"file": path.parent / spec.file}) if spec.file else spec for spec in suite.series]
-
-    def placed(model: Any) -> str:
-        return str(path.parent / model if ".py:" in str(model) else model)
-
-    models = suite.models and tuple(map(placed, suite.models))
+    folder = path.parent.resolve()
+    models = suite.models and tuple(_placed(model, BASE_MODEL, folder) for model in suite.models)
     parameters = {
-        name: {label: placed(value) if label == BASE_MODEL else value for label, value in settings.items()}
+        name.rpartition(".py:")[2]: {label: _placed(value, label, folder) for label, value in settings.items()}
         for name, settings in suite.parameters.items()
     }
     return suite.model_copy(update={"series": tuple(series), "models": models, "parameters": parameters})
+
+
+def _placed(value: Any, label: str, folder: Path) -> Any:
+    """A setting with any path in it made absolute, so that it holds wherever the suite is written back or run."""
+    if isinstance(value, dict) and "choices" in value:
+        return {"choices": [_placed(choice, label, folder) for choice in value["choices"]]}
+    is_path = isinstance(value, str) and (
+        value.startswith(("./", "../"))
+        or (label == BASE_MODEL and ".py:" in value)
+        or (label == "checkpoint" and (folder / value).is_dir())  # otherwise a name on the hub
+    )
+    return str(folder / Path(value).expanduser()) if is_path else value
 
 
 def suite_name(text: str) -> str:

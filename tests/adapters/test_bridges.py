@@ -10,6 +10,7 @@ from leaderboard.data.synthetic import simulate
 from leaderboard.errors import ModelError
 from leaderboard.features.tabular import table_features
 from leaderboard.protocol.task import Task
+from leaderboard.protocol.vetting import SettingError
 from leaderboard_adapters.quiet import quiet
 from leaderboard_adapters.sklearn_bridge import SklearnBridge
 from leaderboard_adapters.sktime_bridge import UPDATING, SktimeBridge, forecaster_class
@@ -143,6 +144,18 @@ def test_a_bridge_is_stochastic_only_where_the_seed_matters(bridge, name, params
     assert bridge.of(name)().is_stochastic(TASK, {**bridge.defaults, **params}) is stochastic
 
 
+def test_the_word_none_stands_for_none():
+    assert SklearnBridge.of("GradientBoostingRegressor")().estimator({"max_depth": "None"}, 0).max_depth is None
+
+
+def test_a_forecaster_whose_package_is_absent_is_refused_before_any_fit():
+    class Needy(Unruly):
+        _tags = {"python_dependencies": "absent-library"}  # noqa: RUF012
+
+    with pytest.raises(SettingError, match="absent-library"):
+        type("Needy", (SktimeBridge,), {"estimator_class": Needy})().describe(TASK, {})
+
+
 def test_foundation_models_are_marked_as_pretrained():
     assert [SktimeBridge.of(name).pretrained for name in ("ChronosForecaster", "AutoETS")] == [True, False]
 
@@ -155,6 +168,7 @@ def test_foundation_models_are_marked_as_pretrained():
         (SklearnBridge, "Ridge", {"alpa": 1}, "no parameter 'alpa'; did you mean 'alpha'"),
         (SklearnBridge, "Ridge", {"zzz": 1}, "no parameter 'zzz'; it has alpha, "),
         (SklearnBridge, "Ridge", {"random_state": 1}, "the run gives each fit its seed"),
+        (SklearnBridge, "Ridge", {"alpha": [0.1, 1.0]}, "alpha takes one value.*choices"),
         (SktimeBridge, "AutoETS", {"diferenced": True}, "did you mean 'differenced'"),
         (SktimeBridge, "AutoETS", {"max_rows": 0}, "whole number from 2"),
         (SktimeBridge, "DirectReductionForecaster", {}, "needs the parameter 'estimator'"),

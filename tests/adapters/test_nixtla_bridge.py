@@ -81,14 +81,14 @@ def test_max_steps_may_lower_the_budgets_cap_but_not_raise_it(asked, steps):
 @pytest.mark.parametrize(
     ("name", "settings", "message"),
     [
-        ("NHits", {}, "Did you mean 'NHITS'"),
-        ("AutoNHITS", {}, "Did you mean 'NHITS'"),
+        ("NHits", {}, "did you mean 'NHITS'"),
+        ("AutoNHITS", {}, "did you mean 'NHITS'"),
         ("HINT", {}, "hierarchy"),
-        ("MLP", {"hiden_size": 8}, "Did you mean 'hidden_size'"),
+        ("MLP", {"hiden_size": 8}, "did you mean 'hidden_size'"),
         ("MLP", {"input_size": 8}, "Set lookback instead"),
         ("MLP", {"random_seed": 8}, "random_seed cannot be set"),
         ("MLP", {"scaler_type": "robust"}, "scaler_type cannot be set"),
-        ("NLinear", {"width": 8}, "no parameter of NLinear named 'width'"),
+        ("NLinear", {"width": 8}, "NLinear has no parameter 'width'"),
     ],
 )
 def test_a_wrong_name_or_parameter_is_refused_before_any_fit(name, settings, message):

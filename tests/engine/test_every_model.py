@@ -22,7 +22,7 @@ SUITE = Suite(
     split={"test_start": -80, "validation_start": -60, "validation_folds": 2, "refit_every": 40},
 )
 SERIES = simulate("prices", 480, strength=1.5).series
-MODELS = adapters(SUITE, None)
+MODELS = adapters(SUITE, None).models
 FIRST_ORIGIN = 400
 
 

@@ -14,6 +14,8 @@ import pytest
 import leaderboard
 from leaderboard import InputError
 from leaderboard.engine.cache import Cache
+from leaderboard.engine.calls import blamed
+from leaderboard.errors import ModelError
 from support import COMMAND, bars, cli, write_csv
 
 
@@ -132,6 +134,23 @@ def test_a_model_that_hangs_or_runs_out_of_memory_fails_alone(evaluate, custom, 
     finished = evaluate(f"last,{custom(model)}", time_limit=limit, refit_every="never")
     assert reason in finished.failures[model]
     assert finished.board()["rank"].count() == 4
+
+
+def test_torch_s_own_error_for_want_of_memory_gets_the_same_advice():
+    import torch
+
+    with pytest.raises(ModelError, match="ran out of memory; use fewer"), blamed():
+        torch.empty(2**60, dtype=torch.uint8)
+
+
+def test_a_suite_that_cannot_be_written_whole_leaves_no_file(tmp_path):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+
+    command = [*COMMAND, "suite", "indices", "--to", tmp_path / "mine.toml"]
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+    stopped = subprocess.run(command, capture_output=True, text=True, preexec_fn=limit, env=environment)
+    assert (stopped.returncode, list(tmp_path.iterdir())) == (2, [])
 
 
 def test_a_run_from_a_newer_version_is_refused_and_left_as_it_is(evaluate, run):

@@ -6,7 +6,13 @@ import leaderboard
 from leaderboard import InputError
 from leaderboard.engine import registry
 from leaderboard.engine.lineup import groups, line_up
+from leaderboard.engine.walk import walk
+from leaderboard.protocol.loading import load_problem
+from leaderboard.protocol.plan import make_plan
 from leaderboard.protocol.suite import builtin_suites, load_suite
+from leaderboard.protocol.task import BUDGETS
+from leaderboard_adapters.sklearn_bridge import SklearnBridge
+from support import cli
 
 SUITE = load_suite("indices")
 MODULE = """
@@ -77,3 +83,18 @@ def test_a_model_that_lacks_its_extra_says_how_to_install_it(package):
 def test_a_combination_has_no_code_to_check():
     with pytest.raises(InputError, match="only combines"):
         leaderboard.check_adapter("auto")
+
+
+def test_a_combination_beside_other_models_is_not_dropped_in_silence(prices):
+    note = "auto is not checked: it only combines other models' forecasts."
+    assert note in leaderboard.audit_models(prices, "auto,zero", origins=4, jobs=1, progress=False).notes
+    assert note in cli("check", "auto,zero", "--jobs", "1").stdout
+
+
+def test_a_bridged_estimator_stays_on_the_cpu_workers_when_there_is_a_gpu(prices):
+    problem = load_problem(prices, {})
+    plan = make_plan(problem.suite, problem.series, BUDGETS["quick"])
+    routine = walk(plan, "cuda")
+    (proposal,) = next(routine)
+    jobs = routine.send([proposal.run(SklearnBridge.of("Ridge"))])
+    assert {job.task.device for job in jobs} == {"cpu"}

@@ -4,6 +4,9 @@ import pytest
 
 import leaderboard
 from leaderboard import InputError
+from leaderboard.protocol.loading import load_problem
+from leaderboard.protocol.plan import make_plan
+from leaderboard.protocol.task import BUDGETS
 from support import bars, cli, write_csv
 
 SETTINGS = {"horizons": [1], "test_start": "2001-10-01", "refit_every": "quarter", "progress": False, "jobs": 1}
@@ -65,3 +68,15 @@ def test_leaving_a_series_out_drops_what_the_suite_says_of_it(markets, tmp_path)
     settings = {"data_dir": tmp_path, "series": ["a", "b"], "out": tmp_path / "run", **SETTINGS}
     suite = leaderboard.evaluate(tmp_path / "suite.toml", "zero", **settings).manifest.suite
     assert (suite.held_out, suite.tradable) == ((), ("a",))
+
+
+def test_many_series_that_start_on_different_days_share_their_validation_fits():
+    markets = {f"s{at:02}": bars().iloc[4 * at :] for at in range(40)}
+    problem = load_problem(markets, {"horizons": [1], "test_start": "2001-10-01"})
+    plan = make_plan(problem.suite, problem.series, BUDGETS["quick"])
+    fits = [(part, fold, plan.peers(part, fold)) for part in plan.parts for fold in part.folds["validation"]]
+    assert len({peers.time for _, _, peers in fits}) <= 31
+    for part, fold, peers in fits:
+        origin = part.series.times[fold.start]
+        assert all(past.times[-1] < origin for past in peers.pasts)
+        assert peers.time == origin or not any(part is tuned for tuned in plan.tuning_parts)
