@@ -49,7 +49,8 @@ def line_up(suite: Suite, models: Models | None, always: Sequence[str] = ()) -> 
     ]
     unnamed = {spec for spec in specs if isinstance(spec, str)} - {*always, *asked}
     lacking = {name: advice for name in sorted(unnamed) if (advice := registry.missing_extra(name, points))}
-    found = registry.resolve((spec for spec in specs if spec not in (*COMBINATIONS, *lacking)), suite.parameters)
+    runnable = [spec for spec in specs if spec not in (*COMBINATIONS, *lacking)]
+    found = registry.resolve(runnable, suite.parameters, members)
     unused = _unused_parameters(suite, {model.name for model in found}, points)
     return LineUp(
         [replace(model, optional=model.name in unnamed) for model in found],

@@ -96,13 +96,19 @@ def missing_extra(name: str, points: Mapping[str, EntryPoint]) -> str | None:
     return None
 
 
-def resolve(specs: Iterable[ModelSpec], parameters: Mapping[str, Params] | None = None) -> list[Model]:
-    """The models that names, `FILE.py:Class` texts and classes stand for, each once, with a suite's parameters."""
+def resolve(
+    specs: Iterable[ModelSpec], parameters: Mapping[str, Params] | None = None, groups: Iterable[str] = ()
+) -> list[Model]:
+    """The models that names, `FILE.py:Class` texts and classes stand for, each once, with a suite's parameters.
+
+    The names of `groups` serve only to correct a misspelt one.
+    """
     points, parameters = registered(), parameters or {}
     models: dict[str, Model] = {}
+    offered = [*groups, *(name for name, settings in parameters.items() if BASE_MODEL in settings)]
     for spec in dict.fromkeys(specs):
         base = parameters.get(spec, {}).get(BASE_MODEL) if isinstance(spec, str) else None
-        model = _from_text(base or spec, points) if isinstance(spec, str) else _from_class(spec)
+        model = _from_text(base or spec, points, offered) if isinstance(spec, str) else _from_class(spec)
         name = str(spec) if base else model.name
         if name in (*points, *COMBINATIONS) and (base or name != spec):
             raise InputError(f"{spec} has the name of an installed model. Rename {'it' if base else 'the class'}.")
@@ -119,7 +125,7 @@ def configured(model: Model, name: str, parameters: Params) -> Model:
     return replace(model, entry=replace(model.entry, name=name, settings=settings), code=code)
 
 
-def _from_text(spec: str, points: dict[str, EntryPoint]) -> Model:
+def _from_text(spec: str, points: dict[str, EntryPoint], offered: Iterable[str]) -> Model:
     if point := points.get(point_name(spec)):
         _, colon, bridged = spec.partition(":")
         if colon and not bridged.isidentifier():
@@ -131,7 +137,7 @@ def _from_text(spec: str, points: dict[str, EntryPoint]) -> Model:
         raise InputError(f"No entry can be made from {spec}, which only combines other models' forecasts.")
     file, _, attribute = spec.rpartition(":")
     if not file.endswith(".py"):
-        raise unknown("model", spec, [*map(shown, points), *COMBINATIONS, "FILE.py:Class"])
+        raise unknown("model", spec, [*map(shown, points), *COMBINATIONS, *offered, "FILE.py:Class"])
     path = Path(file).expanduser().resolve()
     if not path.is_file():
         raise InputError(f"The model file {file} does not exist.")

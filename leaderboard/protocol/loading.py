@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypedDict, Unpack
@@ -19,7 +19,7 @@ from leaderboard.data.synonyms import key
 from leaderboard.errors import InputError, unknown
 from leaderboard.protocol.defaults import default_baselines, default_pace, default_test_start
 from leaderboard.protocol.plan import prepared
-from leaderboard.protocol.suite import SeriesSpec, Suite, load_suite, parse_suite, suite_name, validated
+from leaderboard.protocol.suite import SeriesSpec, Suite, builtin_suites, load_suite, parse_suite, suite_name, validated
 
 InMemory: TypeAlias = pd.DataFrame | pd.Series | Series
 Table: TypeAlias = InMemory | str | Path
@@ -59,6 +59,7 @@ class Problem:
     suite: Suite
     readings: Mapping[str, Reading]
     is_bare: bool
+    names_baselines: bool
 
     @property
     def series(self) -> list[Series]:
@@ -86,9 +87,11 @@ def read_subject(subject: Subject, settings: Settings) -> Problem:
     """The first half of `load_problem`: the series, which may yet prove too short to split."""
     if strange := settings.keys() - Settings.__annotations__.keys():
         raise unknown("setting", min(strange), Settings.__annotations__)
+    is_builtin = isinstance(subject, str | Path) and str(subject) in builtin_suites()
     if isinstance(subject, str | Path) and not is_source(subject) and Path(subject).suffix.lower() in ("", ".toml"):
         subject = load_suite(subject)
     suite, in_memory = (subject, {}) if isinstance(subject, Suite) else _bare_suite(subject)
+    names_baselines = is_builtin or "baselines" in suite.model_fields_set
     suite = _with_reading(suite, settings)
     # A wrong option is refused before any download.
     suite.overridden(**{name: settings.get(name) for name in _OVERRIDES})
@@ -97,7 +100,7 @@ def read_subject(subject: Subject, settings: Settings) -> Problem:
         raise InputError("A data folder stands in for a suite's series or a download, not for a data file.")
     files = _files_in(Path(folder)) if folder else None
     readings = {spec.name: _read(spec, suite, in_memory.get(spec.name), files) for spec in suite.series}
-    problem = Problem(suite, readings, not isinstance(subject, Suite))
+    problem = Problem(suite, readings, not isinstance(subject, Suite), names_baselines)
     within_limit(suite.name, len(problem.series), MOST_SERIES, "series")
     if twice := [name for name, count in Counter(one.name for one in problem.series).items() if count > 1]:
         raise InputError(f"Two tables have a series named {twice[0]!r}. Rename one, or leave it out with --series.")
@@ -105,20 +108,22 @@ def read_subject(subject: Subject, settings: Settings) -> Problem:
 
 
 def settled(problem: Problem, settings: Settings) -> Problem:
-    """The second half: the user's split and horizons, and for bare data the defaults of the rest."""
+    """The second half: the user's split and horizons, and the defaults that depend on the data."""
     given: dict[str, Any] = {name: settings.get(name) for name in _OVERRIDES}
     suite = problem.suite.overridden(**given)
+    series = [] if problem.names_baselines else [prepared(one, suite) for one in problem.series]
     if problem.is_bare:
-        series = [prepared(one, suite) for one in problem.series]
         if given["test_start"] is None:
             suite = suite.overridden(test_start=default_test_start(series))
         pace = default_pace(series, suite.split)
-        chosen = {"lookbacks": pace.lookbacks, "baselines": default_baselines(series, suite.split)}
-        suite = suite.model_copy(update=chosen).overridden(horizons=None if given["horizons"] else pace.horizons)
+        suite = suite.model_copy(update={"lookbacks": pace.lookbacks})
+        suite = suite.overridden(horizons=None if given["horizons"] else pace.horizons)
+    if not problem.names_baselines:
+        suite = suite.model_copy(update={"baselines": default_baselines(series, suite.split)})
     # The suite is stored with the run, and must find its files from wherever it is written out.
     specs = [spec.model_copy(update={"file": spec.file and spec.file.absolute()}) for spec in suite.series]
     update = {"series": tuple(specs), **_named_series(problem, settings)}
-    return Problem(suite.model_copy(update=update), problem.readings, problem.is_bare)
+    return replace(problem, suite=suite.model_copy(update=update))
 
 
 def _named_series(problem: Problem, settings: Settings) -> dict[str, Any]:

@@ -59,6 +59,11 @@ def test_groups_mix_with_names_and_each_model_runs_once():
     assert len(names) == len(set(names))
 
 
+def test_a_misspelt_group_is_corrected():
+    with pytest.raises(InputError, match="Did you mean 'fast'"):
+        line_up(SUITE, "fsat")
+
+
 def test_another_package_registers_a_model_and_a_bridge(package, prices, tmp_path):
     run = leaderboard.evaluate(prices, "up,sizes:Ab,sizes:Abc", out=tmp_path / "run", jobs=1, progress=False)
     sizes = run.forecasts().groupby("model")["forecast"].mean()

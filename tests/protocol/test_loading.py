@@ -8,7 +8,7 @@ import leaderboard
 from leaderboard.errors import InputError
 from leaderboard.protocol.loading import load_subject
 from leaderboard.protocol.plan import make_plan
-from leaderboard.protocol.suite import builtin_suites
+from leaderboard.protocol.suite import BASELINES, builtin_suites
 from leaderboard.protocol.task import BUDGETS
 from leaderboard.scoring.sampling import Calendar
 from support import bars, cli, real_data, write_csv
@@ -64,6 +64,13 @@ def test_a_seasonal_series_gets_the_seasonal_baseline():
     weekly = PRICE + 3 * np.sin(np.arange(600) * 2 * np.pi / 7)
     assert "seasonal-naive" in plan(spaced(weekly)).suite.baselines
     assert "seasonal-naive" not in plan(spaced(PRICE)).suite.baselines
+
+
+@pytest.mark.parametrize(("line", "expected"), [("", True), (f"baselines = {list(BASELINES)}", False)])
+def test_a_suite_file_gets_the_seasonal_baseline_unless_it_names_its_own(tmp_path, line, expected):
+    spaced(100 + 10 * (np.arange(600) % 7) + NOISE[:600]).to_csv(tmp_path / "shop.csv")
+    (tmp_path / "s.toml").write_text(f'series = [{{name = "shop", file = "shop.csv"}}]\n{line}')
+    assert ("seasonal-naive" in plan(tmp_path / "s.toml").suite.baselines) is expected
 
 
 def test_a_lasting_trend_is_not_taken_for_a_season():
