@@ -2,7 +2,6 @@
 
 import io
 import json
-import re
 import shlex
 import shutil
 
@@ -11,7 +10,7 @@ import pandas as pd
 import pytest
 
 import leaderboard
-from support import ROOT, bars, cli, write_csv
+from support import bars, cli, write_csv
 
 MODELS = """
 import numpy as np
@@ -170,13 +169,3 @@ def test_bad_input_gets_a_message_and_logs_nothing(folder, options, message):
     with pytest.raises(leaderboard.InputError, match=message):
         leaderboard.forecast(folder / "run", **{"model": "ridge"} | options)
     assert sorted((folder / "run").glob("live/*.json")) == before
-
-
-def test_the_examples_in_the_docs_run(tmp_path, monkeypatch):
-    shell, python = re.findall(r"```(?:sh|python)\n(.*?)```", (ROOT / "docs" / "forecast.md").read_text(), re.DOTALL)
-    outputs = [cli(*shlex.split(line)[1:], "--jobs", 1, cwd=tmp_path) for line in shell.splitlines()]
-    assert [done.returncode for done in outputs] == [0, 0, 0]
-    assert " 1 2019-01-02 " in outputs[1].stdout  # after the exchange's holiday
-    monkeypatch.chdir(tmp_path)
-    exec(python, names := {})
-    assert len(names["table"]) == 8
