@@ -45,7 +45,7 @@ class PooledGRU(GRULayers, PooledAdapter):
 
         parts = shares(pasts, task, first=params["lookback"])
         starts = np.cumsum([0, *(len(part.labels) for part in parts[:-1])])
-        labels = np.concatenate([part.labels for part in parts])
+        labels = task.scored(np.concatenate([part.labels for part in parts]))
         network = self.seeded_network(task, params, 1, seed)
         member = Member(
             network,
@@ -56,4 +56,4 @@ class PooledGRU(GRULayers, PooledAdapter):
             seed,
         )
         scale = spread(labels) * labels.any(axis=0)
-        return member, PooledNetwork(TrainedNetwork(network, encode, params["lookback"], scale), task)
+        return member, PooledNetwork(TrainedNetwork(network, task, encode, params["lookback"], scale), task)

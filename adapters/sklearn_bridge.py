@@ -57,7 +57,10 @@ class SklearnBridge(EstimatorBridge):
         if estimator.get_params().get("early_stopping") == "auto":
             estimator.set_params(early_stopping=False)
         rows = labelled_rows(past, task, first=params["lookback"])
-        table, labels = table_features(past, task.transform, params["lookback"])[rows], task.labels(past)[rows]
+        table, labels = (
+            table_features(past, task.transform, params["lookback"])[rows],
+            task.scored(task.labels(past)[rows]),
+        )
         if not labels.any():
             return Regression(task, params["lookback"], Standardiser.fitted(table), None, np.zeros(len(task.horizons)))
         scores, scale = Standardiser.fitted(table), spread(labels)
@@ -81,4 +84,5 @@ class Regression:
             return np.zeros((len(origins), len(self.scale)))
         table = self.scores(table_features(history, self.task.transform, self.lookback)[origins])
         with quiet():
-            return np.asarray(self.estimator.predict(table.astype(np.float64)).reshape(len(origins), -1) * self.scale)
+            scored = self.estimator.predict(table.astype(np.float64)).reshape(len(origins), -1)
+        return self.task.from_scored(scored * self.scale)

@@ -60,10 +60,10 @@ class Boosted(Adapter):
         def features(series: Series) -> Table:
             return table_features(series, task.transform, params["lookback"])
 
-        rows, labels = training_and_tail(past, task, first=params["lookback"]), task.labels(past)
+        rows, labels = training_and_tail(past, task, first=params["lookback"]), task.scored(task.labels(past))
         table, scale = features(past), spread(labels[rows[0]])
         training, tail = (Examples(table[part], labels[part] / scale) for part in rows)
-        return Forest(features, list(self.boosted(training, tail, task, params, seed)), lambda *_: scale)
+        return Forest(task, features, list(self.boosted(training, tail, task, params, seed)), lambda *_: scale)
 
 
 class PooledBoosted(PooledAdapter, Boosted):
@@ -76,16 +76,18 @@ class PooledBoosted(PooledAdapter, Boosted):
             return table_features(unit_bars(series, task), "identity", params["lookback"])
 
         pool = shares(pasts, task, first=params["lookback"])
-        tables, scale = [features(share.past) for share in pool], np.sqrt(task.horizons)
+        tables, scale = [features(share.past) for share in pool], np.sqrt(task.scored(np.array(task.horizons, float)))
         training, tail = (
             Examples(
                 np.concatenate([table[rows] for table, rows in zip(tables, part, strict=True)]),
-                np.concatenate([share.labels[rows] for share, rows in zip(pool, part, strict=True)]) / scale,
+                task.scored(np.concatenate([one.labels[rows] for one, rows in zip(pool, part, strict=True)])) / scale,
             )
             for part in ([share.training for share in pool], [share.tail for share in pool])
         )
         trees = list(self.boosted(training, tail, task, params, seed))
-        return Forest(features, trees, lambda history, origins: np.outer(running_scale(history, task)[origins], scale))
+        return Forest(
+            task, features, trees, lambda history, origins: np.outer(running_scale(history, task)[origins], scale)
+        )
 
 
 def fewest_in_leaf(training: Examples, params: Params) -> int:
@@ -105,10 +107,12 @@ def best_round(checks: Iterator[tuple[int, Floats]], labels: Floats, task: Task,
 
 @dataclass(frozen=True)
 class Forest:
+    task: Task
     features: Callable[[Series], Table]
     trees: list[Trees]
     scale: Callable[[Series, Rows], Floats]
 
     def predict(self, history: Series, origins: Rows) -> Floats:
         features = self.features(history)[origins]
-        return np.asarray(np.column_stack([trees(features) for trees in self.trees]) * self.scale(history, origins))
+        scored = np.column_stack([trees(features) for trees in self.trees]) * self.scale(history, origins)
+        return self.task.from_scored(scored)

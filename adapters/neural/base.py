@@ -103,13 +103,15 @@ class NetworkAdapter(LoopAdapter, StackingAdapter):
     def prepared(self, past: Series, task: Task, params: Params, seed: int) -> tuple[Member, Forecaster]:
         """One fit before its training: what the loop needs, and the forecaster that shares its network."""
         training, tail = training_and_tail(past, task, first=self.burn_in(past, params) + params["lookback"] - 1)
-        encode, labels = self.encoder(past, task, params), task.labels(past)
+        encode, labels = self.encoder(past, task, params), task.scored(task.labels(past))
         inputs = encode(past, 0).astype(np.float32, copy=False)
         network = self.seeded_network(task, params, inputs.shape[1], seed)
         member = Member(network, inputs, (labels / spread(labels)).astype(np.float32), training, tail, seed)
         # A target that never moved has no size to scale by, and its forecast is no change.
         scale = spread(labels) * labels.any(axis=0)
-        return member, TrainedNetwork(network, encode, params["lookback"], scale, past.times[0], self.windows_at_once)
+        return member, TrainedNetwork(
+            network, task, encode, params["lookback"], scale, past.times[0], self.windows_at_once
+        )
 
 
 class Gained(nn.Module):
@@ -130,6 +132,7 @@ class TrainedNetwork:
     """Forecasts on the CPU wherever it trained: a fold's few windows are not worth the trip to a GPU."""
 
     network: Gained
+    task: Task
     encode: Encoder
     lookback: int
     scale: Floats
@@ -137,7 +140,7 @@ class TrainedNetwork:
     windows_at_once: int = NetworkAdapter.windows_at_once
 
     def predict(self, history: Series, origins: Rows) -> Floats:
-        return self._apply(self.network, history, origins) * self.scale
+        return self.task.from_scored(self._apply(self.network, history, origins) * self.scale)
 
     def details(self, history: Series, origins: Rows) -> dict[str, Floats]:
         """For a network with a `gate` method, the weight that each forecast gave its second branch."""

@@ -52,6 +52,10 @@ class Task:
         """What the suite scores: the changes, or the step to each from the last. The last axis holds the horizons."""
         return np.diff(changes, prepend=0.0) if self.stepwise else changes
 
+    def from_scored(self, scored: Floats) -> Floats:
+        """The inverse of `scored`. A model with an output for each horizon should learn what is scored."""
+        return scored.cumsum(axis=-1) if self.stepwise else scored
+
     def losses(self, errors: Floats) -> Floats:
         """The suite's loss of each forecast error."""
         scored = self.scored(errors)
