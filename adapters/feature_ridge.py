@@ -94,7 +94,7 @@ class Recursion:
             ends = np.minimum(rows[:, None] + horizons, len(history) - 1)
             return np.hstack([inputs[rows], unit_labels(levels[ends] - levels[rows, None], scale[rows], self.task)])
 
-        first, start = int(np.searchsorted(history.times, self.first_time)), origins.min() - horizons.max()
+        first, start = history.rows_before(self.first_time), origins.min() - horizons.max()
         sums = sum(inputs[rows].T @ examples(rows) for rows in chunks(np.arange(first, start)))
         forecasts = np.zeros((origins.max() + horizons.max() - start, len(horizons)))
         for rows in chunks(np.arange(start, origins.max()), _ROWS_AT_ONCE):

@@ -6,7 +6,6 @@ from contextlib import chdir, contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cache
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -16,6 +15,7 @@ from sktime.utils.dependencies import _check_estimator_deps
 
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
+from leaderboard.disk import scratch
 from leaderboard.errors import ModelError
 from leaderboard.features.windows import labelled_rows
 from leaderboard.protocol.adapter import Bridge, Params
@@ -162,7 +162,7 @@ class Walker:
     last_row: int  # of the fit, counted from its first
 
     def predict(self, history: Series, origins: Rows) -> Floats:
-        start = int(np.searchsorted(history.times, self.first_time))
+        start = history.rows_before(self.first_time)
         rows, order = np.unique(origins - start, return_inverse=True)
         inputs = self.fitter.inputs(history.view(start, len(history)))
         forecasts, updated, seen = [], deepcopy(self.fitted), self.last_row
@@ -184,5 +184,5 @@ class Walker:
 @contextmanager
 def _contained() -> Iterator[None]:
     """Some forecasters write logs and checkpoints where they run."""
-    with quiet(), TemporaryDirectory() as folder, chdir(folder):
+    with quiet(), scratch() as folder, chdir(folder):
         yield

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from leaderboard.data.notes import counted, some
 from leaderboard.engine.manifest import Manifest
 from leaderboard.errors import InputError, unknown
 from leaderboard.results import Run
@@ -15,6 +14,7 @@ from leaderboard.scoring.books import KEYS, SAME_EXPOSURE, book_tables, desks_of
 from leaderboard.scoring.edge import same_exposure
 from leaderboard.scoring.fills import COST_BP, Fill, Terms
 from leaderboard.scoring.rules import RULES
+from leaderboard.words import counted, some
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -33,7 +33,7 @@ def backtest(
     `fill` is `next-open`, `next-close`, the idealised `same-close`, or `auto`: the next open of a series that the
     suite or `tradable` names, and otherwise the next close. `risk_free` is a fraction a year.
     """
-    run = run if isinstance(run, Run) else Run(run)
+    run = Run.of(run)
     _require_prices(run.manifest)
     names = [tradable] if isinstance(tradable, str) else list(tradable)
     if strange := [name for name in names if name not in run.series]:

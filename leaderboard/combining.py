@@ -15,6 +15,7 @@ from leaderboard.engine.cache import Cache
 from leaderboard.engine.calls import Result
 from leaderboard.engine.lineup import groups
 from leaderboard.engine.manifest import Manifest, ModelRecord
+from leaderboard.engine.sources import own_digest
 from leaderboard.errors import InputError, unknown
 from leaderboard.protocol.plan import PHASES, Phase
 from leaderboard.protocol.table import table_rows
@@ -29,27 +30,20 @@ _LACKING = {
     ENSEMBLE: "it needs a learned model that was run here, has a rank and is not pretrained",
     AUTO: "it needs a naive baseline that has a rank",
 }
-_PACKAGE = Path(__file__).parent
-# Read on import, as the stored scores' source is.
-_SOURCE = digest(
-    Path(__file__).read_bytes(),
-    *(path.read_bytes() for name in ("protocol", "scoring") for path in sorted(_PACKAGE.glob(f"{name}/*.py"))),
-)
+_SOURCE = own_digest("combining.py", "protocol/*.py", "scoring/*.py")
 
 
 def add_combinations(folder: Path, manifest: Manifest) -> None:
     """Store each combination of the line-up as any model is stored. The caller holds the folder's lock."""
     if not (names := [name for name in manifest.line_up if name in _LACKING]):
         return
-    records = dict(manifest.models)
     for name in names:
         if candidates := _candidates(manifest, name):
-            records[name] = _record(manifest, name, *_stored(folder, manifest, name, candidates))
-            manifest.count(manifest.attempt(records[name]))
+            manifest.put(record := _record(manifest, name, *_stored(folder, manifest, name, candidates)))
+            manifest.count(manifest.attempt(record))
         else:
             manifest.line_up.remove(name)
             manifest.notes.append(f"{name} is left out: {_LACKING[name]}.")
-    manifest.models = {name: records[name] for name in manifest.line_up if name in records}
     store.write_manifest(folder, manifest)
 
 

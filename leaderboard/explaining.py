@@ -15,7 +15,7 @@ from leaderboard.engine.evaluation import choose_device
 from leaderboard.engine.explanation import lookback_skills, reliance
 from leaderboard.engine.pool import Pool
 from leaderboard.engine.refit import recorded
-from leaderboard.engine.registry import ModelSpec
+from leaderboard.engine.registry import ModelSpec, name_of
 from leaderboard.engine.scheduler import run_routine
 from leaderboard.errors import InputError
 from leaderboard.protocol.plan import PHASES, Phase
@@ -43,8 +43,8 @@ def explain(run: Run | str | Path, model: ModelSpec, *, jobs: int | None = None)
 
     Every lookback is scored on the test rows, so each counts as an attempt in the folder's later verdicts.
     """
-    run = run if isinstance(run, Run) else Run(run)
-    name = model.rpartition(".py:")[2] if isinstance(model, str) else model.__name__
+    run = Run.of(run)
+    name = name_of(model)
     found, setup = recorded(run.manifest, name, [model])
     record, plan = run.manifest.models[name], store.read_plan(run.folder, run.manifest)
     # A class from a notebook has no source to compare.

@@ -10,8 +10,7 @@ import pandas as pd
 
 from leaderboard import combining
 from leaderboard.data import downloads
-from leaderboard.data.notes import some
-from leaderboard.engine.registry import COMBINATIONS, ModelSpec
+from leaderboard.engine.registry import COMBINATIONS, ModelSpec, name_of
 from leaderboard.errors import InputError, unknown
 from leaderboard.live import fitting, reading, rows
 from leaderboard.live.dates import calendar_named, schedule
@@ -23,6 +22,7 @@ from leaderboard.live.tables import outlook_table, seed_table
 from leaderboard.protocol.suite import parse_suite
 from leaderboard.results import Run
 from leaderboard.scoring.blending import AUTO
+from leaderboard.words import some
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -93,12 +93,10 @@ def forecast(
     `refresh` by the suite's own files and sources. `code` names the user's own models that a combination holds.
     The `options` say how to read a table, such as `date_order`, where the run's own do not serve.
     """
-    run = run if isinstance(run, Run) else Run(run)
+    run = Run.of(run)
     manifest, suite = run.manifest, run.manifest.suite
     given = [model, *(code if isinstance(code, list | tuple) else [code])]
-    if strange := [one for one in given if not isinstance(one, str | type)]:
-        raise InputError(f"A model is a name or a subclass of leaderboard.Adapter, not {strange[0]!r}.")
-    name = model.rpartition(".py:")[2] if isinstance(model, str) else model.__name__
+    name, *_ = map(name_of, given)
     members = _members(run, name)
     used = list(dict.fromkeys(member for weights in members.values() for member in weights))
     baselines = tuple(one for one in suite.baselines if one in manifest.models and one not in run.failures)

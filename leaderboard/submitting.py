@@ -111,7 +111,7 @@ def check_submissions(
 
 def add_submission(run: Run | str | Path, content: bytes) -> str:
     """Put a submission on a run's board, whole or not at all, and give its name. An evaluation may be running."""
-    run = run if isinstance(run, Run) else Run(run)
+    run = Run.of(run)
     submission = parse(content)
     _check(submission, *_subject(run, None))
     keeping.keep(run.folder, submission, content)

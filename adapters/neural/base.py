@@ -149,7 +149,7 @@ class TrainedNetwork:
 
     def _apply(self, function: Callable[[Tensor], Tensor], history: Series, origins: Rows) -> Floats:
         # Running totals such as OBV must start at the row at which they started in training.
-        first = 0 if self.first_time is None else int(np.searchsorted(history.times, self.first_time))
+        first = 0 if self.first_time is None else history.rows_before(self.first_time)
         start = max(first, origins.min() + 1 - self.lookback)
         inputs = self.encode(history.view(first, len(history)), start - first)
         windows = trailing(inputs.astype(np.float32, copy=False), self.lookback)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from leaderboard.protocol.task import Budget
+from leaderboard.scoring.ledger import BASIS_POINT
 
 from .lab import Lab, Stored, Tables, stacked
 from .showing import dot_plot, grid, share, shown, table, with_p
@@ -25,7 +26,6 @@ BUDGET = Budget(trials=6, seeds=3, steps=2000, width=64)  # 20 passes over the t
 # The longer paths have nearly the same windows, so they get a lighter study.
 LIGHT_TRAINING = TRAINING | {"width": {"choices": [16, 32]}, "batch_size": 128}
 LIGHT_BUDGET = Budget(trials=2, seeds=3, steps=1200, width=32)  # 6 passes
-_BASIS_POINT = 1e-4
 
 
 def measure(lab: Lab) -> Tables:
@@ -54,7 +54,7 @@ def blocks(stored: Stored) -> dict[str, str]:
                 "Suite": boards["run"],
                 "Model": boards["model"],
                 "Verdict": boards["verdict"],
-                "MAE, bp": shown(boards["mae"] / _BASIS_POINT, "{:.3f}".format),
+                "MAE, bp": shown(boards["mae"] / BASIS_POINT, "{:.3f}".format),
                 "Skill": shown(boards["skill"], _fine),
                 "Seed sd": shown(boards["seed_sd"], "{:.3%}".format),
                 "Direction": shown(boards["direction"], share),

@@ -7,6 +7,7 @@ import pandas as pd
 import leaderboard
 from leaderboard.protocol.task import BUDGETS
 from leaderboard.results.formats import chance
+from leaderboard.scoring.books import KEYS
 
 from .lab import Lab, Stored, Tables
 from .showing import interval, share, shown, signed, table
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 SUITE = "etfs"
-LEARNED = ("ridge", "lightgbm", "nbeats", "tcn-raw", "wavefuse", "dstnet")
+LEARNED = ("dstnet", "wavefuse", "ridge", "lightgbm", "nbeats", "tcn-raw")
 COMBINED = ("ensemble", "auto")
 BUDGET = BUDGETS["standard"]
 # The first answers the question. The others show what costs and an honest fill take away.
@@ -25,7 +26,6 @@ TERMS: dict[str, dict[str, Any]] = {
     "same close (idealised), 10 bp": {"fill": "same-close", "cost_bp": 10},
 }
 REVIEWED = {"dstnet": "threshold", "wavefuse": "long-cash"}  # each paper's rule, on its one-day forecast
-KEYS = ["series", "model", "horizon", "rule"]
 STRONGEST = 5
 
 

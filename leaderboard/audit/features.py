@@ -17,8 +17,8 @@ from leaderboard.audit.functions import FileFunction, ForeignRowsError, Function
 from leaderboard.audit.memory import without_memory
 from leaderboard.audit.rewriting import noisy_frame
 from leaderboard.audit.rounding import Rounding, plain_rounding
-from leaderboard.audit.sweep import rows_ahead
 from leaderboard.errors import ModelError
+from leaderboard.words import counted
 
 COLUMNS = ("column", "status", "rows_ahead", "whole_sample", "series", "reason")
 _LARGE = 1e150  # stands for a change to or from a value that is missing or infinite
@@ -112,7 +112,7 @@ class _Probe:
         cut += bisect_left(range(cut + 1, min(cut + step, last + 1)), True, key=is_safe)
         reach = cut + 1 - row
         whole = reach >= len(self._frame) / 2
-        far = "the whole sample" if whole else rows_ahead(reach)
+        far = "the whole sample" if whole else f"{counted(reach, 'row')} ahead"
         reason = f"reads {far}: its value at {self._when(row)} changes with the rows after {self._when(cut)}"
         return {"status": "leaks", "rows_ahead": None if whole else reach, "whole_sample": whole, "reason": reason}
 

@@ -47,7 +47,7 @@ def futures(plan: Plan, observed: Sequence[Series]) -> list[Future]:
 
 def last_row(series: Series, time: np.datetime64) -> int:
     """The last row at or before `time`; −1 if there is none."""
-    return int(np.searchsorted(series.times, time, side="right")) - 1
+    return series.rows_until(time) - 1
 
 
 def _leak_in_the_rows(plan: Plan, observed: Sequence[Series]) -> Iterator[np.datetime64]:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,6 +14,7 @@ from leaderboard.audit.routines import singly, unchecked
 from leaderboard.audit.sweep import Answer, Sweep, moved, rows_of
 from leaderboard.audit.worth import worth_of
 from leaderboard.data.series import Series
+from leaderboard.disk import scratch
 from leaderboard.engine.cache import Cache
 from leaderboard.engine.calls import Job
 from leaderboard.engine.evaluation import choose_device, vet
@@ -46,7 +46,7 @@ class ModelAudit:
 
     def run(self, models: Sequence[Model], worth: bool = False) -> tuple[list[Record], list[Record]]:
         """Each model's verdict, and if asked, what each leak was worth."""
-        with TemporaryDirectory(prefix="leaderboard-audit-") as folder:
+        with scratch() as folder:
             cache, apart = Cache(Path(folder, "first")), Cache(Path(folder, "second"))
             # Each pass has new workers: what a model kept in memory from the true future must not answer for it.
             with Pool(self.jobs, self.time_limit_s) as pool:

@@ -15,6 +15,7 @@ from leaderboard.errors import LookAheadError, ModelError
 from leaderboard.protocol.adapter import Adapter, Forecaster
 from leaderboard.protocol.fold import Fold
 from leaderboard.protocol.prediction import beyond_rounding, tolerance
+from leaderboard.words import counted
 
 Answer = Mapping[str, Floats]
 _NOISE_RUN = 4
@@ -29,10 +30,6 @@ def moved(first: Answer, second: Answer, allowed: Floats) -> NDArray[np.bool_]:
 def rows_of(answer: Answer, start: int, stop: int | None) -> dict[str, Floats]:
     """The answer for some of its origins."""
     return {label: column[start:stop] for label, column in answer.items()}
-
-
-def rows_ahead(count: int) -> str:
-    return f"{count:,} row{'s' * (count != 1)} ahead"
 
 
 @dataclass(frozen=True)
@@ -100,7 +97,7 @@ class Sweep(OneAtATime):
         reach = bisect_left(stops, True, key=partial(agrees, fold.start))
         if reach == 0:
             raise ModelError(f"{place} depends on the earlier origins that are asked with it, which a run refuses")
-        far = f": it reads {rows_ahead(reach)}" if reach < len(stops) - 1 else ""
+        far = f": it reads {counted(reach, 'row')} ahead" if reach < len(stops) - 1 else ""
         raise LookAheadError(f"{place} changes when later rows are cut off{far}")
 
     def _require_repeats(self, adapter: type[Adapter], forecaster: Forecaster, fold: Fold, allowed: Floats) -> None:

@@ -8,8 +8,8 @@ import pandas as pd
 from leaderboard.backtesting import Backtest, book_name
 from leaderboard.cli.board import with_margin
 from leaderboard.cli.columns import formatted, print_csv, print_json, print_text, records
-from leaderboard.data.notes import counted
 from leaderboard.scoring.books import KEYS
+from leaderboard.words import counted
 
 MOST_SERIES = 5
 _OF_ALL = ["sharpe", "sharpe_margin", "max_drawdown", "net_exposure"]

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from leaderboard.cli.columns import print_csv, print_json, records
 from leaderboard.cli.text import console, print_sentences, print_table
-from leaderboard.data.notes import counted
 from leaderboard.live.record import Record
 from leaderboard.live.tables import heading, legend, standing, worded
+from leaderboard.words import counted
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from leaderboard.arrays import digest
 from leaderboard.data.options import MOST_BYTES, within_limit
-from leaderboard.disk import cache_folder
+from leaderboard.disk import cache_folder, uncacheable
 from leaderboard.errors import InputError
 
 TIMEOUT_S = 10
@@ -93,7 +93,7 @@ class Download:
             else:
                 path.write_bytes(content)
         except OSError as error:
-            raise InputError(f"Cannot write to {self._folder}: {error.strerror}. Set LEADERBOARD_CACHE.") from error
+            raise uncacheable(self._folder, error) from error
         for other in set(self._folder.glob(f"{self._stem}.*")) - {path}:
             with suppress(OSError):
                 other.unlink()

@@ -17,11 +17,12 @@ import pyarrow.parquet as pq
 
 from leaderboard.arrays import Rows
 from leaderboard.data.header import HEAD_ROWS, Header, find_headers
-from leaderboard.data.notes import Note, some
+from leaderboard.data.notes import Note
 from leaderboard.data.options import MOST_BYTES, MOST_ROWS, MOST_WORKBOOK_BYTES, ReadOptions, within_limit
 from leaderboard.data.table import Column, Table, as_text, frame_table, text_cells
 from leaderboard.data.times import is_date, is_stamp
 from leaderboard.errors import InputError, unknown
+from leaderboard.words import some
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq")

@@ -7,11 +7,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-from leaderboard.data.notes import Note, counted
+from leaderboard.data.notes import Note
 from leaderboard.data.numbers import is_number
 from leaderboard.data.synonyms import key, role
 from leaderboard.data.table import MISSING
 from leaderboard.data.times import is_date, is_stamp
+from leaderboard.words import counted
 
 HEAD_ROWS = 300
 _COLUMNS_SEARCHED = 40

@@ -8,7 +8,7 @@ from itertools import permutations
 import numpy as np
 
 from leaderboard.data.dates import month_named
-from leaderboard.data.notes import Note, some
+from leaderboard.data.notes import Note
 from leaderboard.data.numbers import holds_numbers, is_ordered, parse_numbers
 from leaderboard.data.options import ReadOptions
 from leaderboard.data.series import BAR_CHANNELS
@@ -16,6 +16,7 @@ from leaderboard.data.synonyms import CALENDAR, key, meaning, role
 from leaderboard.data.table import Column, Table, ranked
 from leaderboard.data.times import is_date
 from leaderboard.errors import InputError
+from leaderboard.words import some
 
 _PRICES = ("open", "high", "low", "close")
 _PART = r"(?P<part>(?i:adj(?:usted)?[ ._]?close)|[^\W_]+)"

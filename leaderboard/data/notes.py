@@ -26,12 +26,3 @@ class Reading:
     notes: Sequence[Note] = ()
     spans: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     quotes: Mapping[str, Series] = field(default_factory=dict)
-
-
-def some(names: Sequence[str], shown: int = 8) -> str:
-    """A list that stays short."""
-    return ", ".join(names[:shown]) + (f" and {len(names) - shown:,} more" if len(names) > shown else "")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

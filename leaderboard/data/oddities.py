@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from leaderboard.arrays import Floats
 from leaderboard.data.frequency import DAY, has_weekends, step_s
-from leaderboard.data.notes import Note, counted, some
+from leaderboard.data.notes import Note
 from leaderboard.data.series import BAR_CHANNELS, Series
+from leaderboard.words import counted, some
 
 Flags = NDArray[np.bool_]
 

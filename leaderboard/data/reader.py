@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from leaderboard.arrays import Floats, Rows, Times, format_time
 from leaderboard.data.files import file_table
 from leaderboard.data.layout import Roles, find_values
-from leaderboard.data.notes import Note, Reading, counted, some
+from leaderboard.data.notes import Note, Reading
 from leaderboard.data.numbers import parse_columns
 from leaderboard.data.options import MOST_SERIES, ReadOptions, within_limit
 from leaderboard.data.series import BAR_CHANNELS, Series
@@ -22,6 +22,7 @@ from leaderboard.data.table import Column, Table, as_text, frame_table
 from leaderboard.data.times import is_date, parse_times
 from leaderboard.data.timing import Timing, find_timing, refuse_second_dates
 from leaderboard.errors import InputError
+from leaderboard.words import counted, some
 
 _UNAIDED = ReadOptions()
 _MOST_FOOTER_ROWS = 10
@@ -45,9 +46,10 @@ def read_file(
 
 
 def read_frame(
-    frame: pd.DataFrame, name: str, options: ReadOptions = _UNAIDED, covariates: Sequence[str] = ()
+    frame: pd.DataFrame | pd.Series, name: str, options: ReadOptions = _UNAIDED, covariates: Sequence[str] = ()
 ) -> Reading:
     """Read a DataFrame, whose times may be in its index."""
+    frame = frame.to_frame("close") if isinstance(frame, pd.Series) else frame
     return read_table(frame_table(frame, name), name, options, covariates)
 
 

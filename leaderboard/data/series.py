@@ -84,6 +84,14 @@ class Series:
         channels = {label: _frozen(column) for label, column in part.channels.items()}
         return Series(self.name, _frozen(part.times), _frozen(part.values), channels)
 
+    def rows_before(self, time: np.datetime64) -> int:
+        """How many rows are earlier than `time`, which is also the number of a row at that time."""
+        return int(np.searchsorted(self.times, time))
+
+    def rows_until(self, time: np.datetime64) -> int:
+        """How many rows are at `time` or earlier."""
+        return int(np.searchsorted(self.times, time, side="right"))
+
     def when(self, row: int | np.integer[Any]) -> str:
         """The time of a row, for messages."""
         return format_time(self.times[row])

@@ -13,10 +13,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from leaderboard.arrays import Rows
-from leaderboard.data.notes import Note, some
+from leaderboard.data.notes import Note
 from leaderboard.data.options import MOST_ROWS, within_limit
 from leaderboard.data.synonyms import key, meaning, role
 from leaderboard.errors import InputError
+from leaderboard.words import some
 
 _ABSENT = ("", ".", "..", "...", "-", "--", "–", "—", "?", "null", "none", "nan", "nat", "na", "n/a", "n.a.", "nd")
 _UNAVAILABLE = (":", "…", "<na>", "\\n", "#n/a", "#n/a n/a", "#nv", "#n/d", "#value!", "#div/0!", "#num!")

@@ -10,12 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from leaderboard.data.dates import month_named
-from leaderboard.data.notes import some
 from leaderboard.data.numbers import holds_numbers, is_ordered
 from leaderboard.data.synonyms import CALENDAR, role
 from leaderboard.data.table import Column, Table, ranked
 from leaderboard.data.times import is_clock, is_date, is_stamp
 from leaderboard.errors import InputError
+from leaderboard.words import some
 
 _DAY_ZERO = "^(?:1899-12-3[01]|1900-01-01)[ T]"
 

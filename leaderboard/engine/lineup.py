@@ -70,7 +70,7 @@ def adapters(suite: Suite, models: Models | None) -> LineUp:
 
 def _unused_parameters(suite: Suite, on_board: set[str], installed: Collection[str]) -> Iterator[str]:
     """Parameters under a misspelt name must not be ignored in silence. Only its library knows a bridge's names."""
-    known = {*on_board, *installed, *(name.rpartition(".py:")[2] for name in suite.models or ())}
+    known = {*on_board, *installed, *map(registry.name_of, suite.models or ())}
     for name, settings in suite.parameters.items():
         if name in COMBINATIONS:
             raise InputError(f"{name} only combines other models' forecasts, and takes no parameters.")

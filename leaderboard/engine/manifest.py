@@ -92,6 +92,14 @@ class Manifest(BaseModel):
         """The models that are still running, or were when the run was stopped."""
         return [name for name in self.line_up if name not in self.models]
 
+    def encoded(self) -> bytes:
+        return self.model_dump_json(indent=1).encode()
+
+    def put(self, record: ModelRecord) -> None:
+        """Keep a model's record, at its place in the line-up."""
+        records = {**self.models, record.name: record}
+        self.models = {name: records[name] for name in self.line_up if name in records}
+
     def origins(self, phase: Phase) -> dict[str, Rows]:
         """Of each series that has folds in this phase."""
         return {one.name: np.arange(rows[0][2], rows[-1][3]) for one in self.series if (rows := one.folds.get(phase))}

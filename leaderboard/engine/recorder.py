@@ -45,7 +45,7 @@ class Recorder:
             test_periods={part.series.name: _test_period(part) for part in plan.parts},
             line_up=chosen.names,
             notes=list(notes),
-            attempts=self._earlier.attempts if self._earlier else [],
+            attempts=self._earlier.attempts if self._earlier else store.earlier_attempts(folder),
         )
         self._studies_are_sound = is_sound(folder / store.STUDIES)
         before = {one.name: one.fingerprint for one in self._earlier.series} if self._earlier else {}
@@ -64,8 +64,7 @@ class Recorder:
         else:
             record = self._record(model, outcome)
             trouble = record.reason and f"{record.status}: {record.reason}"
-            records = {**manifest.models, model.name: record}
-            manifest.models = {name: records[name] for name in manifest.line_up if name in records}
+            manifest.put(record)
         store.write_manifest(self._folder, manifest)
         return trouble
 

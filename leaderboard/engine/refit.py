@@ -34,7 +34,7 @@ def recorded(manifest: Manifest, name: str, given: Iterable[ModelSpec] = ()) -> 
     if registry.point_name(base) in registry.registered():
         spec: ModelSpec = base
     else:
-        own = {one.rpartition(":")[2] if isinstance(one, str) else one.__name__: one for one in given if one != name}
+        own = {registry.name_of(one): one for one in given if one != name}
         if (attribute := base.rpartition(":")[2]) not in own:
             raise UnnamedCodeError(name, base)
         spec = own[attribute]

@@ -72,6 +72,15 @@ def point_name(spec: str) -> str:
     return "".join(spec.partition(":")[:2])
 
 
+def name_of(spec: ModelSpec) -> str:
+    """The name on the board of an installed model, a `FILE.py:Class` or a class."""
+    if isinstance(spec, str):
+        return spec.rpartition(".py:")[2]
+    if not (isinstance(spec, type) and issubclass(spec, Adapter)):
+        raise InputError(f"A model is a name or a subclass of leaderboard.Adapter, not {spec!r}.")
+    return spec.__name__
+
+
 def shown(name: str) -> str:
     """A registered name as a user types it. A bridge's ends in a colon."""
     return f"{name}Name" if name.endswith(":") else name
@@ -149,17 +158,16 @@ def _from_text(spec: str, points: dict[str, EntryPoint], offered: Iterable[str])
 def _from_class(adapter: type[Adapter]) -> Model:
     import cloudpickle
 
-    if not (isinstance(adapter, type) and issubclass(adapter, Adapter)):
-        raise InputError(f"A model is a name or a subclass of leaderboard.Adapter, not {adapter!r}.")
+    name = name_of(adapter)
     # The class travels as it is now, which need not be as its file has it. So nothing of it is ever reused.
     with ExitStack() as stack:
         if module := sys.modules.get(adapter.__module__):
             cloudpickle.register_pickle_by_value(module)
             stack.callback(cloudpickle.unregister_pickle_by_value, module)
         try:
-            entry = Entry(adapter.__name__, cloudpickle.dumps(adapter), adapter.__name__)
+            entry = Entry(name, cloudpickle.dumps(adapter), name)
         except (pickle.PicklingError, TypeError) as error:
-            raise InputError(f"{adapter.__name__} cannot be sent to a worker: {error}. Use FILE.py:Class.") from error
+            raise InputError(f"{name} cannot be sent to a worker: {error}. Use FILE.py:Class.") from error
     libraries = {"torch": sys.modules["torch"].__version__} if "torch" in sys.modules else {}
     return Model(entry, Sources({}, libraries), UNHASHED + secrets.token_hex(16), entry.name)
 

@@ -101,6 +101,12 @@ def is_available(distribution: str) -> bool:
     return _distribution(canonicalize_name(distribution)) is not None
 
 
+def own_digest(*patterns: str) -> str:
+    """A hash of this package's files. Take it on import: a process that outlives an upgrade runs the old ones."""
+    package = Path(__file__).parents[1]
+    return digest(*(path.read_bytes() for pattern in patterns for path in sorted(package.glob(pattern))))
+
+
 def file_digest(path: Path) -> str:
     return digest(_read(path))
 

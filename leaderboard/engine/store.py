@@ -7,7 +7,7 @@ a reader always finds a consistent run.
 import errno
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pandas as pd
@@ -17,8 +17,8 @@ from filelock import FileLock, Timeout
 
 from leaderboard.arrays import digest
 from leaderboard.data.series import Series
-from leaderboard.disk import replacing
-from leaderboard.engine.manifest import FORMAT, Manifest
+from leaderboard.disk import write_whole
+from leaderboard.engine.manifest import FORMAT, Attempt, Manifest
 from leaderboard.errors import InputError
 from leaderboard.protocol.fold import Fold
 from leaderboard.protocol.plan import Plan, SeriesPlan
@@ -76,8 +76,7 @@ def read_manifest(path: Path) -> Manifest:
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
-    with replacing(folder / MANIFEST) as file:
-        file.write(manifest.model_dump_json(indent=1).encode())
+    write_whole(folder / MANIFEST, manifest.encoded())
 
 
 def set_aside(folder: Path, manifest: Manifest) -> None:
@@ -85,8 +84,15 @@ def set_aside(folder: Path, manifest: Manifest) -> None:
     (folder / _EARLIER).mkdir(exist_ok=True)
     content = digest(manifest.model_dump(mode="json", exclude={"started", "attempts"}))[:8]
     if not any((folder / _EARLIER).glob(f"*-{content}.json")):
-        with replacing(folder / _EARLIER / f"{manifest.started:%Y%m%dT%H%M%S}-{content}.json") as file:
-            file.write(manifest.model_dump_json(indent=1).encode())
+        write_whole(folder / _EARLIER / f"{manifest.started:%Y%m%dT%H%M%S}-{content}.json", manifest.encoded())
+
+
+def earlier_attempts(folder: Path) -> list[Attempt]:
+    """What the latest board that was set aside had counted: a lost manifest must not make a verdict easier."""
+    for path in sorted((folder / _EARLIER).glob("*.json"), reverse=True):
+        with suppress(InputError):
+            return read_manifest(path).attempts
+    return []
 
 
 def write_table(folder: Path, table: pd.DataFrame) -> str:
@@ -96,8 +102,7 @@ def write_table(folder: Path, table: pd.DataFrame) -> str:
     content = buffer.getvalue().to_pybytes()
     name = f"tables/{digest(content)}.parquet"
     if not (folder / name).is_file() or (folder / name).read_bytes() != content:
-        with replacing(folder / name) as file:
-            file.write(content)
+        write_whole(folder / name, content)
     return name
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import optuna
 
-from leaderboard.disk import replacing
+from leaderboard.disk import write_whole
 from leaderboard.engine.sampling import TrialRecord, frozen
 
 
@@ -20,20 +20,23 @@ def is_sound(path: Path) -> bool:
     return False
 
 
-def write_study(path: Path, name: str, trials: Sequence[TrialRecord]) -> None:
-    """Replace a model's study in Optuna's SQLite storage."""
+def storage_on(connection: sqlite3.Connection) -> optuna.storages.RDBStorage:
     from sqlalchemy.pool import StaticPool
 
+    return optuna.storages.RDBStorage("sqlite://", {"creator": lambda: connection, "poolclass": StaticPool})
+
+
+def write_study(path: Path, name: str, trials: Sequence[TrialRecord]) -> None:
+    """Replace a model's study in Optuna's SQLite storage."""
     # Built in memory and swapped in: a kill in the middle of Optuna's many commits leaves no broken file.
     memory = sqlite3.connect(":memory:")
     if is_sound(path):
         with closing(sqlite3.connect(path)) as disk:
             disk.backup(memory)
-    storage = optuna.storages.RDBStorage("sqlite://", {"creator": lambda: memory, "poolclass": StaticPool})
+    storage = storage_on(memory)
     with suppress(KeyError):
         optuna.delete_study(study_name=name, storage=storage)
     stored = optuna.create_study(study_name=name, storage=storage, direction="maximize")
     stored.add_trials([frozen(trial) for trial in trials])
-    with replacing(path) as file:
-        file.write(memory.serialize())
+    write_whole(path, memory.serialize())
     memory.close()

@@ -39,7 +39,7 @@ class Adjustment:
 
     def start(self, series: Series) -> int:
         """The row of `series` at which the fit began."""
-        return int(np.searchsorted(series.times, self.first_time))
+        return series.rows_before(self.first_time)
 
     def levels(self, series: Series) -> Floats:
         """The adjusted level of each row from `start` on."""

@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 
 from leaderboard.arrays import Floats
-from leaderboard.data.notes import counted, some
 from leaderboard.data.series import Series
 from leaderboard.engine.calls import Job
 from leaderboard.engine.evaluation import choose_device
@@ -22,6 +21,7 @@ from leaderboard.engine.walk import Setup, jobs_of
 from leaderboard.errors import InputError, ModelError
 from leaderboard.protocol.fold import Fold
 from leaderboard.protocol.plan import Plan, SeriesPlan
+from leaderboard.words import counted, some
 
 Answers = dict[str, dict[str, Floats]]
 """For each series, the forecast table's columns as seeds × horizons."""

@@ -8,7 +8,6 @@ import pandas as pd
 
 from leaderboard.arrays import Floats, format_time
 from leaderboard.data.frequency import described, step_s
-from leaderboard.data.notes import counted
 from leaderboard.data.series import Series
 from leaderboard.errors import InputError
 from leaderboard.live.dates import schedule
@@ -16,6 +15,7 @@ from leaderboard.live.matching import Match, match, usual_step
 from leaderboard.live.reading import Arrival
 from leaderboard.protocol.plan import prepared
 from leaderboard.protocol.suite import Suite
+from leaderboard.words import counted
 
 _PRICES = ("close", "open", "high", "low")
 _FEWEST_FOR_A_PACE = 5
@@ -38,7 +38,7 @@ def _joined(old: Series, arrival: Arrival, suite: Suite, notes: list[str]) -> Se
     _require_lead_in(old, raw, suite, arrival.quotes is not None)
     new = prepared(raw, suite.model_copy(update={"start": None, "end": None}))
     # Earlier rows than the run's would change what an expanding fit learns from.
-    new = new.view(int(np.searchsorted(new.times, old.times[0])), len(new))
+    new = new.view(new.rows_before(old.times[0]), len(new))
     if not len(new):
         raise InputError(f"it ends at {raw.when(-1)}, before the run's first row, {old.when(0)}.")
     if new.times[0] > old.times[-1]:
@@ -73,7 +73,7 @@ def _require_lead_in(old: Series, raw: Series, suite: Suite, adjusted: bool) -> 
     needs |= {f"the delay of {covariate.name}": covariate.delay for covariate in suite.covariates}
     needs["placing an adjusted close"] = int(adjusted)
     reason = max(needs, key=needs.__getitem__)
-    if (held := int(np.searchsorted(raw.times, old.times[-1], side="right"))) < needs[reason]:
+    if (held := raw.rows_until(old.times[-1])) < needs[reason]:
         raise InputError(
             f"{reason} needs {counted(needs[reason], 'row')} up to {old.when(-1)}, and it has {held}. Start it earlier."
         )
@@ -118,7 +118,7 @@ def _ahead(column: pd.Series, further: Series | None, suite: Suite) -> dict[str,
 def _check_added(old: Series, whole: Series, suite: Suite, notes: list[str]) -> None:
     if suite.transform == "log" and (bad := np.flatnonzero(whole.values <= 0)).size:
         raise InputError(f"it is {whole.values[bad[0]]:g} at {whole.when(bad[0])}, which has no logarithm.")
-    added = whole.view(max(0, int(np.searchsorted(whole.times, old.times[-1], side="right")) - 1), len(whole))
+    added = whole.view(max(0, whole.rows_until(old.times[-1]) - 1), len(whole))
     if len(added) < 2:
         return
     if len(added) > _FEWEST_FOR_A_PACE and not 2 / 3 < step_s(added.times) / step_s(old.times) < 1.5:

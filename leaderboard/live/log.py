@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field, TypeAdapter
 
 from leaderboard.arrays import digest
 from leaderboard.data.series import Series
-from leaderboard.disk import replacing
+from leaderboard.disk import write_whole
 from leaderboard.protocol.target import Loss, Transform
 
 FORMAT = 1
@@ -130,8 +130,7 @@ class Log:
     def add(self, entry: Issue | Settlement) -> None:
         """Only under `appending`."""
         number, content = self.last + 1, entry.model_dump_json().encode()
-        with replacing(self.folder / f"{number:06}-{digest(number, content)}.json") as file:
-            file.write(content)
+        write_whole(self.folder / f"{number:06}-{digest(number, content)}.json", content)
         self._take(number, entry)
         self.last = number
 

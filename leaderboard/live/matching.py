@@ -69,7 +69,7 @@ def usual_step(series: Series) -> Floats:
 
 
 def _rows_within(series: Series, other: Series) -> int:
-    return int(np.searchsorted(series.times, other.times[-1], "right") - np.searchsorted(series.times, other.times[0]))
+    return series.rows_until(other.times[-1]) - series.rows_before(other.times[0])
 
 
 def _mostly(agrees: np.ndarray) -> bool:

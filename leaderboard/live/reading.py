@@ -10,16 +10,16 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from leaderboard.data.notes import Reading, some
+from leaderboard.data.notes import Reading
 from leaderboard.data.options import ReadOptions
 from leaderboard.data.reader import read_file, read_frame
 from leaderboard.data.series import Series
 from leaderboard.data.synonyms import key
 from leaderboard.errors import InputError, unknown
-from leaderboard.protocol.loading import read_subject
+from leaderboard.protocol.loading import Table, named_tables, read_subject
 from leaderboard.protocol.suite import Covariate, SeriesSpec, Suite, validated
+from leaderboard.words import some
 
-Table: TypeAlias = pd.DataFrame | pd.Series | str | Path
 Data: TypeAlias = Table | Sequence[Table] | Mapping[str, Table]
 Reader: TypeAlias = Callable[[SeriesSpec, Sequence[Covariate]], Reading]
 
@@ -39,11 +39,7 @@ class Arrival:
 def from_tables(suite: Suite, names: Sequence[str], data: Data, options: Mapping[str, Any]) -> Iterator[Arrival]:
     """Files or DataFrames. Where the run has several, each is known by its name or by the series in it."""
     specs = _specs(suite, options)
-    if isinstance(data, Mapping):
-        tables = [(str(label), table) for label, table in data.items()]
-    else:
-        tables = [(_label(table), table) for table in (data if isinstance(data, list | tuple) else [data])]
-    for label, table in tables:
+    for label, table in named_tables(data):
         where = str(table) if isinstance(table, str | Path) else f"The table {label}"
         own = [spec for spec in specs if label == spec.name or (spec.file and label == spec.file.stem)]
         spec = next(iter(own or [spec for spec in specs if key(spec.name) == key(label)]), specs[0])
@@ -75,19 +71,11 @@ def _specs(suite: Suite, options: Mapping[str, Any]) -> tuple[SeriesSpec, ...]:
     return tuple(validated(SeriesSpec, spec.model_dump() | given, "options") for spec in suite.series)
 
 
-def _label(table: object) -> str:
-    if isinstance(table, str | Path):
-        return Path(table).stem
-    if not isinstance(table, pd.DataFrame | pd.Series):
-        raise InputError(f"Expected a file or a DataFrame, but got a {type(table).__name__}.")
-    return str(table.name or "series") if isinstance(table, pd.Series) else "series"
-
-
 def _read(table: Table, name: str, spec: SeriesSpec, covariates: Sequence[Covariate]) -> Reading:
     labels = [covariate.name for covariate in covariates]
     if isinstance(table, str | Path):
         return read_file(Path(table), name, spec, labels)
-    return read_frame(table.to_frame("close") if isinstance(table, pd.Series) else table, name, spec, labels)
+    return read_frame(table.to_frame() if isinstance(table, Series) else table, name, spec, labels)
 
 
 def _arrivals(read: Reader, spec: SeriesSpec, suite: Suite, names: Sequence[str], where: str) -> Iterator[Arrival]:

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from leaderboard.data.notes import counted
 from leaderboard.live.log import Issue, Log, Outcome, Outlook
 from leaderboard.protocol.target import skill
 from leaderboard.protocol.task import Task
+from leaderboard.words import counted
 
 FEW_OUTCOMES = 30
 PERCENTS = (80, 95)

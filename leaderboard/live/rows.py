@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from leaderboard.arrays import digest
-from leaderboard.data.notes import some
 from leaderboard.data.series import Series
 from leaderboard.disk import replacing
 from leaderboard.engine import store
@@ -20,6 +19,7 @@ from leaderboard.live.joining import from_frame, joined
 from leaderboard.live.reading import Arrival
 from leaderboard.protocol.plan import prepared
 from leaderboard.protocol.suite import Suite
+from leaderboard.words import some
 
 
 @dataclass(frozen=True)

@@ -68,10 +68,7 @@ def settle(log: Log, series: Mapping[str, Series], trailing_mean: int) -> None:
     """Log each outcome that is new. Once a later row has followed one, no revision changes it."""
     now, found = downloads.now(), []
     # A row that is dated after the clock is no observation.
-    past = {
-        name: one.view(0, int(np.searchsorted(one.times, np.datetime64(now) + EASTMOST)))
-        for name, one in series.items()
-    }
+    past = {name: one.view(0, one.rows_before(np.datetime64(now) + EASTMOST)) for name, one in series.items()}
     for number, issue, outlook in log.counted():
         known = log.outcomes.get((number, outlook.series))
         is_open = not known or known.closed < len(issue.horizons)
@@ -85,7 +82,7 @@ def settle(log: Log, series: Mapping[str, Series], trailing_mean: int) -> None:
 
 def _outcome(number: int, issue: Issue, outlook: Outlook, series: Series, known: Outcome | None) -> Outcome | None:
     recent = outlook.recent
-    origin = int(np.searchsorted(series.times, recent.times[-1]))
+    origin = series.rows_before(recent.times[-1])
     rows = np.array([origin + horizon for horizon in issue.horizons if origin + horizon < len(series)], np.intp)
     if not len(rows) or series.times[origin] != recent.times[-1]:
         return None

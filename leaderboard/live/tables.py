@@ -7,10 +7,10 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
-from leaderboard.data.notes import some
 from leaderboard.live.dates import is_dated
 from leaderboard.live.log import Issue, Outlook
 from leaderboard.protocol.target import restored, transformed
+from leaderboard.words import some
 
 
 def outlook_table(issue: Issue, outlook: Outlook) -> pd.DataFrame:

@@ -42,7 +42,7 @@ def default_test_start(all_series: Sequence[Series]) -> datetime | float:
     """The last fifth of the rows: from one date if that suits every series, so that their tests line up."""
     starts = sorted(one.times[min(round((1 - _TEST_SHARE) * len(one)), len(one) - 1)] for one in all_series)
     common = starts[len(starts) // 2]
-    if all(0.5 <= np.searchsorted(one.times, common) / len(one) <= 0.9 for one in all_series):
+    if all(0.5 <= one.rows_before(common) / len(one) <= 0.9 for one in all_series):
         start: datetime = common.astype("datetime64[us]").item()
         return start
     return 1 - _TEST_SHARE
@@ -102,4 +102,4 @@ def _is_seasonal(values: Floats, series: Series) -> bool:
 
 
 def _before(all_series: Sequence[Series], cutoff: np.datetime64) -> list[tuple[Series, Floats]]:
-    return [(one, one.values[: np.searchsorted(one.times, cutoff)]) for one in all_series]
+    return [(one, one.values[: one.rows_before(cutoff)]) for one in all_series]

@@ -141,24 +141,28 @@ def _named_series(problem: Problem, settings: Settings) -> dict[str, Any]:
     }
 
 
-def _bare_suite(subject: Subject) -> tuple[Suite, dict[str, InMemory]]:
-    if isinstance(subject, Mapping):
-        tables = [(str(name), table) for name, table in subject.items()]
+def named_tables(data: Subject) -> list[tuple[str, Table]]:
+    """One table or several, each with its key or else the name that it suggests."""
+    if isinstance(data, Mapping):
+        tables: list[tuple[str, Any]] = [(str(name), table) for name, table in data.items()]
     else:
-        tables = [(_name(table), table) for table in (subject if isinstance(subject, list | tuple) else [subject])]
+        tables = [(_name(table), table) for table in (data if isinstance(data, list | tuple) else [data])]
     if not tables:
-        raise InputError("No data was given: name a suite, a file or a DataFrame.")
+        raise InputError("No data was given: name a file or a DataFrame.")
+    if strange := [table for _, table in tables if not isinstance(table, Table)]:
+        raise InputError(f"Expected a file or a DataFrame, but got a {type(strange[0]).__name__}.")
+    return tables
+
+
+def _bare_suite(subject: Subject) -> tuple[Suite, dict[str, InMemory]]:
+    tables = named_tables(subject)
     specs, in_memory = [], {}
     for name, table in tables:
         if isinstance(table, InMemory):
             specs.append({"name": name})
             in_memory[name] = table
-        elif is_source(table):
-            specs.append({"name": name, "source": str(table)})
-        elif isinstance(table, str | Path):
-            specs.append({"name": name, "file": str(table)})
         else:
-            raise InputError(f"Expected a suite, a file or a DataFrame, but got a {type(table).__name__}.")
+            specs.append({"name": name, "source" if is_source(table) else "file": str(table)})
     names = [name for name, _ in tables]
     title = "+".join(map(suite_name, names[:3])) + (f"+{len(names) - 3}" if len(names) > 3 else "")
     return parse_suite({"name": suite_name(title), "series": specs}, "data"), in_memory
@@ -191,8 +195,7 @@ def _read(spec: SeriesSpec, suite: Suite, table: InMemory | None, files: Sequenc
     if isinstance(table, Series):
         return Reading([Series.checked(spec.name, table.times, table.values, table.channels)])
     if table is not None:
-        frame = table.to_frame("close") if isinstance(table, pd.Series) else table
-        return read_frame(frame, spec.name, spec, covariates)
+        return read_frame(table, spec.name, spec, covariates)
     if files is not None and not is_generated(spec.source):
         return credited(read_file(_stand_in(spec.name, files), spec.name, spec, covariates), spec.source)
     if spec.file:

@@ -22,7 +22,7 @@ class Peers:
         """Each series comes one row late: another market's bar of the same date may close later."""
         pasts = []
         for series in sorted(all_series, key=lambda one: one.name):
-            if (stop := int(np.searchsorted(series.times, time, side="right")) - 1) > 0:
+            if (stop := series.rows_until(time) - 1) > 0:
                 pasts.append(series.view(max(0, stop - (window or stop)), stop))
         return cls(time, tuple(pasts))
 

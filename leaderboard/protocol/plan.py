@@ -130,11 +130,11 @@ def prepared(series: Series, suite: Suite) -> Series:
         rest = series.view(suite.trailing_mean - 1, len(series))
         means = sliding_window_view(series.values, suite.trailing_mean).mean(axis=1)
         series = Series(rest.name, rest.times, means, rest.channels)
-    start = np.searchsorted(series.times, np.datetime64(suite.start, "ns")) if suite.start else 0
-    stop = np.searchsorted(series.times, _after(suite.end)) if suite.end else len(series)
+    start = series.rows_before(np.datetime64(suite.start, "ns")) if suite.start else 0
+    stop = series.rows_before(_after(suite.end)) if suite.end else len(series)
     if start >= stop or suite.trailing_mean > len(series):
         raise InputError(f"{series.name}, {series.when(0)} to {series.when(-1)}, has no rows in the suite's dates.")
-    return series.cut(int(start), int(stop))
+    return series.cut(start, stop)
 
 
 def _after(end: datetime) -> np.datetime64:

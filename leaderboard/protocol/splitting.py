@@ -58,7 +58,7 @@ def test_folds(series: Series, split: Split, longest: int) -> tuple[Fold, ...]:
 
 def validation_folds(series: Series, split: Split, longest: int, cutoff: np.datetime64) -> tuple[Fold, ...]:
     """Folds whose origins and outcomes all lie before `cutoff`; none if the rows are too few."""
-    known = int(np.searchsorted(series.times, cutoff))
+    known = series.rows_before(cutoff)
     first = _validation_row(series, split, known)
     start, stop = first + split.warm_up, known - longest
     if start >= stop or first < _fewest_rows(longest):
@@ -103,7 +103,7 @@ def _validation_row(series: Series, split: Split, known: int) -> int:
 
 def _row(series: Series, boundary: datetime | float | int, end: int) -> int:
     if isinstance(boundary, datetime):
-        return int(np.searchsorted(series.times, np.datetime64(boundary, "ns")))
+        return series.rows_before(np.datetime64(boundary, "ns"))
     # Rounded down, but not for 0.7 × 44,640 being a hair under 31,248 in floating point.
     return int(boundary * len(series) + 1e-6) if isinstance(boundary, float) else max(0, end + boundary)
 

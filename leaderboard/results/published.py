@@ -11,7 +11,7 @@ import pandas as pd
 
 from leaderboard.arrays import Floats, digest
 from leaderboard.data.series import Series
-from leaderboard.disk import cache_folder, replacing
+from leaderboard.disk import cache_folder, uncacheable, write_whole
 from leaderboard.engine import registry, store
 from leaderboard.engine.manifest import Manifest
 from leaderboard.errors import InputError
@@ -45,8 +45,7 @@ def publish(run: Run, to: Path) -> None:
             if name not in _REMADE
         }
     _copy_studies(run.folder, to)
-    with replacing(to / PUBLISHED) as file:
-        file.write(manifest.model_dump_json(indent=1).encode())
+    write_whole(to / PUBLISHED, manifest.encoded())
     for stale in earlier - _tables(to, manifest):
         stale.unlink(missing_ok=True)
 
@@ -59,7 +58,7 @@ def unpacked(published: Path) -> Path:
         try:
             _unpack(published, manifest, folder)
         except OSError as error:
-            raise InputError(f"Cannot unpack into {folder}: {error.strerror}. Set LEADERBOARD_CACHE.") from error
+            raise uncacheable(folder, error) from error
     return folder
 
 
@@ -122,8 +121,7 @@ def _remade(name: str, plan: Plan, phase: Phase) -> Floats:
 
 def _copy_studies(source: Path, to: Path) -> None:
     if (source / store.STUDIES).is_file():
-        with replacing(to / store.STUDIES) as file:
-            file.write((source / store.STUDIES).read_bytes())
+        write_whole(to / store.STUDIES, (source / store.STUDIES).read_bytes())
 
 
 def _tables(folder: Path, manifest: Manifest) -> set[Path]:

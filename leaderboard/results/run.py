@@ -43,6 +43,10 @@ class Run:
         self._kept = keeping.folders(self.folder)
         self._submitted_tables: dict[str, pd.DataFrame] = {}
 
+    @classmethod
+    def of(cls, run: "Run | str | Path") -> "Run":
+        return run if isinstance(run, Run) else cls(run)
+
     def __repr__(self) -> str:
         return f"<Run of {self.manifest.suite.name} with {len(self.manifest.models)} models in {self.folder}>"
 

@@ -10,18 +10,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from leaderboard.arrays import digest
-from leaderboard.disk import replacing
+from leaderboard.disk import write_whole
 from leaderboard.engine.manifest import Manifest
+from leaderboard.engine.sources import own_digest
 
-_PACKAGE = Path(__file__).parents[1]
-# Read once, on import: a process that outlives an upgrade must not file its scores under the new source.
-_SOURCE = digest(
-    *(
-        path.read_bytes()
-        for name in ("protocol", "results", "scoring", "submissions")
-        for path in sorted(_PACKAGE.glob(f"{name}/*.py"))
-    )
-)
+_SOURCE = own_digest("protocol/*.py", "results/*.py", "scoring/*.py", "submissions/*.py")
 
 
 class StoredScores:
@@ -67,5 +60,4 @@ def _read(stem: Path) -> pd.DataFrame:
 def _write(stem: Path, table: pd.DataFrame) -> None:
     content = table.to_parquet(index=False, compression="zstd")
     stem.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(stem.with_name(f"{stem.name}.{digest(content)}.parquet"), durable=False) as file:
-        file.write(content)
+    write_whole(stem.with_name(f"{stem.name}.{digest(content)}.parquet"), content, durable=False)

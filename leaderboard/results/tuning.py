@@ -10,10 +10,10 @@ from pathlib import Path
 import optuna
 import pandas as pd
 from optuna.importance import PedAnovaImportanceEvaluator, get_param_importances
-from sqlalchemy.pool import StaticPool
 
 from leaderboard.engine import store
 from leaderboard.engine.manifest import ModelRecord
+from leaderboard.engine.studies import storage_on
 
 FEWEST_FOR_IMPORTANCE = 4
 
@@ -45,7 +45,7 @@ def _read(path: Path, name: str, content: str) -> Tuning:
     with closing(sqlite3.connect(":memory:")) as memory:
         with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as disk:
             disk.backup(memory)
-        storage = optuna.storages.RDBStorage("sqlite://", {"creator": lambda: memory, "poolclass": StaticPool})
+        storage = storage_on(memory)
         trials = optuna.load_study(study_name=name, storage=storage).trials
         storage.remove_session()
         storage.engine.dispose()

@@ -67,7 +67,7 @@ def errors_ahead(part: SeriesPanel, validation: SeriesPanel | None, task: Task, 
 
     It is what `Bands` would add there, averaged over seeds, so only errors that had matured by then count.
     """
-    row = min(int(np.searchsorted(part.series.times, present.times[-1], side="right")), len(part.series)) - 1
+    row = min(part.series.rows_until(present.times[-1]), len(part.series)) - 1
 
     def before(whole: SeriesPanel) -> SeriesPanel:
         known = whole.origins < row

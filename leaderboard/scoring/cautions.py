@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 import pandas as pd
 
 from leaderboard.arrays import format_time
-from leaderboard.scoring.verdict import listed
+from leaderboard.words import listed
 
 NEARLY_CONSTANT = 0.01  # of the outcomes' standard deviation
 NEARLY_ALWAYS = 0.95

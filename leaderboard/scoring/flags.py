@@ -12,10 +12,10 @@ import pandas as pd
 from scipy.signal import correlate
 
 from leaderboard.arrays import Floats
-from leaderboard.data.notes import counted
 from leaderboard.protocol.target import outcomes
 from leaderboard.protocol.task import Task
 from leaderboard.scoring.panel import Panel, SeriesPanel
+from leaderboard.words import counted
 
 CORRELATION, STATISTIC = 0.4, 4.5
 LATEST_SHIFT, SHIFT_MARGIN = 10, 0.05

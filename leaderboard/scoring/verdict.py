@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from leaderboard.data.notes import counted
 from leaderboard.scoring.comparisons import Gaps
 from leaderboard.scoring.losses import Losses
 from leaderboard.scoring.panel import Panel
 from leaderboard.scoring.sampling import SIZE
+from leaderboard.words import counted, listed
 
 POWER = 0.8
 _SIGNAL_SIZES = np.geomspace(0.01, 10, 13)  # in mean absolute errors
@@ -107,11 +107,6 @@ def best_baseline(losses: Losses, baselines: Sequence[str]) -> str:
     """The baseline with the most skill; in a run that has none yet, the first model."""
     skills = dict(zip(losses.models, losses.skill, strict=True))
     return max((name for name in baselines if name in skills), key=skills.__getitem__, default=losses.models[0])
-
-
-def listed(names: Sequence[str]) -> str:
-    """`a, b and c`."""
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def _chances(configurations: int) -> int:

@@ -10,7 +10,6 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from leaderboard.data.files import file_table
-from leaderboard.data.notes import some
 from leaderboard.data.numbers import holds_numbers
 from leaderboard.data.options import ReadOptions
 from leaderboard.data.synonyms import key
@@ -19,6 +18,7 @@ from leaderboard.errors import InputError
 from leaderboard.protocol.adapter import QUANTILE_LEVELS
 from leaderboard.protocol.prediction import QUANTILE_COLUMNS
 from leaderboard.submissions.document import quoted
+from leaderboard.words import some
 
 _NIXTLA = ("unique_id", "cutoff", "ds", "y")
 _BOUND = r"-(lo|hi)-([0-9.]+)$"

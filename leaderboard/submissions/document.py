@@ -10,9 +10,9 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, WithJsonSchema
 
-from leaderboard.data.notes import some
 from leaderboard.errors import InputError
 from leaderboard.protocol.target import Loss, Transform
+from leaderboard.words import some
 
 FORMAT = 1
 MAX_BYTES = 100 * 2**20

@@ -15,7 +15,7 @@ import pandas as pd
 from pydantic import BaseModel
 
 from leaderboard.arrays import digest
-from leaderboard.disk import replacing
+from leaderboard.disk import write_whole
 from leaderboard.errors import InputError
 from leaderboard.submissions.checks import checked_answers
 from leaderboard.submissions.document import SUBMITTED, Header, Submission, name_key, parse, quoted
@@ -63,8 +63,7 @@ def keep(run: Path, submission: Submission, content: bytes) -> None:
     try:
         partial.mkdir(parents=True)
         for name, data in ((DOCUMENT, content), (RECORD, record)):
-            with replacing(partial / name) as file:
-                file.write(data)
+            write_whole(partial / name, data)
         partial.rename(final)
     except OSError as error:
         if final.is_dir():

@@ -9,7 +9,6 @@ import pandas as pd
 from dash import html
 
 from leaderboard.backtesting import Backtest, backtest, book_name
-from leaderboard.data.notes import counted
 from leaderboard.errors import InputError
 from leaderboard.results.formats import percent, signed_percent
 from leaderboard.scoring.books import KEYS
@@ -17,6 +16,7 @@ from leaderboard.scoring.fills import COST_BP
 from leaderboard.scoring.rules import RULES
 from leaderboard.web.blocks import Card, Node, bullets, graph, picker, pill, table
 from leaderboard.web.view import Selection, View
+from leaderboard.words import counted
 
 MOST_BOOKS = 20
 _FILLS = {"auto": "Next open or close", "next-close": "Next close", "same-close": "Same close (idealised)"}

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from leaderboard.data.notes import some
 from leaderboard.results.comparison_figures import lead_figure, pairs_figure, skill_map
 from leaderboard.results.figures import cost_figure, skill_range
 from leaderboard.web.blocks import Card, graph
 from leaderboard.web.view import Selection
+from leaderboard.words import some
 
 _MOST_IN_HALF = 6  # columns
 

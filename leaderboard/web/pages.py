@@ -5,13 +5,13 @@ from typing import Any
 
 from dash import html
 
-from leaderboard.data.notes import counted
 from leaderboard.errors import InputError, unknown
 from leaderboard.results import Run
 from leaderboard.web import backtest, board, compare, data, forecast, model
 from leaderboard.web.blocks import METRIC_NAMES, Card, Node, bullets, command, picker
 from leaderboard.web.shelf import Shelf
 from leaderboard.web.view import Selection, View
+from leaderboard.words import counted
 
 PAGES: dict[str, Callable[[Selection], Iterator[Card]]] = {
     "board": board.cards,

@@ -100,6 +100,13 @@ def test_a_truncated_manifest_says_what_to_do_and_that_costs_no_fit(evaluate, ru
     assert len(fits()) == made
 
 
+def test_a_lost_manifest_does_not_forget_what_earlier_boards_tried(evaluate, run):
+    evaluate("ridge")
+    tried = evaluate("mean").summary["configurations_tried"]
+    (run / "manifest.json").unlink()
+    assert evaluate("mean").summary["configurations_tried"] == tried == 2
+
+
 def test_truncated_tables_and_studies_are_restored_without_a_fit(evaluate, run, fits, custom):
     models = f"ridge,{custom('Logged')}"
     forecasts, made = evaluate(models).forecasts(), len(fits())
