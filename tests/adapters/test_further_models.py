@@ -12,11 +12,6 @@ TUNED = ["arima", "ets", "garch", "pca-ridge", "recursive-ridge", "ridge-pooled"
 TUNED += ["sklearn:BayesianRidge", *(["xgboost"] if find_spec("xgboost") else [])]
 
 
-def test_each_conforms():
-    checks = leaderboard.check_adapter([*TUNED, "theta", "sklearn:Ridge", "sktime:NaiveForecaster"])
-    assert checks["passed"].all(), checks[~checks["passed"]].to_string()
-
-
 @pytest.mark.parametrize("source", ["planted-signal", "random-walk"])
 def test_each_recovers_half_of_a_planted_signal_and_loses_little_on_a_walk(source, tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(tmp_path)

@@ -12,6 +12,7 @@ from chronos.chronos2 import Chronos2CoreConfig, Chronos2Model
 from chronos.chronos_bolt import ChronosBoltModelForForecasting
 from transformers import T5Config
 
+from leaderboard.audit.conformance import conformance
 from leaderboard.data.synthetic import simulate
 from leaderboard.engine import registry
 from leaderboard.engine.cache import Cache
@@ -109,6 +110,13 @@ def test_a_folder_that_is_missing_or_holds_no_checkpoint_is_named(tmp_path):
         params_of(str(tmp_path / "absent"))
     with pytest.raises(ModelError, match=r"holds no config\.json"):
         params_of(str(tmp_path))
+
+
+def test_it_conforms(checkpoint):
+    with Pool(1) as pool:
+        report = conformance(registry.resolve(["chronos"], {"chronos": {"checkpoint": checkpoint}}), pool, "cpu")
+    # Random weights have no sense of a change's size.
+    assert set(report["check"][~report["passed"]]) <= {"forecasts changes, not levels"}, report.to_string()
 
 
 def test_changed_weights_are_not_answered_from_the_cache(tmp_path):

@@ -6,7 +6,10 @@ from leaderboard import Adapter
 
 
 def test_every_installed_adapter_conforms_but_the_one_that_leaks_by_design():
-    report = leaderboard.check_adapter(list(leaderboard.list_models()["model"]))
+    # Chronos is checked on a checkpoint of the tests' own.
+    installed = [name for name in leaderboard.list_models()["model"] if ":" not in name and name != "chronos"]
+    bridged = ["sklearn:BayesianRidge", "sktime:NaiveForecaster", "neuralforecast:NHITS"]
+    report = leaderboard.check_adapter([*installed, *bridged])
     failed = report[~report["passed"]]
     assert set(failed["model"]) == {"wavefuse-offline"}, failed.to_string()
     assert failed["reason"].str.contains("later rows").all()
