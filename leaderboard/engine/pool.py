@@ -105,14 +105,21 @@ class Pool:
             return self._workers[-1]
 
 
+def _torch_folder() -> dict[str, str]:
+    """torch makes a folder on import, by default among the system's temporary files, and fails if it cannot."""
+    with suppress(OSError):
+        (folder := cache_folder() / "torch").mkdir(parents=True, exist_ok=True)
+        return {"TORCHINDUCTOR_CACHE_DIR": str(folder)}
+    return {}
+
+
 class _Worker:
     def __init__(self) -> None:
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "leaderboard.engine.worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            # torch makes this folder on import, by default among the system's temporary files.
-            env={"TORCHINDUCTOR_CACHE_DIR": str(cache_folder() / "torch")} | os.environ | WORKER_ENVIRONMENT,
+            env=_torch_folder() | os.environ | WORKER_ENVIRONMENT,
             start_new_session=True,  # Ctrl-C reaches the parent alone, which then ends its workers
         )
         self._killed = self.killed_for_time = False

@@ -100,6 +100,15 @@ def test_a_truncated_manifest_says_what_to_do_and_that_costs_no_fit(evaluate, ru
     assert len(fits()) == made
 
 
+def test_networks_run_where_no_cache_folder_can_be_made(evaluate, prices, monkeypatch, tmp_path):
+    monkeypatch.setenv("LEADERBOARD_CACHE", str(prices / "below a file"))
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    monkeypatch.delenv("TORCHINDUCTOR_CACHE_DIR", raising=False)
+    assert evaluate("tcn-raw").failures == {}
+    with pytest.raises(InputError, match="Set LEADERBOARD_CACHE"):
+        leaderboard.audit_models(prices, "zero", progress=False)
+
+
 def test_a_lost_manifest_does_not_forget_what_earlier_boards_tried(evaluate, run):
     evaluate("ridge")
     tried = evaluate("mean").summary["configurations_tried"]
