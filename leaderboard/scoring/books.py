@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from leaderboard.arrays import Floats, digest
 from leaderboard.errors import InputError
 from leaderboard.scoring.edge import edge, same_exposure
 from leaderboard.scoring.fills import Terms
@@ -19,6 +20,7 @@ from leaderboard.scoring.sampling import Calendar
 KEYS = ["series", "model", "horizon", "rule"]
 SAME_EXPOSURE, BUY_AND_HOLD, VOL_TARGETED = "same exposure", "buy-and-hold", "vol-targeted"
 FEWEST_PERIODS = 2
+Figures = dict[str, Any]
 
 
 class Desk:
@@ -32,6 +34,9 @@ class Desk:
         if len(self.market) < FEWEST_PERIODS:
             raise InputError(f"The test of {self.name} is too short to trade. Evaluate with an earlier --test-start.")
         self.issue_times = test.issue_times[: len(self.market)]
+        # Most books hold the same few positions, and a combination may repeat a model: each is worked out once.
+        self._chosen: dict[str, list[Rule]] = {}
+        self._figures: dict[str, tuple[Figures, Figures]] = {}
         self._validation = None
         if validation:
             market = terms.market(series, self.fill, validation.origins, test.origins[0])
@@ -57,13 +62,28 @@ class Desk:
         rules = [Rule(name, horizon) for name in PLAIN_RULES]
         if self._validation and model in self._validation[0].forecasts:
             (part, market), column = self._validation, self._horizons.index(horizon)
-            rules += chosen_rules(part.forecasts[model][..., column], part.actual[:, column], market, horizon)
+            forecasts = part.forecasts[model][..., column]
+            if (key := digest(forecasts, column)) not in self._chosen:
+                self._chosen[key] = chosen_rules(forecasts, part.actual[:, column], market, horizon)
+            rules += self._chosen[key]
         return rules
 
     def ledger(self, model: str, rule: Rule) -> Ledger:
         """One book for each seed."""
-        forecasts = self._test.forecasts[model][:, : len(self.market), self._horizons.index(rule.horizon)]
-        return trade(rule.positions(forecasts), self.market)
+        return trade(self._positions(model, rule), self.market)
+
+    def figures(self, model: str, rule: Rule, tried: int) -> tuple[Figures, Figures]:
+        """Those of a book, and of the holding at its exposure."""
+        positions = self._positions(model, rule)
+        if (key := digest(positions, tried)) not in self._figures:
+            ledger = trade(positions, self.market)
+            matched = same_exposure(ledger)
+            own = edge(ledger, matched, self.calendar, tried) | performance(ledger, self.calendar, tried)
+            self._figures[key] = own, performance(matched, self.calendar)
+        return self._figures[key]
+
+    def _positions(self, model: str, rule: Rule) -> Floats:
+        return rule.positions(self._test.forecasts[model][:, : len(self.market), self._horizons.index(rule.horizon)])
 
 
 def desks_of(test: Panel, validation: Panel, terms: Terms) -> dict[str, Desk]:
@@ -88,17 +108,15 @@ def book_tables(test: Panel, desks: Sequence[Desk], elsewhere: int = 0) -> tuple
     books, benchmarks = [], [row for desk in desks for row in _benchmark_rows(desk)]
     for desk, model, rule in plan:
         verified = model not in test.submitted
-        count, ledger = tried if verified else elsewhere + len(plan), desk.ledger(model, rule)
-        matched = same_exposure(ledger)
+        own, matched = desk.figures(model, rule, tried if verified else elsewhere + len(plan))
         keys = dict(zip(KEYS, (desk.name, model, rule.horizon, rule.name), strict=True), fill=desk.fill)
         books.append(
             keys
             | {"verified": verified, "seeds": len(test.seeds[model])}
-            | edge(ledger, matched, desk.calendar, count)
-            | performance(ledger, desk.calendar, count)
+            | own
             | {"bias": rule.bias, "threshold": rule.threshold, "floor": rule.floor}
         )
-        benchmarks.append({"benchmark": SAME_EXPOSURE} | keys | performance(matched, desk.calendar))
+        benchmarks.append({"benchmark": SAME_EXPOSURE} | keys | matched)
     ranked = pd.DataFrame(books).sort_values(["verified", "statistic", "sharpe"], ascending=False, ignore_index=True)
     return ranked, pd.DataFrame(benchmarks).astype({"horizon": "Int64"}), tried
 
