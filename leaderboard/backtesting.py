@@ -173,7 +173,13 @@ class Backtest:
         if self.terms.fill == "same-close":
             yield "Idealised: each signal fills at the very close that it is computed from, which nobody can do."
         yield from (desk.note for desk in desks if desk.note)
+        own = self.terms.fill == "auto" and not any(spec.source for spec in manifest.suite.series)
         remarks = {
+            "Fills at the next close; for a share or a fund, --tradable fills at the next open": [
+                name
+                for name, one in self.run.series.items()
+                if own and "open" in one.channels and name not in self.terms.tradable
+            ],
             "Too short a test for a verdict": [desk.name for desk in desks if not desk.calendar.testable],
             "Traded for under a year, so yearly figures are extrapolated": self.brief,
             "No validation folds, so no threshold or risk-off rule": [

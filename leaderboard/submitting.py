@@ -11,7 +11,7 @@ from leaderboard.data.options import ReadOptions
 from leaderboard.disk import saving
 from leaderboard.engine.lineup import groups
 from leaderboard.errors import InputError, unknown
-from leaderboard.protocol.loading import load_subject
+from leaderboard.protocol.loading import load_problem
 from leaderboard.protocol.plan import make_plan
 from leaderboard.protocol.suite import Suite, builtin_suites, load_suite, validated
 from leaderboard.protocol.task import BUDGETS
@@ -146,11 +146,12 @@ def _subject(on: On, data_dir: str | Path | None) -> tuple[Grid, list[str]]:
             raise InputError("A run holds its own data, so it takes no data folder.")
         submitted = [entry.name for entry in on.submissions.values() if not entry.reason]
         return on.grid, [*on.manifest.line_up, *on.manifest.models, *submitted]
-    suite, observed = load_subject(on, Path(data_dir) if data_dir else None)
-    plan = make_plan(suite, observed, BUDGETS["quick"])
+    problem = load_problem(on, {"data_dir": data_dir})
+    suite, plan = problem.suite, make_plan(problem.suite, problem.series, BUDGETS["quick"], problem.quotes)
     series = {part.series.name: part.series for part in plan.parts}
     origins = {part.series.name: part.origins("test") for part in plan.parts}
-    return Grid(suite.name, plan.task, series, origins), [*suite.baselines, *groups(suite)["default"]]
+    adjusted = [part.series.name for part in plan.parts if part.quotes is not None]
+    return Grid(suite.name, plan.task, series, origins, adjusted), [*suite.baselines, *groups(suite)["default"]]
 
 
 def _builtin(name: str) -> Suite:

@@ -83,13 +83,13 @@ def _count_table(rows: pd.DataFrame, label: str) -> str:
         label: label.capitalize(),
         "books": "Books",
         "trading": "Not static",
-        "ahead": "Edge above 0",
+        "ahead": "Of those, edge above 0",
         "ahead_alone": "Interval above 0",
         "better": "Better",
         "worse": "Worse",
     }
     columns = {heading: rows[name] for name, heading in headings.items()}
-    return table(columns | {"Median edge": shown(rows["median_edge"], signed)})
+    return table(columns | {"Their median edge": shown(rows["median_edge"], signed)})
 
 
 def _book_table(books: pd.DataFrame) -> str:

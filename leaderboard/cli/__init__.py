@@ -1,11 +1,13 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
 import io
+import os
 import signal
 import sys
 
 from leaderboard.cli import audit, backtest, commands, explain, forecast, inspect, serve, show, submission  # noqa: F401
 from leaderboard.cli.app import app
+from leaderboard.disk import cache_folder
 from leaderboard.errors import LeaderboardError
 
 
@@ -15,6 +17,8 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show is no reason to stop
+    # arch imports matplotlib where it is installed, which then writes a list of fonts.
+    os.environ.setdefault("MPLCONFIGDIR", str(cache_folder() / "matplotlib"))
     try:
         app(prog_name="leaderboard")
     except (LeaderboardError, OSError) as error:

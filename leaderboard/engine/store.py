@@ -26,12 +26,15 @@ from leaderboard.protocol.plan import Plan, SeriesPlan
 MANIFEST = "manifest.json"
 STUDIES = "optuna.db"
 _EARLIER = "earlier"
+_ANY_TABLE = f"tables/{'[0-9a-f]' * 32}.parquet"
 _CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES)
 
 
 @contextmanager
 def writing(folder: Path) -> Iterator[None]:
     """Hold the folder as its only writer. The system frees the lock when the process ends, however it does."""
+    if (folder / STUDIES).exists() and not ((folder / MANIFEST).exists() or any(folder.glob(_ANY_TABLE))):
+        raise InputError(f"{folder} is no run folder, and its {STUDIES} would be overwritten. Choose another --out.")
     try:
         (folder / "tables").mkdir(parents=True, exist_ok=True)
         lock = FileLock(folder / ".lock").acquire(blocking=False)

@@ -1,6 +1,6 @@
 """Putting newer rows after those that a run has."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -127,12 +127,16 @@ def _check_added(old: Series, whole: Series, suite: Suite, notes: list[str]) -> 
     if gaps.max() > 2 * np.diff(old.times).max():
         row = gaps.argmax()
         notes.append(f"{old.name} has no rows between {added.when(row)} and {added.when(row + 1)}: are some missing?")
-    if suite.transform != "log":
-        return
+    if suite.transform == "log":
+        notes += leaps(old, added)
+
+
+def leaps(old: Series, added: Series) -> Iterator[str]:
+    """A note if prices move within `added` far more than they did in `old`."""
     known, moves = (np.abs(np.diff(np.log(one.values))) for one in (old, added))
     if moves.max() > max(1.5 * known.max(), _LEAP * known.mean()):
         row = moves.argmax() + 1
-        notes.append(
+        yield (
             f"{old.name} goes from {added.values[row - 1]:.6g} to {added.values[row]:.6g} at {added.when(row)}, "
             "far more than ever before: is it a split or an error?"
         )

@@ -15,7 +15,7 @@ from leaderboard.disk import replacing
 from leaderboard.engine import store
 from leaderboard.engine.manifest import Manifest
 from leaderboard.errors import InputError
-from leaderboard.live.joining import from_frame, joined
+from leaderboard.live.joining import from_frame, joined, leaps
 from leaderboard.live.reading import Arrival
 from leaderboard.protocol.plan import prepared
 from leaderboard.protocol.suite import Suite
@@ -64,6 +64,9 @@ def present(
             raise InputError(f"--end leaves nothing to fit on: {late[0].name} starts at {late[0].when(0)}.")
         only_dates = suite.model_copy(update={"end": end, "trailing_mean": 1, "covariates": ()})
         series = {name: one.cut(0, len(prepared(one, only_dates))) for name, one in series.items()}
+    for one in series.values() if suite.transform == "log" else ():
+        if len(one) > 2:  # every level is reckoned from the origin, whoever gave it
+            notes += leaps(one.view(0, len(one) - 1), one.view(len(one) - 2, len(one)))
     in_utc = frozenset(name for name, arrival in given.items() if arrival.in_utc)
     quotes = store.read_quotes(folder, manifest)
     if bare := [name for name, arrival in given.items() if name in quotes and not arrival.quotes]:

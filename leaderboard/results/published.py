@@ -13,7 +13,7 @@ from leaderboard.arrays import Floats, digest
 from leaderboard.data.series import Series
 from leaderboard.disk import cache_folder, uncacheable, write_whole
 from leaderboard.engine import registry, store
-from leaderboard.engine.manifest import Manifest
+from leaderboard.engine.manifest import Manifest, ModelRecord
 from leaderboard.errors import InputError
 from leaderboard.protocol.loading import load_problem
 from leaderboard.protocol.plan import PHASES, Phase, Plan, prepared
@@ -38,11 +38,11 @@ def publish(run: Run, to: Path) -> None:
     _series_from_source(manifest)
     earlier = _tables(to, store.read_manifest(to / PUBLISHED)) if (to / PUBLISHED).exists() else set()
     (to / "tables").mkdir(parents=True, exist_ok=True)
-    for name, record in manifest.models.items():
+    for record in manifest.models.values():
         record.tables = {
             phase: store.write_table(to, store.read_table(run.folder, file).drop(columns=["target_time", "actual"]))
             for phase, file in record.tables.items()
-            if name not in _REMADE
+            if _maker(record) not in _REMADE
         }
     _copy_studies(run.folder, to)
     write_whole(to / PUBLISHED, manifest.encoded())
@@ -70,8 +70,8 @@ def _unpack(published: Path, manifest: Manifest, folder: Path) -> None:
     plan = store.read_plan(folder, manifest)
     for phase in PHASES:
         grid = _outcomes(plan, phase)
-        for name, record in manifest.models.items():
-            if name in _REMADE:
+        for record in manifest.models.values():
+            if (name := _maker(record)) in _REMADE:
                 table = grid.assign(seed=record.seeds[0], forecast=_remade(name, plan, phase))
             else:
                 given = store.read_table(published, record.tables[phase])
@@ -80,6 +80,12 @@ def _unpack(published: Path, manifest: Manifest, folder: Path) -> None:
     _copy_studies(published, folder)
     manifest.notes.append("This run is published with the project. Its series were read again from their source.")
     store.write_manifest(folder, manifest)
+
+
+def _maker(record: ModelRecord) -> str:
+    """The model whose forecasts these are: a combination may hold only one."""
+    held = {member for weights in (record.members or {}).values() for member in weights}
+    return held.pop() if len(held) == 1 else record.name
 
 
 def _series_from_source(manifest: Manifest) -> list[Series]:

@@ -63,7 +63,9 @@ class Run:
     @cached_property
     def grid(self) -> Grid:
         """The test rows, which a submission must fill."""
-        return Grid(self.manifest.suite.name, self.manifest.task, self.series, self.manifest.origins("test"))
+        manifest = self.manifest
+        adjusted = store.read_quotes(self.folder, manifest).keys()
+        return Grid(manifest.suite.name, manifest.task, self.series, manifest.origins("test"), adjusted)
 
     @cached_property
     def submissions(self) -> dict[str, keeping.Entry]:

@@ -1,6 +1,7 @@
 """Every score that a board shows."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from leaderboard.scoring.losses import Losses
 from leaderboard.scoring.metrics import Accuracy
 from leaderboard.scoring.panel import Panel
 from leaderboard.scoring.ranking import CELL_MEANS
-from leaderboard.scoring.seeds import seed_tables
+from leaderboard.scoring.seeds import seed_errors, seed_tables
 from leaderboard.scoring.stability import best_periods
 from leaderboard.scoring.uncertainty import uncertainty_tables
 from leaderboard.scoring.verdict import Judgement, best_baseline, detectable_gain, judge, verdict_sentence
@@ -35,10 +36,11 @@ def score(
     """
     losses = Losses.of(panel)
     verified = losses.among([model for model in losses.models if model not in panel.submitted])
-    judgement, best = judge(verified, baselines, tried), best_baseline(verified, baselines)
+    seeds, seed_models = seed_tables(panel, losses, baselines)
+    judged = partial(judge, baselines=baselines, seed_errors=seed_errors(seeds))
+    judgement, best = judged(verified, tried=tried), best_baseline(verified, baselines)
     interval_cells, interval_models = uncertainty_tables(panel, validation)
     cells = _cells(panel, losses).merge(interval_cells, on=["model", "series", "horizon"])
-    seeds, seed_models = seed_tables(panel, losses, baselines)
     models = _verdicts(verified, judgement).assign(
         tie_group=tie_groups(verified), validation_skill=Losses.of(validation).skill if validation else np.nan
     )
@@ -46,7 +48,7 @@ def score(
     models.loc[models["model"].isin([ENSEMBLE, AUTO]), "validation_skill"] = np.nan
     if panel.submitted:
         tries = judgement.configurations + _novel(panel) + unmatched
-        submitted = _verdicts(losses, judge(losses, baselines, tries, exact=True))
+        submitted = _verdicts(losses, judged(losses, tried=tries, exact=True))
         models = pd.concat([models, submitted[submitted["model"].isin(panel.submitted)]], ignore_index=True)
     models["flags"] = models["model"].map(flags(panel)).astype(object)
     models["validation_rank"] = models["validation_skill"].rank(method="min", ascending=False)

@@ -29,6 +29,10 @@ def cautions(
         yield f"Forecasts are nearly constant: {', '.join(rivals['model'][flat])}."
     if one_sided.any():
         yield f"Forecasts are nearly always of one sign: {', '.join(rivals['model'][one_sided])}."
+    # The interval takes the seeds as given, so it can exclude 0 on the strength of one.
+    split = (rivals["seed_min"] < 0) & (rivals["seed_max"] > 0) & (rivals["skill_low"] * rivals["skill_high"] > 0)
+    if names := ", ".join(rivals["model"][split]):
+        yield f"Some seeds are ahead of zero and some behind, whatever the interval: {names}."
     best = rivals["model"][~rivals["model"].isin(submitted)][:1]
     leaders = rivals[rivals["model"].isin(best) | (rivals["verdict"] == "better")]
     for row in leaders[(leaders["lead_share"] > 0.5) & leaders["skill_low"].notna()].itertuples():

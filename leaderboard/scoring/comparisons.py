@@ -20,9 +20,12 @@ class Gaps:
     This is the test of Diebold and Mariano, with the small-sample variance and critical values of `Calendar`.
     """
 
-    def __init__(self, losses: Losses) -> None:
+    def __init__(self, losses: Losses, seed_errors: Floats | None = None) -> None:
+        """`seed_errors` has each model's standard error over its seeds. Without it, the seeds are taken as given."""
         self.gap = _differences(losses.terms.sum(axis=0))
         self.error = losses.calendar.gap_error(losses.terms)
+        if seed_errors is not None:
+            self.error = np.hypot(self.error, np.hypot.outer(seed_errors, seed_errors))
         self.identical = (np.abs(self.gap) < _IDENTICAL) & ~(self.error > _IDENTICAL)
         with np.errstate(divide="ignore", invalid="ignore"):
             self.statistic = np.where(self.identical & losses.calendar.testable, 0, self.gap / self.error)

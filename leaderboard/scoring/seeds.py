@@ -38,6 +38,12 @@ def seed_tables(panel: Panel, losses: Losses, baselines: Sequence[str]) -> tuple
     return table, pd.DataFrame(models)
 
 
+def seed_errors(seeds: pd.DataFrame) -> dict[str, float]:
+    """From the table of models and seeds: the standard error of each model's mean loss, as a share of it."""
+    ratios = (1 - seeds["skill"]).groupby(seeds["model"])
+    return dict((ratios.sem() / ratios.mean()).fillna(0))
+
+
 def _cell_losses(panel: Panel, model: str) -> Floats:
     """Seeds × cells."""
     return np.hstack([panel.task.losses(part.forecasts[model] - part.actual).mean(axis=1) for part in panel.parts])

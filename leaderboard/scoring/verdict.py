@@ -1,6 +1,6 @@
 """Does anything beat every naive baseline, and how large a gain could this test have found?"""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -25,14 +25,21 @@ class Judgement:
     configurations: int
 
 
-def judge(losses: Losses, baselines: Sequence[str], tried: int, exact: bool = False) -> Judgement:
+def judge(
+    losses: Losses,
+    baselines: Sequence[str],
+    tried: int,
+    exact: bool = False,
+    seed_errors: Mapping[str, float] | None = None,
+) -> Judgement:
     """`better` is ahead of every baseline, `worse` behind one, each by Bonferroni's bound over all that was tried.
 
-    Every model that is no baseline counts as tried, unless `tried` is `exact`.
+    Every model that is no baseline counts as tried, unless `tried` is `exact`. `seed_errors` widen the
+    tests, so that neither verdict rests on one odd seed.
     """
     naive = np.isin(losses.models, baselines)
     configurations = tried if exact else max(tried, int((~naive).sum()), 1)
-    p_ahead = Gaps(losses).p_ahead
+    p_ahead = Gaps(losses, np.array([(seed_errors or {}).get(model, 0.0) for model in losses.models])).p_ahead
     # To be wrongly ahead of all the baselines is no likelier than to be wrongly ahead of the best one.
     ahead = np.minimum(1, _chances(configurations) * p_ahead[:, naive].max(axis=1, initial=0))
     behind = _chances(configurations) * len(baselines) * p_ahead[naive].min(axis=0, initial=1)

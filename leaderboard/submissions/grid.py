@@ -1,7 +1,7 @@
 """The rows that a submission must fill, and their fingerprint."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -36,6 +36,7 @@ class Grid:
     task: Task
     series: Mapping[str, Series]
     origins: Mapping[str, Rows]
+    adjusted: Collection[str] = ()  # the series that carry dividends, whose values are not the quoted ones
 
     @property
     def scoring(self) -> dict[str, Any]:

@@ -99,6 +99,11 @@ class _Reader:
             wrong = {scale: np.concatenate([self._unlike(part, scale) for part in parts]) for scale in order}
             shown = min(wrong, key=lambda scale: len(wrong[scale]))
             refuse(offenders("Outcomes that are not the suite's, as levels or as changes", wrong[shown], self._line))
+        if stated in ("levels", "transformed") and shown != stated and (adjusted := list(self._grid.adjusted)):
+            raise InputError(
+                f"{quoted(adjusted[0])} is scored with its dividends, so a level may mean its quoted close, a vendor's "
+                "adjusted close or the run's own. Give changes: the log of each level over its origin's."
+            )
         if stated or shown != "changes":
             return stated or shown
         # Outcomes beside the forecasts say much, so it then takes a far better fit to doubt them.

@@ -109,6 +109,15 @@ def test_networks_run_where_no_cache_folder_can_be_made(evaluate, prices, monkey
         leaderboard.audit_models(prices, "zero", progress=False)
 
 
+def test_a_users_own_studies_are_never_replaced(evaluate, run):
+    run.mkdir()
+    optuna.create_study(study_name="ridge", storage=f"sqlite:///{run}/optuna.db")
+    before = (run / "optuna.db").read_bytes()
+    with pytest.raises(InputError, match="would be overwritten"):
+        evaluate("ridge")
+    assert {path.name: path.read_bytes() for path in run.iterdir()} == {"optuna.db": before}
+
+
 def test_a_lost_manifest_does_not_forget_what_earlier_boards_tried(evaluate, run):
     evaluate("ridge")
     tried = evaluate("mean").summary["configurations_tried"]

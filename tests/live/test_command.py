@@ -169,3 +169,11 @@ def test_bad_input_gets_a_message_and_logs_nothing(folder, options, message):
     with pytest.raises(leaderboard.InputError, match=message):
         leaderboard.forecast(folder / "run", **{"model": "ridge"} | options)
     assert sorted((folder / "run").glob("live/*.json")) == before
+
+
+def test_a_run_whose_own_last_row_is_cut_short_says_so_in_its_forecast(prices, tmp_path):
+    frame = prices[["close"]].copy()
+    frame.iloc[-1] /= 10
+    run = leaderboard.evaluate(frame, "zero", out=tmp_path, jobs=1, progress=False)
+    assert any("a split or an error" in note for note in leaderboard.forecast(run, "zero", jobs=1).notes)
+    assert not leaderboard.forecast(run, "zero", end=str(frame.index[-2].date()), jobs=1).notes

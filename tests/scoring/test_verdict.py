@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from leaderboard.scoring.board import score
 from leaderboard.scoring.losses import Losses
 from leaderboard.scoring.verdict import detectable_gain, judge
 from leaderboard_benchmarks import verdicts
@@ -44,6 +45,23 @@ def test_each_configuration_tried_makes_the_verdict_harder(panel_of, knowing):
     losses = Losses.of(panel)
     assert (verdict_of(panel)["model"], verdict_of(panel, tried=5000)["model"]) == ("better", "tied")
     assert detectable_gain(panel, losses, "zero", 1) < detectable_gain(panel, losses, "zero", 100)
+
+
+def test_no_verdict_rests_on_one_seed(panel_of):
+    def seeds(*shares):
+        return lambda y, random: np.array(shares)[:, None, None] * y
+
+    models = {
+        "lucky": seeds(-0.04, -0.04, -0.04, -0.04, 0.4),
+        "steady": seeds(0.04, 0.05, 0.05, 0.04, 0.06),
+        "unlucky": seeds(0.01, 0.01, 0.01, 0.01, -0.4),
+        "bad": seeds(-0.07, -0.08, -0.07, -0.06, -0.07),
+    }
+    tables = score(panel_of(models), None, ["zero"])
+    board = tables["models"].set_index("model")
+    assert board["skill"]["lucky"] == pytest.approx(board["skill"]["steady"])
+    assert board["verdict"][list(models)].tolist() == ["tied", "better", "tied", "worse"]
+    assert tables["warnings"]["text"].str.contains("some behind, whatever the interval: lucky, unlucky.").any()
 
 
 def test_nothing_is_better_while_a_baseline_is_missing(panel_of, knowing):

@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import leaderboard
 from leaderboard import InputError
 from leaderboard.protocol.prediction import QUANTILE_COLUMNS
 from leaderboard.submitting import create_submission, submission_template
+from support import bars
 
 
 def forecasts(run, table=None, **options):
@@ -79,6 +81,19 @@ def test_levels_become_changes(run, export, ridge):
     levels = as_levels(run, export)
     assert forecasts(run, export.assign(forecast=None, level=levels)) == pytest.approx(ridge, abs=1e-12)
     assert forecasts(run, export.assign(forecast=levels), values="levels") == pytest.approx(ridge, abs=1e-12)
+
+
+def test_quoted_levels_of_a_series_with_dividends_are_refused(tmp_path):
+    frame = bars("fund", 400)
+    frame["adj close"] = frame["close"] * np.where(np.arange(400) < 100, 0.99, 1)
+    run = leaderboard.evaluate(frame, "zero", horizons=[1], out=tmp_path, jobs=1, progress=False)
+    rows = submission_template(run).drop(columns="forecast")
+    with pytest.raises(InputError, match="dividends"):
+        create_submission(run, "quoted", rows.assign(level=frame["close"][rows["issue_time"]].to_numpy()))
+    own = run.series["series"].to_frame()["close"]
+    level, actual = (own[rows[label]].to_numpy() for label in ("issue_time", "target_time"))
+    content = create_submission(run, "own", rows.assign(level=level, actual=actual))
+    assert not np.any(json.loads(content)["series"][0]["forecasts"])
 
 
 @pytest.mark.parametrize("scale", [np.asarray, np.log])

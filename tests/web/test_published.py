@@ -116,7 +116,9 @@ def test_publishing_again_leaves_nothing_of_the_earlier_run(run, published):
 
 
 def test_the_committed_board_opens():
-    if not (ROOT / "results" / "published" / "indices").exists():
-        pytest.skip("no board is published in this checkout")
-    run = leaderboard.load(unpacked(ROOT / "results" / "published" / "indices"))
+    folder = ROOT / "results" / "published" / "indices"
+    run = leaderboard.load(unpacked(folder))
+    numbers = np.concatenate([pd.read_parquet(path)["forecast"] for path in folder.glob("tables/*")])
+    moves = np.concatenate([np.diff(np.log(one.values)) for one in run.series.values()])
+    assert not np.isin(numbers[numbers != 0], moves).any()
     assert run.board()["rank"].notna().all()
