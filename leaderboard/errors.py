@@ -32,7 +32,11 @@ class LookAheadError(ModelError):
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a name that is not among the known ones."""
     names = list(known)
-    lowered = {known.lower(): known for known in names}
+    return InputError(f"There is no {kind} {name!r}.{did_you_mean(name, names)} Choose from: {', '.join(names)}.")
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A question to put after a sentence, or nothing if no known name is close."""
+    lowered = {label.lower(): label for label in known}
     close = get_close_matches(name.lower(), lowered, n=1)
-    hint = f" Did you mean {lowered[close[0]]!r}?" if close else ""
-    return InputError(f"There is no {kind} {name!r}.{hint} Choose from: {', '.join(names)}.")
+    return f" Did you mean {lowered[close[0]]!r}?" if close else ""

@@ -3,12 +3,11 @@
 import tomllib
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 from importlib.resources import files
 
 from leaderboard.engine import registry
 from leaderboard.engine.registry import COMBINATIONS, Model, ModelSpec
-from leaderboard.errors import InputError
+from leaderboard.errors import InputError, did_you_mean
 from leaderboard.protocol.parameters import BASE_MODEL
 from leaderboard.protocol.suite import DEFAULT_MODELS_SUITE, Suite, load_suite
 
@@ -81,5 +80,5 @@ def _unused_parameters(suite: Suite, on_board: set[str], installed: Collection[s
         elif f"{name}:" in installed:
             raise InputError(f'A model of {name} takes its parameters as [parameters."{name}:Name"], with the quotes.')
         else:
-            hint = "".join(f" Did you mean {close!r}?" for close in get_close_matches(name.lower(), known, n=1))
+            hint = did_you_mean(name, known)
             raise InputError(f"The suite has parameters for {name}, which is not one of its models.{hint}")
