@@ -17,7 +17,7 @@ from leaderboard.engine.scheduler import Routine, run_routines
 from leaderboard.engine.walk import Setup, jobs_of, walk
 from leaderboard.errors import ModelError
 from leaderboard.protocol.adapter import Params
-from leaderboard.protocol.loading import load_subject
+from leaderboard.protocol.loading import load_problem
 from leaderboard.protocol.plan import Plan, make_plan
 from leaderboard.protocol.suite import Split
 from leaderboard.protocol.target import outcomes
@@ -43,12 +43,12 @@ class Work:
 
 @cache
 def _plan(work: Work) -> Plan:
-    suite, series = load_subject("indices")
+    problem = load_problem("indices", {})
     split = Split(
         test_start=-work.origins - HORIZON, validation_start=-250, validation_folds=1, refit_every=work.refit_every
     )
-    suite = suite.model_copy(update={"split": split, "horizons": tuple(range(1, HORIZON + 1))})
-    closes = [replace(one, channels={}) for one in series[: work.series]]
+    suite = problem.suite.model_copy(update={"split": split, "horizons": tuple(range(1, HORIZON + 1))})
+    closes = [replace(one, channels={}) for one in problem.series[: work.series]]
     return make_plan(suite, closes, Budget(TRIALS, work.seeds, STEPS, width=32))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
-from typing import Any, Literal, TypeAlias, TypedDict, Unpack
+from typing import Any, Literal, TypeAlias, TypedDict
 
 import pandas as pd
 
@@ -68,14 +68,6 @@ class Problem:
     @property
     def quotes(self) -> list[Series]:
         return [one for reading in self.readings.values() for one in reading.quotes.values()]
-
-
-def load_subject(
-    subject: Subject, folder: Path | None = None, /, **settings: Unpack[Settings]
-) -> tuple[Suite, list[Series]]:
-    """What `make_plan` needs. `folder` is short for `data_dir`."""
-    problem = load_problem(subject, {**settings, "data_dir": folder or settings.get("data_dir")})
-    return problem.suite, problem.series
 
 
 def load_problem(subject: Subject, settings: Settings) -> Problem:

@@ -13,7 +13,7 @@ from yfinance import exceptions
 
 from leaderboard.data import binance, covid
 from leaderboard.errors import InputError
-from leaderboard.protocol.loading import load_problem, load_subject
+from leaderboard.protocol.loading import load_problem
 from support import bars, write_csv
 
 
@@ -34,7 +34,7 @@ def age(cache, days):
 
 
 def series_of(source, **settings):
-    return load_subject(source, **settings)[1]
+    return load_problem(source, settings).series
 
 
 @pytest.fixture(autouse=True)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import leaderboard
 from leaderboard.errors import InputError
-from leaderboard.protocol.loading import load_subject
+from leaderboard.protocol.loading import load_problem
 from leaderboard.protocol.plan import make_plan
 from leaderboard.protocol.suite import BASELINES, builtin_suites
 from leaderboard.protocol.task import BUDGETS
@@ -22,7 +22,8 @@ def spaced(values, step="D", start="1990-01-01"):
 
 
 def plan(subject, **given):
-    return make_plan(*load_subject(subject, **given), BUDGETS["quick"])
+    problem = load_problem(subject, given)
+    return make_plan(problem.suite, problem.series, BUDGETS["quick"])
 
 
 @pytest.mark.parametrize(
@@ -133,10 +134,10 @@ def test_a_suite_s_files_are_found_in_a_data_folder_and_the_folders_in_it(tmp_pa
     (tmp_path / "funds").mkdir()
     write_csv(bars("a"), tmp_path / "spy.csv")
     bars("b").to_parquet(tmp_path / "funds" / "GLD.parquet")
-    _, series = load_subject("etfs", tmp_path, series=["spy", "gld"])
+    series = load_problem("etfs", {"data_dir": tmp_path, "series": ["spy", "gld"]}).series
     assert {one.name: one.values[0] for one in series} == {"spy": bars("a").iloc[0, 0], "gld": bars("b").iloc[0, 0]}
     with pytest.raises(InputError, match=r"no qqq\.csv"):
-        load_subject("etfs", tmp_path)
+        load_problem("etfs", {"data_dir": tmp_path})
 
 
 @pytest.mark.parametrize(
@@ -153,7 +154,7 @@ def test_a_suite_s_files_are_found_in_a_data_folder_and_the_folders_in_it(tmp_pa
 )
 def test_a_wrong_subject_or_setting_is_named(subject, given, message):
     with pytest.raises(InputError, match=message):
-        load_subject(subject, **given)
+        load_problem(subject, given)
 
 
 def test_the_suite_file_of_a_run_repeats_that_run_from_another_folder(tmp_path):
