@@ -57,10 +57,8 @@ class SklearnBridge(EstimatorBridge):
         if estimator.get_params().get("early_stopping") == "auto":
             estimator.set_params(early_stopping=False)
         rows = labelled_rows(past, task, first=params["lookback"])
-        table, labels = (
-            table_features(past, task.transform, params["lookback"])[rows],
-            task.scored(task.labels(past)[rows]),
-        )
+        table = table_features(past, task.transform, params["lookback"])[rows]
+        labels = task.scored(task.labels(past)[rows])
         if not labels.any():
             return Regression(task, params["lookback"], Standardiser.fitted(table), None, np.zeros(len(task.horizons)))
         scores, scale = Standardiser.fitted(table), spread(labels)
