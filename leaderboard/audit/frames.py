@@ -10,7 +10,7 @@ import pandas as pd
 from leaderboard.data.series import Series
 from leaderboard.errors import InputError
 from leaderboard.protocol.loading import Settings, Subject, read_subject
-from leaderboard.protocol.plan import prepared
+from leaderboard.protocol.preparing import prepared
 from leaderboard.protocol.splitting import first_test_row
 from leaderboard.protocol.suite import Split, validated
 

@@ -1,6 +1,7 @@
 """Another future for the same past."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ Columns = Mapping[Any, NDArray[Any]]
 def with_noise(series: Series, last_kept: int, draw: int = 0) -> Series:
     """The series with every row after `last_kept` rewritten. See `noisy_columns`."""
     columns = noisy_columns(series.columns, last_kept, draw)
-    return Series(series.name, series.times, columns.pop("close"), columns)
+    return replace(series, values=columns.pop("close"), channels=columns)
 
 
 def noisy_columns(columns: Columns, last_kept: int, draw: int = 0) -> dict[Any, NDArray[Any]]:

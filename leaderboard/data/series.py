@@ -1,7 +1,7 @@
 """One observed series."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -21,13 +21,16 @@ BAR_CHANNELS = ("open", "high", "low", "volume")
 class Series:
     """Rows in time order: the `values` to forecast (the close), and other `channels` by name.
 
-    A channel beyond the bar's is a covariate, and is NaN where it is not known.
+    A channel beyond the bar's is a covariate, and is NaN where it is not known. `unit` and `season` are chosen
+    from the rows before the test.
     """
 
     name: str
     times: Times
     values: Floats
     channels: Mapping[str, Floats] = field(default_factory=dict)
+    unit: float = 1.0  # what the values are divided by before a transform that would depend on their scale
+    season: str | None = None  # the cycle of the clock that the values follow
 
     @classmethod
     def checked(
@@ -70,19 +73,20 @@ class Series:
     def fingerprint(self) -> str:
         """A hash of every time and number. The name is not part of it."""
         labels = sorted(self.channels)
-        return digest(self.times, self.values, labels, *(self.channels[label] for label in labels))
+        chosen = [self.unit, self.season] if self.unit != 1 or self.season else []
+        return digest(self.times, self.values, labels, *(self.channels[label] for label in labels), *chosen)
 
     def view(self, start: int, stop: int) -> "Series":
         """Rows `start` to `stop - 1`, sharing memory with this series."""
         rows = slice(start, stop)
         channels = {label: column[rows] for label, column in self.channels.items()}
-        return Series(self.name, self.times[rows], self.values[rows], channels)
+        return replace(self, times=self.times[rows], values=self.values[rows], channels=channels)
 
     def cut(self, start: int, stop: int) -> "Series":
         """A read-only copy of rows `start` to `stop - 1`: unlike a view, it leads to no other row."""
         part = self.view(start, stop)
         channels = {label: _frozen(column) for label, column in part.channels.items()}
-        return Series(self.name, _frozen(part.times), _frozen(part.values), channels)
+        return replace(part, times=_frozen(part.times), values=_frozen(part.values), channels=channels)
 
     def rows_before(self, time: np.datetime64) -> int:
         """How many rows are earlier than `time`, which is also the number of a row at that time."""

@@ -5,7 +5,7 @@ import time
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -171,7 +171,7 @@ def blamed(place: str = "") -> Iterator[None]:
 def as_declared(adapter: type[Adapter], series: Series) -> Series:
     """The series with only the channels that the adapter declares, so the board's account is true."""
     channels = {label: series.channels[label] for label in channels_read(adapter.reads, series)}
-    return Series(series.name, series.times, series.values, channels)
+    return replace(series, channels=channels)
 
 
 def _adapter_line(error: BaseException) -> str:

@@ -25,6 +25,8 @@ class SeriesRecord(BaseModel):
     fingerprint: str
     rows: int
     channels: list[str]
+    unit: float = 1.0
+    season: str | None = None
     folds: dict[Phase, list[tuple[int, int, int, int]]]
 
 

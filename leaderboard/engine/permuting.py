@@ -52,4 +52,4 @@ def displaced(series: Series, label: str, rows: int, anchor: int, transform: Tra
     else:
         gaps[label] = np.roll(gaps[label], rows)
     channels = {**series.channels, **{name: together(gap, values) for name, gap in gaps.items()}}
-    return Series(series.name, series.times, values, channels)
+    return replace(series, values=values, channels=channels)

@@ -126,6 +126,8 @@ def _series_record(part: SeriesPlan) -> SeriesRecord:
         fingerprint=part.series.fingerprint,
         rows=len(part.series),
         channels=list(part.series.channels),
+        unit=part.series.unit,
+        season=part.series.season,
         folds={phase: [astuple(fold) for fold in folds] for phase, folds in part.folds.items()},
     )
 

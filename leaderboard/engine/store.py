@@ -8,6 +8,7 @@ import errno
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -140,7 +141,8 @@ def read_series(folder: Path, manifest: Manifest) -> dict[str, Series]:
     for record in manifest.series:
         frame = frames[record.name]
         channels = {label: frame[label] for label in record.channels}
-        series[record.name] = Series.checked(record.name, frame["time"], frame["close"], channels)
+        rows = Series.checked(record.name, frame["time"], frame["close"], channels)
+        series[record.name] = replace(rows, unit=record.unit, season=record.season)
     return series
 
 

@@ -13,7 +13,7 @@ from leaderboard.errors import InputError
 from leaderboard.live.dates import schedule
 from leaderboard.live.matching import Match, match, usual_step
 from leaderboard.live.reading import Arrival
-from leaderboard.protocol.plan import prepared
+from leaderboard.protocol.preparing import prepared
 from leaderboard.protocol.suite import Suite
 from leaderboard.words import counted
 
@@ -57,7 +57,7 @@ def _joined(old: Series, arrival: Arrival, suite: Suite, notes: list[str]) -> Se
         if covariate.known_in_advance:
             for label, column in _ahead(frame[covariate.name], arrival.ahead.get(covariate.name), suite).items():
                 frame[label] = pd.Series(column, frame.index).fillna(before[label])
-    whole = from_frame(old.name, frame)
+    whole = replace(from_frame(old.name, frame), unit=old.unit, season=old.season)
     _check_added(old, whole, suite, notes)
     return whole
 

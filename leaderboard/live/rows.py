@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from leaderboard.engine.manifest import Manifest
 from leaderboard.errors import InputError
 from leaderboard.live.joining import from_frame, joined, leaps
 from leaderboard.live.reading import Arrival
-from leaderboard.protocol.plan import prepared
+from leaderboard.protocol.preparing import prepared
 from leaderboard.protocol.suite import Suite
 from leaderboard.words import some
 
@@ -101,9 +101,11 @@ def remember(folder: Path, manifest: Manifest, stored: Mapping[str, Series], ser
 
 def _remembered(folder: Path, manifest: Manifest, name: str) -> Series | None:
     try:
-        return from_frame(name, pd.read_parquet(_path(folder, manifest, name)))
+        rows = from_frame(name, pd.read_parquet(_path(folder, manifest, name)))
     except (OSError, ValueError):
         return None
+    record = next(one for one in manifest.series if one.name == name)
+    return replace(rows, unit=record.unit, season=record.season)
 
 
 def _path(folder: Path, manifest: Manifest, name: str) -> Path:

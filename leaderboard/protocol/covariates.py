@@ -1,5 +1,7 @@
 """Placing each covariate on the rows at which it is known."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from leaderboard.arrays import Floats
@@ -21,7 +23,7 @@ def with_covariates(series: Series, suite: Suite) -> Series:
         channels[covariate.name] = _shifted(column, covariate.delay)
         if covariate.known_in_advance:
             channels |= {f"{covariate.name}+{horizon}": _shifted(column, -horizon) for horizon in suite.horizons}
-    return Series(series.name, series.times, series.values, channels)
+    return replace(series, channels=channels)
 
 
 def _carried_forward(column: Floats) -> Floats:

@@ -17,8 +17,9 @@ from leaderboard.data.series import Series
 from leaderboard.data.sources import credited, fetch, is_generated, is_source
 from leaderboard.data.synonyms import key
 from leaderboard.errors import InputError, unknown
-from leaderboard.protocol.defaults import default_baselines, default_pace, default_test_start
-from leaderboard.protocol.plan import prepared
+from leaderboard.protocol.baselines import default_baselines
+from leaderboard.protocol.defaults import default_pace, default_test_start
+from leaderboard.protocol.preparing import prepared
 from leaderboard.protocol.suite import SeriesSpec, Suite, builtin_suites, load_suite, parse_suite, suite_name, validated
 
 InMemory: TypeAlias = pd.DataFrame | pd.Series | Series
@@ -111,7 +112,7 @@ def settled(problem: Problem, settings: Settings) -> Problem:
         suite = suite.model_copy(update={"lookbacks": pace.lookbacks})
         suite = suite.overridden(horizons=None if given["horizons"] else pace.horizons)
     if not problem.names_baselines:
-        suite = suite.model_copy(update={"baselines": default_baselines(series, suite.split)})
+        suite = suite.model_copy(update={"baselines": default_baselines(series, suite)})
     # The suite is stored with the run, and must find its files from wherever it is written out.
     specs = [spec.model_copy(update={"file": spec.file and spec.file.absolute()}) for spec in suite.series]
     update = {"series": tuple(specs), **_named_series(problem, settings)}

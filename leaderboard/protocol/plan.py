@@ -2,24 +2,21 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, time, timedelta
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
 from leaderboard.errors import InputError
 from leaderboard.protocol import splitting
-from leaderboard.protocol.covariates import with_covariates
-from leaderboard.protocol.defaults import default_transform
 from leaderboard.protocol.fold import Fold
 from leaderboard.protocol.peers import Peers
+from leaderboard.protocol.preparing import prepared, with_seasons
 from leaderboard.protocol.suite import Suite
-from leaderboard.protocol.target import Transform
 from leaderboard.protocol.task import Budget, Task
+from leaderboard.protocol.transforms import with_transform
 
 Phase = Literal["validation", "test"]
 PHASES: tuple[Phase, ...] = ("validation", "test")
@@ -96,6 +93,8 @@ def make_plan(suite: Suite, observed: Sequence[Series], budget: Budget, quotes: 
     split, longest = suite.split, max(suite.horizons)
     tests = [splitting.test_folds(one, split, longest) for one in series]
     cutoff = splitting.earliest_test(series, split)
+    transform, series = with_transform(series, suite, cutoff)
+    series = with_seasons(series, suite.model_copy(update={"transform": transform}), cutoff)
     quoted = {one.name: one for one in quotes}
     parts = tuple(
         SeriesPlan(
@@ -111,7 +110,6 @@ def make_plan(suite: Suite, observed: Sequence[Series], budget: Budget, quotes: 
         raise splitting.too_few_to_validate(series, split, longest)
     fewest = min(fold.fit_stop - fold.fit_start for part in parts for all in part.folds.values() for fold in all)
     lookbacks = tuple(rows for rows in suite.lookbacks if 3 * rows + 2 * longest <= fewest) or suite.lookbacks[:1]
-    transform = _transform(suite, series, cutoff)
     task = Task(suite.horizons, transform, suite.loss, suite.stepwise, lookbacks, budget.steps, budget.width)
     return Plan(suite.model_copy(update={"transform": transform}), budget, task, parts)
 
@@ -121,33 +119,3 @@ def _quotes(series: Series, quoted: Series | None, suite: Suite) -> Floats | Non
         return None
     values = prepared(quoted, suite.model_copy(update={"covariates": ()})).values
     return None if np.array_equal(values, series.values) else values
-
-
-def prepared(series: Series, suite: Suite) -> Series:
-    """The suite's value over the suite's dates, with each covariate on the rows at which it is known."""
-    series = with_covariates(series, suite)
-    if 1 < suite.trailing_mean <= len(series):
-        rest = series.view(suite.trailing_mean - 1, len(series))
-        means = sliding_window_view(series.values, suite.trailing_mean).mean(axis=1)
-        series = Series(rest.name, rest.times, means, rest.channels)
-    start = series.rows_before(np.datetime64(suite.start, "ns")) if suite.start else 0
-    stop = series.rows_before(_after(suite.end)) if suite.end else len(series)
-    if start >= stop or suite.trailing_mean > len(series):
-        raise InputError(f"{series.name}, {series.when(0)} to {series.when(-1)}, has no rows in the suite's dates.")
-    return series.cut(start, stop)
-
-
-def _after(end: datetime) -> np.datetime64:
-    """The first moment past `end`; a bare date includes its whole day."""
-    return np.datetime64(end + (timedelta(days=1) if end.time() == time() else timedelta(microseconds=1)), "ns")
-
-
-def _transform(suite: Suite, series: Sequence[Series], cutoff: np.datetime64) -> Transform:
-    transform = suite.transform or default_transform(series, cutoff)
-    for one in series:
-        if transform == "log" and (bad := np.flatnonzero(one.values <= 0)).size:
-            raise InputError(
-                f"{one.name} is {one.values[bad[0]]:g} at {one.when(bad[0])}, which has no logarithm. "
-                "Use --transform identity, or signed-log for counts."
-            )
-    return transform

@@ -6,7 +6,7 @@ import numpy as np
 
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
-from leaderboard.protocol.target import Loss, Transform, outcomes, transformed
+from leaderboard.protocol.target import Loss, Transform, outcomes, restored, transformed
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,10 @@ class Task:
     def levels(self, series: Series) -> Floats:
         """The transformed value at each row."""
         return transformed(series.values, self.transform)
+
+    def values_after(self, series: Series, origins: Rows, changes: Floats) -> Floats:
+        """The values, in the series' own units, that these changes lead to. The last axes are origins × horizons."""
+        return restored(self.levels(series)[origins, None] + changes, self.transform)
 
     def changes(self, series: Series) -> Floats:
         """The one-step change that ends at each row; 0 at the first."""

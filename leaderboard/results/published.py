@@ -16,7 +16,8 @@ from leaderboard.engine import registry, store
 from leaderboard.engine.manifest import Manifest, ModelRecord
 from leaderboard.errors import InputError
 from leaderboard.protocol.loading import load_problem
-from leaderboard.protocol.plan import PHASES, Phase, Plan, prepared
+from leaderboard.protocol.plan import PHASES, Phase, Plan
+from leaderboard.protocol.preparing import prepared
 from leaderboard.protocol.table import table_rows
 from leaderboard.results.run import Run
 

@@ -10,7 +10,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from leaderboard.arrays import Floats
-from leaderboard.protocol.target import restored
 from leaderboard.protocol.task import Task
 from leaderboard.scoring.panel import SeriesPanel
 from leaderboard.scoring.sampling import Calendar
@@ -77,7 +76,7 @@ class Accuracy:
     def _levels(self, forecast: Floats) -> dict[str, Floats]:
         series, origins, task = self._part.series, self._part.origins, self._task
         actual = series.values[self._targets]
-        errors = np.abs(restored(task.levels(series)[origins, None] + forecast, task.transform) - actual)
+        errors = np.abs(task.values_after(series, origins, forecast) - actual)
         shares = np.divide(errors, np.abs(actual), out=np.full_like(errors, np.inf), where=actual != 0)
         squared, persistence = _mean_square(errors), _mean_square(series.values[origins, None] - actual)
         variance = np.where(_varies(actual), actual.var(axis=0), 0)

@@ -8,7 +8,7 @@ import leaderboard
 from leaderboard.cli.live import print_forecast
 from leaderboard.live.joining import joined
 from leaderboard.live.reading import from_tables
-from leaderboard.protocol.plan import prepared
+from leaderboard.protocol.preparing import prepared
 from leaderboard.protocol.suite import parse_suite
 from support import bars, real_data, write_csv
 
