@@ -58,6 +58,8 @@ def audit_models(
 ) -> Audit:
     """Check that no model's tuning or forecasts change when the future is cut off or replaced with noise.
 
+    A model that takes rows from somewhere other than its arguments leaks too.
+
     The arguments are those of `evaluate`. Up to `origins` test origins are each forecast alone. With `worth`,
     a model that leaks is scored beside its causal twin.
     """

@@ -18,6 +18,7 @@ from leaderboard.disk import scratch
 from leaderboard.engine.cache import Cache
 from leaderboard.engine.calls import Job
 from leaderboard.engine.evaluation import choose_device, vet
+from leaderboard.engine.placebo import placebo_faults
 from leaderboard.engine.pool import TIME_LIMIT_S, Pool
 from leaderboard.engine.registry import Model
 from leaderboard.engine.scheduler import Routine, run_routines
@@ -63,6 +64,8 @@ class ModelAudit:
                 self.say("3/3 Cutting the future off, and replacing it with noise")
                 steady = [model for model in models if model.name in walks]
                 faults |= _each(steady, lambda m: self._probe(walks[m.name], asked, others), pool, cache, self.say)
+                passing = [(model, walks[model.name]) for model in steady if not faults[model.name]]
+                faults |= dict(placebo_faults(passing, self.plan, pool, cache))
                 leaking = [(m, walks[m.name]) for m in steady if worth and isinstance(faults[m.name], LookAheadError)]
                 values = worth_of(leaking, self.plan, pool, cache, device)
         total = sum(len(part.origins("test")) for part in self.plan.parts)
@@ -160,4 +163,4 @@ def _origins_until(part: SeriesPlan, time: np.datetime64 | None) -> int:
 
 
 def _status(fault: ModelError | None) -> str:
-    return "leaks" if isinstance(fault, LookAheadError) else "inconclusive" if fault else "clean"
+    return "clean" if not fault else "leaks" if fault.status == "leaks" else "inconclusive"

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from leaderboard.arrays import Floats
+from leaderboard.data.notes import Note
 from leaderboard.data.series import Series
 from leaderboard.protocol.plan import Plan
 from leaderboard.protocol.splitting import first_test_row
@@ -32,28 +33,34 @@ class _Knowledge:
 
 def screen_covariates(plan: Plan) -> list[str]:
     """One sentence for each covariate that the suite names, from the rows before the test."""
+    return [note.text for note in covariate_notes(plan)]
+
+
+def covariate_notes(plan: Plan) -> list[Note]:
+    """Those sentences as notes. That of a suspicious covariate is a caution for the models that read it."""
     pasts = []
     for part in plan.parts:
         stop = first_test_row(part.series, plan.suite.split)
         pasts.append(part.series.view(max(0, stop - _MOST_ROWS), stop))
-    return [_sentence(covariate, pasts, plan.task) for covariate in plan.suite.covariates]
+    return [_note(covariate, pasts, plan.task) for covariate in plan.suite.covariates]
 
 
-def _sentence(covariate: Covariate, pasts: list[Series], task: Task) -> str:
+def _note(covariate: Covariate, pasts: list[Series], task: Task) -> Note:
     from scipy.special import stdtrit  # slow to import, and most runs name no covariate
 
     critical = -stdtrit(_BLOCKS - 1, _FALSE_ALARMS / (len(pasts) * len(task.horizons)))
     found = [knowledge for past in pasts for knowledge in _knowledge(covariate, past, task, critical)]
     if not found:
-        return f"Covariate {covariate.name} is not screened: it is constant or has too few rows before the test."
+        return Note(f"Covariate {covariate.name} is not screened: it is constant or has too few rows before the test.")
     most = max(found)
     if not most.suspicious:
-        return f"Covariate {covariate.name} shows no steady knowledge of the coming changes before the test."
+        return Note(f"Covariate {covariate.name} shows no steady knowledge of the coming changes before the test.")
     place = f"horizon {most.horizon}" + (f" in {most.series}" if len(pasts) > 1 else "")
-    return (
+    text = (
         f"Covariate {covariate.name} is suspicious: it explains {most.share:.0%} of what the series' own past leaves "
         f"at {place}. An honest leading column can too: check that each value was known at its row."
     )
+    return Note(text, "caution", (covariate.name,))
 
 
 def _knowledge(covariate: Covariate, past: Series, task: Task, critical: float) -> list[_Knowledge]:

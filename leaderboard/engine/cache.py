@@ -6,11 +6,17 @@ from zipfile import BadZipFile
 
 import numpy as np
 
+from leaderboard.arrays import digest
 from leaderboard.disk import replacing
 from leaderboard.engine.calls import Result
 from leaderboard.engine.sources import file_digest
 
 _FACTS = "_facts"
+
+
+def key_of(code: str, call_key: str) -> str:
+    """The key of one call of the model that has this code."""
+    return f"{digest(code)[:12]}-{digest(code, call_key)}"
 
 
 class Cache:
@@ -29,6 +35,11 @@ class Cache:
         except (FileNotFoundError, BadZipFile, EOFError, KeyError, ValueError):
             return None
         return Result(facts, arrays, files) if all(file_digest(Path(path)) == files[path] for path in files) else None
+
+    def forget(self, code: str) -> None:
+        """Delete every result of the model that has this code."""
+        for path in self._folder.glob(f"{digest(code)[:12]}-*.npz"):
+            path.unlink(missing_ok=True)
 
     def put(self, key: str, result: Result) -> None:
         facts = np.frombuffer(json.dumps([result.facts, result.files]).encode(), np.uint8)

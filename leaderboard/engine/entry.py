@@ -28,6 +28,15 @@ class Entry:
     bridged: str | None = None  # the name of a model in the library that the class is a bridge to
     settings: Params = field(default_factory=dict)  # the suite's values and spaces for its parameters
 
+    @property
+    def package(self) -> str | None:
+        """The installed package that holds the class, if one does."""
+        return self.home.split(".")[0] if isinstance(self.home, str) else None
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.package in OWN_PACKAGES
+
     @contextmanager
     def loaded(self, files: dict[str, str]) -> Iterator[type[Adapter]]:
         """The adapter class, with a user's code run afresh: what one job kept would show another its future.

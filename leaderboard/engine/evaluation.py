@@ -1,24 +1,27 @@
 """Running a plan's models into a run folder."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from leaderboard.data.notes import Note
 from leaderboard.engine import store
 from leaderboard.engine.cache import Cache
 from leaderboard.engine.calls import Vetting
 from leaderboard.engine.execution import has_gpu
 from leaderboard.engine.lineup import LineUp
 from leaderboard.engine.manifest import Manifest
+from leaderboard.engine.placebo import placebo_faults
 from leaderboard.engine.pool import TIME_LIMIT_S, Pool
 from leaderboard.engine.progress import Reporter
 from leaderboard.engine.recorder import Recorder
 from leaderboard.engine.registry import Model
 from leaderboard.engine.scheduler import Routine, Workers, run_routines
-from leaderboard.engine.walk import walk
-from leaderboard.errors import InputError, unknown
+from leaderboard.engine.walk import Walk, walk
+from leaderboard.engine.watching import OutsideRowsError
+from leaderboard.errors import InputError, ModelError, unknown
 from leaderboard.protocol.plan import Plan
 from leaderboard.protocol.task import Task
 from leaderboard.protocol.vetting import SettingError
@@ -57,7 +60,7 @@ class Hardware:
 
 @contextmanager
 def run_plan(
-    plan: Plan, chosen: LineUp, folder: Path, hardware: Hardware, progress: bool, notes: Sequence[str] = ()
+    plan: Plan, chosen: LineUp, folder: Path, hardware: Hardware, progress: bool, notes: Sequence[Note] = ()
 ) -> Iterator[Manifest]:
     """Evaluate the models, computing only what the folder's cache does not hold. The context keeps its lock."""
     models = chosen.models
@@ -72,9 +75,31 @@ def run_plan(
                 if recorder.changed:
                     shown.changed(recorder.changed)
                 routines = [(one, walk(plan, one.device(device), partial(shown.expect, one.name))) for one in models]
-                for model, outcome in run_routines(routines, workers, Cache(folder / "cache"), shown.fitted):
-                    shown.finished(model.name, recorder.add(model, outcome))
+                cache = Cache(folder / "cache")
+                outcomes = run_routines(routines, workers, cache, shown.fitted)
+                for model, outcome, doubt in _placebo_checked(outcomes, plan, workers, cache):
+                    shown.finished(model.name, recorder.add(model, outcome, doubt))
         yield recorder.manifest
+
+
+def _placebo_checked(
+    outcomes: Iterable[tuple[Model, Walk | ModelError]], plan: Plan, workers: Workers, cache: Cache
+) -> Iterator[tuple[Model, Walk | ModelError, ModelError | None]]:
+    """Each outcome, with what kept it from being checked. Built-in models are left to the audit."""
+    due: dict[str, tuple[Model, Walk]] = {}
+    for model, outcome in outcomes:
+        if isinstance(outcome, Walk) and not model.entry.is_built_in:
+            due[model.name] = model, outcome
+        else:
+            yield model, outcome, None
+    for name, fault in placebo_faults(list(due.values()), plan, workers, cache):
+        model, walked = due[name]
+        if isinstance(fault, OutsideRowsError):
+            # Or these forecasts would be ranked as soon as the file that they came from is mended or moved.
+            cache.forget(model.code)
+            yield model, fault, None
+        else:
+            yield model, walked, fault
 
 
 def vet(models: Sequence[Model], task: Task, workers: Workers) -> None:

@@ -2,16 +2,21 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import nullcontext
 from copy import deepcopy
 from dataclasses import replace
 
 from leaderboard.arrays import derived_seed, format_time
 from leaderboard.engine.calls import Call, Job, Proposal, Result, as_declared, blamed, joined
 from leaderboard.engine.entry import Entry
+from leaderboard.engine.sources import file_digest
+from leaderboard.engine.watching import Watch, WatchedJob, watching
 from leaderboard.errors import TooFewRowsError
 from leaderboard.protocol.adapter import PooledAdapter, StackingAdapter
 from leaderboard.protocol.peers import Peers
 from leaderboard.protocol.seeding import seed_global_generators
+
+_MAX_HASHED_BYTES = 2**27
 
 
 def execute(entry: Entry, calls: Sequence[Call]) -> list[Result]:
@@ -20,7 +25,8 @@ def execute(entry: Entry, calls: Sequence[Call]) -> list[Result]:
     while len(results) < len(calls):
         files: dict[str, str] = {}
         call, jobs = calls[len(results)], [call for call in calls if isinstance(call, Job)]
-        with blamed(), entry.loaded(files) as adapter:
+        watched = nullcontext(Watch()) if entry.is_built_in else watching(jobs, entry.package)
+        with watched as watch, blamed(), entry.loaded(files) as adapter:
             if isinstance(call, Proposal):
                 new = [replace(call, settings=entry.settings).run(adapter)]
             elif call.peers and issubclass(adapter, PooledAdapter):
@@ -29,6 +35,8 @@ def execute(entry: Entry, calls: Sequence[Call]) -> list[Result]:
                 new = _run_stacked(adapter, jobs)
             else:
                 new = [call.run(adapter)]
+        if isinstance(call, WatchedJob):  # its result stands only while the files that it read do
+            files |= {str(path): file_digest(path) for path in watch.inputs if path.stat().st_size < _MAX_HASHED_BYTES}
         results += [replace(result, files=files) for result in new]
     return results
 

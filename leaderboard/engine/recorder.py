@@ -10,10 +10,12 @@ from pathlib import Path
 import pandas as pd
 
 from leaderboard.arrays import digest
+from leaderboard.data.notes import Note
 from leaderboard.data.series import Series
 from leaderboard.engine import store
+from leaderboard.engine.attempts import AttemptCounter
 from leaderboard.engine.lineup import LineUp
-from leaderboard.engine.manifest import Manifest, ModelRecord, SeriesRecord
+from leaderboard.engine.manifest import Caution, Manifest, ModelRecord, SeriesRecord
 from leaderboard.engine.registry import Model
 from leaderboard.engine.studies import is_sound, write_study
 from leaderboard.engine.walk import Study, Walk
@@ -26,7 +28,7 @@ from leaderboard.protocol.table import table_rows
 class Recorder:
     """Keeps the manifest of a folder, whose lock the caller holds, up to date."""
 
-    def __init__(self, folder: Path, plan: Plan, chosen: LineUp, device: str, notes: Sequence[str]) -> None:
+    def __init__(self, folder: Path, plan: Plan, chosen: LineUp, device: str, notes: Sequence[Note]) -> None:
         self._folder, self._plan = folder, plan
         path = folder / store.MANIFEST
         self._earlier = store.read_manifest(path) if path.exists() else None
@@ -44,9 +46,11 @@ class Recorder:
             quotes=store.write_series(folder, quotes) if quotes else None,
             test_periods={part.series.name: _test_period(part) for part in plan.parts},
             line_up=chosen.names,
-            notes=list(notes),
+            notes=[*(note.text for note in notes), *chosen.notes],
+            cautions=[Caution(text=note.text, channels=note.channels) for note in notes if note.kind == "caution"],
             attempts=self._earlier.attempts if self._earlier else store.earlier_attempts(folder),
         )
+        self._counter = AttemptCounter(folder, self.manifest, {part.series.name: part.series for part in plan.parts})
         self._studies_are_sound = is_sound(folder / store.STUDIES)
         before = {one.name: one.fingerprint for one in self._earlier.series} if self._earlier else {}
         self.changed = [one.name for one in self.manifest.series if before.get(one.name) not in (None, one.fingerprint)]
@@ -54,8 +58,8 @@ class Recorder:
             store.set_aside(folder, self._earlier)
         store.write_manifest(folder, self.manifest)
 
-    def add(self, model: Model, outcome: Walk | ModelError) -> str | None:
-        """Store what a model gave. If it gets no rank, store and return why."""
+    def add(self, model: Model, outcome: Walk | ModelError, doubt: ModelError | None = None) -> str | None:
+        """Store what a model gave, and what kept it from being checked. If it gets no rank, store and return why."""
         manifest, trouble = self.manifest, None
         if isinstance(outcome, TooFewRowsError) and model.optional:
             trouble = f"is left out: {outcome}"
@@ -65,6 +69,10 @@ class Recorder:
             record = self._record(model, outcome)
             trouble = record.reason and f"{record.status}: {record.reason}"
             manifest.put(record)
+        if doubt:
+            text = f"{model.name} could not be checked for rows from somewhere else"
+            manifest.notes.append(f"{text}: {doubt}.")
+            manifest.cautions.append(Caution(text=f"{text}.", model=model.name))
         store.write_manifest(self._folder, manifest)
         return trouble
 
@@ -77,7 +85,7 @@ class Recorder:
         record = self._finished(model, outcome)
         if earlier and (earlier.code, earlier.tables) == (record.code, record.tables):
             record.audit, record.explanation = earlier.audit, earlier.explanation
-        self.manifest.count(self.manifest.attempt(record))
+        self._counter.count(model, record)
         return record
 
     def _finished(self, model: Model, walk: Walk) -> ModelRecord:

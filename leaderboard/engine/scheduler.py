@@ -11,8 +11,7 @@ from dataclasses import dataclass, field, replace
 from queue import SimpleQueue
 from typing import Generic, Protocol, TypeVar
 
-from leaderboard.arrays import digest
-from leaderboard.engine.cache import Cache
+from leaderboard.engine.cache import Cache, key_of
 from leaderboard.engine.calls import Call, Job, Result
 from leaderboard.engine.registry import Model
 from leaderboard.errors import ModelError
@@ -119,7 +118,7 @@ class _Scheduler(Generic[T]):
 
     def _look_up(self, running: _Running[T], calls: Sequence[Call]) -> None:
         running.calls, running.results = calls, {}
-        running.keys = [digest(running.model.code, call.key) for call in calls]
+        running.keys = [key_of(running.model.code, call.key) for call in calls]
         for index in range(len(calls)):
             if self._cache and (result := self._cache.get(running.keys[index])):
                 running.results[index] = result

@@ -107,6 +107,12 @@ def own_digest(*patterns: str) -> str:
     return digest(*(path.read_bytes() for pattern in patterns for path in sorted(package.glob(pattern))))
 
 
+def own_code_digest(sources: Sources) -> str:
+    """A hash of the user's own files among the sources, which no release and no library changes."""
+    ours = [file.parent for name in OWN_PACKAGES if (file := module_file(name))]
+    return digest(sorted(known for path, known in sources.files.items() if not any(map(path.is_relative_to, ours))))
+
+
 def file_digest(path: Path) -> str:
     return digest(_read(path))
 

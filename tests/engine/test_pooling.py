@@ -20,7 +20,7 @@ def markets():
 def test_one_fit_serves_all_series_and_sees_each_one_row_late(markets, custom, fits, tmp_path):
     run = leaderboard.evaluate(markets, custom("Pooled"), out=tmp_path / "run", **SETTINGS)
     assert run.manifest.models["Pooled"].pooled
-    assert len(fits()) == sum(map(len, run.manifest.series[0].folds.values()))
+    assert len(fits()) == sum(map(len, run.manifest.series[0].folds.values())) + 1  # for the placebo check
     assert ["a@2001-09-28", "b@2001-09-28", "c@2001-09-28"] in fits()
 
 
