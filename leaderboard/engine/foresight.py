@@ -15,7 +15,7 @@ MIN_CORRELATION, MIN_Z = 0.3, 5.5
 _NEAR, _FAR = 32, 64  # lags, in rows
 _MARGIN, _BEST_LAGS = 1.5, 10  # over the largest correlations at far lags
 _CHANCE_Z = 4.0  # the largest of many lags' correlations, where there is no cycle
-_ORDINARY_SHARE, _ORDINARY_RATIO, _ORDINARY_Z = 0.75, 0.4, 3.6
+_ORDINARY_SHARE, _ORDINARY_RATIO, _ORDINARY_Z = 0.75, 0.4, 3.3
 _LAGS, _MAX_HORIZONS, _MAX_ROWS, _MAX_STEPS = 14, 3, 20_000, 500_000
 _ROWS_PER_TERM, _WEEKS = 8, 3
 
