@@ -17,6 +17,7 @@ from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
 from leaderboard.errors import ModelError, unknown
 from leaderboard.features.adjustment import Adjustment
+from leaderboard.features.seasonal import seasonally_adjusted
 from leaderboard.features.windows import labelled_rows
 from leaderboard.protocol.adapter import Adapter, Params
 from leaderboard.protocol.task import Task
@@ -32,6 +33,7 @@ Filter = Callable[[Floats, Rows, Rows], Floats]
 """From levels that start where the fit's did, origins and horizons, to the forecast changes: origins × horizons."""
 
 
+@seasonally_adjusted
 class _Classical(Adapter):
     @abstractmethod
     def fitted(self, levels: Floats, params: Params) -> Any:

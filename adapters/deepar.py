@@ -12,6 +12,7 @@ from torch.quasirandom import SobolEngine
 
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
+from leaderboard.features.seasonal import seasonally_adjusted
 from leaderboard.features.windows import chunks, spread, trailing, training_and_tail
 from leaderboard.protocol.adapter import Params
 from leaderboard.protocol.task import Task
@@ -86,6 +87,7 @@ class SampledPaths(OnePass):
         return np.concatenate(points), np.concatenate(quantiles)
 
 
+@seasonally_adjusted
 class DeepAR(NetworkAdapter):
     """An autoregressive LSTM with a Student-t likelihood; its quantiles come from sampled paths."""
 

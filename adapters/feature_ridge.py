@@ -10,6 +10,7 @@ from leaderboard.data.series import Series
 from leaderboard.features.bars import OHLCV
 from leaderboard.features.pooling import running_scale, unit_labels
 from leaderboard.features.scaling import Standardiser, ema_normalised
+from leaderboard.features.seasonal import seasonally_adjusted
 from leaderboard.features.tabular import table_features, wide_features
 from leaderboard.features.windows import chunks, labelled_rows
 from leaderboard.protocol.adapter import Forecaster, Params
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 _ROWS_AT_ONCE = 256  # each holds a Gram matrix
 
 
+@seasonally_adjusted
 class PCARidge(Ridge):
     """Ridge on the principal components of a wide table, with trailing Fourier and Hilbert features."""
 
@@ -61,6 +63,7 @@ class Components:
         return np.asarray(self.steps.predict(table.astype(np.float64))).reshape(len(origins), -1)
 
 
+@seasonally_adjusted
 class RecursiveRidge(Ridge):
     """Ridge on EMA-normalised features, whose coefficients take in each label as it matures."""
 

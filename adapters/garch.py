@@ -13,6 +13,7 @@ from scipy.signal import lfilter
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
 from leaderboard.features.adjustment import Adjustment
+from leaderboard.features.seasonal import seasonally_adjusted
 from leaderboard.features.windows import chunks, labelled_rows, trailing
 from leaderboard.protocol.adapter import Adapter, Params
 from leaderboard.protocol.task import Task
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 _PATHS = 10_000
 
 
+@seasonally_adjusted
 class GARCH(Adapter):
     """GARCH(1,1) with Student-t shocks, about a constant or a heterogeneous autoregression (arch)."""
 

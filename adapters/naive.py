@@ -1,13 +1,15 @@
 """Guesses that need no learning."""
 
 from abc import abstractmethod
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
 from leaderboard.arrays import Floats, Rows
-from leaderboard.data.frequency import season_rows
+from leaderboard.data.seasons import places_after, possible_seasons, season_places, usual_places
 from leaderboard.data.series import Series
+from leaderboard.features.seasonal import seasonally_adjusted
+from leaderboard.protocol import naive
 from leaderboard.protocol.adapter import Adapter, Params
 from leaderboard.protocol.task import Task
 
@@ -47,17 +49,14 @@ class HistoricalMean(_Naive):
     """The mean change of all rows up to the origin."""
 
     def predict(self, history: Series, origins: Rows) -> Floats:
-        levels = self.task.levels(history)
-        return np.outer((levels[origins] - levels[0]) / origins, self.task.horizons)
+        return naive.historical_mean(self.task.levels(history), origins, self.task.horizons)
 
 
 class HistoricalMedian(_Naive):
     """The median of all changes over the horizon completed by the origin."""
 
     def predict(self, history: Series, origins: Rows) -> Floats:
-        levels = self.task.levels(history)
-        columns = [_medians(levels[h:] - levels[:-h], origins - h + 1) for h in self.task.horizons]
-        return np.column_stack(columns)
+        return naive.historical_median(self.task.levels(history), origins, self.task.horizons)
 
 
 class LogLinear(_Naive):
@@ -68,24 +67,80 @@ class LogLinear(_Naive):
         return np.outer((levels[origins] - levels[origins - span]) / span, self.task.horizons)
 
 
-class SeasonalNaive(_Naive):
-    """The value one season before the target: a day, a week or a year, by the rows' spacing."""
+class RunningMean(_Naive):
+    """The mean of all values up to the origin."""
 
     def predict(self, history: Series, origins: Rows) -> Floats:
-        levels = self.task.levels(history)
-        back = -np.array(self.task.horizons) % season_rows(self.past.times)
-        return np.asarray(levels[np.maximum(origins[:, None] - back, 0)] - levels[origins, None])
+        return naive.running_mean(self.task.levels(history), origins, self.task.horizons)
 
 
-def _medians(values: Floats, counts: Rows) -> Floats:
-    """The median of the first `count` values, for each count."""
-    fewest, extra = counts.min(), int(np.ptp(counts))
-    # Each further value moves the median by half a place, so all but the middle of the first lot can go.
-    drop = max(0, (fewest - 1) // 2 - extra)
-    middle = np.partition(values[:fewest], [drop, fewest - drop - 1])[drop : fewest - drop]
-    if not extra:
-        return np.full(len(counts), np.median(middle))
-    import pandas as pd
+class RunningMedian(_Naive):
+    """The median of all values up to the origin."""
 
-    running = pd.Series(np.concatenate([middle, values[fewest : fewest + extra]])).expanding().median()
-    return np.asarray(running)[counts - 2 * drop - 1]
+    def predict(self, history: Series, origins: Rows) -> Floats:
+        return naive.running_median(self.task.levels(history), origins, self.task.horizons)
+
+
+class _Seasonal(_Naive):
+    """A statistic of the values at the target's place in the season."""
+
+    statistic: ClassVar[naive.Statistic]
+
+    def predict(self, history: Series, origins: Rows) -> Floats:
+        levels, horizons = self.task.levels(history), self.task.horizons
+        if (places := season_places(history)) is not None:
+            targets = history.target_places(origins, horizons)
+        elif seasons := possible_seasons(self.past.local_times):
+            # A series without a season tells nothing of later times, so its rows are taken to come as usual.
+            places, usual = seasons[0].places(history.local_times), seasons[0].places(self.past.local_times)
+            targets = places_after(places[origins], np.array(horizons), usual_places(usual))
+        else:
+            places, targets = np.zeros(len(history), np.intp), np.zeros((len(origins), len(horizons)), np.intp)
+        return naive.by_place(type(self).statistic, levels, origins, places, targets)
+
+
+class SeasonalNaive(_Seasonal):
+    """The latest value at the target's place in the season: its hour, weekday or month."""
+
+    statistic = naive.latest
+
+
+class SeasonalMean(_Seasonal):
+    """The mean of all values at the target's place in the season."""
+
+    statistic = naive.means
+
+
+class SeasonalMedian(_Seasonal):
+    """The median of all values at the target's place in the season."""
+
+    statistic = naive.medians
+
+
+@seasonally_adjusted
+class SeasonalDrift(HistoricalMean):
+    """The mean change of all rows up to the origin, and the season's usual change."""
+
+
+@seasonally_adjusted
+class SmoothedLevel(Adapter):
+    """An exponentially weighted mean of the values, with the season's pattern. The weight is fitted."""
+
+    def fit(self, past: Series, task: Task, params: Params, seed: int) -> Self:
+        self.task, self.weight = task, naive.smoothing_weight(task.levels(past), task)
+        return self
+
+    def predict(self, history: Series, origins: Rows) -> Floats:
+        return naive.smoothed_level(self.task.levels(history), origins, self.task.horizons, self.weight)
+
+
+@seasonally_adjusted
+class MeanReversion(Adapter):
+    """A fitted share of the way from the latest value to the running mean, for each horizon."""
+
+    def fit(self, past: Series, task: Task, params: Params, seed: int) -> Self:
+        self.task, self.shares = task, naive.reversion_shares(task.levels(past), task.horizons)
+        return self
+
+    def predict(self, history: Series, origins: Rows) -> Floats:
+        return self.shares * naive.running_mean(self.task.levels(history), origins, self.task.horizons)

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from leaderboard.data.series import Series
 from leaderboard.features.bars import OHLCV, bar_shapes, covariate_columns
 from leaderboard.features.scaling import Standardiser
+from leaderboard.features.seasonal import seasonally_adjusted
 from leaderboard.features.windows import spread
 from leaderboard.protocol.adapter import Params
 from leaderboard.protocol.task import Task
@@ -44,6 +45,7 @@ class PathNetwork(nn.Module):
         return path
 
 
+@seasonally_adjusted
 class Nixtla(NetworkAdapter):
     path_network: ClassVar[type[PathNetwork]] = PathNetwork
 

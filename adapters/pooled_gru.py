@@ -8,6 +8,7 @@ import numpy as np
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
 from leaderboard.features.pooling import running_scale, shares, unit_changes
+from leaderboard.features.seasonal import seasonally_adjusted
 from leaderboard.features.windows import spread
 from leaderboard.protocol.adapter import Params, PooledAdapter
 from leaderboard.protocol.task import Task
@@ -28,6 +29,7 @@ class PooledNetwork:
         return self.in_units.predict(history, origins) * running_scale(history, self.task)[origins, None]
 
 
+@seasonally_adjusted
 class PooledGRU(GRULayers, PooledAdapter):
     """One GRU fitted on the changes of all series."""
 

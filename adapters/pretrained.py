@@ -18,6 +18,7 @@ from transformers.utils import logging as transformers_logging
 from leaderboard.arrays import Floats, Rows, digest
 from leaderboard.data.series import Series
 from leaderboard.errors import ModelError
+from leaderboard.features.seasonal import seasonally_adjusted
 from leaderboard.protocol.adapter import Adapter, Params
 from leaderboard.protocol.task import Task
 from leaderboard.protocol.vetting import SettingError, count
@@ -113,6 +114,7 @@ def _seated(seats: Rows) -> list[Rows]:
     return np.split(order[np.argsort(turns)], np.cumsum(np.bincount(turns))[:-1])
 
 
+@seasonally_adjusted
 class Chronos(Adapter):
     """Chronos, pretrained and not fitted here; its training data may hold the test period."""
 

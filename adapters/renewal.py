@@ -12,8 +12,8 @@ from leaderboard.features.windows import trailing
 from leaderboard.protocol.adapter import Params
 from leaderboard.protocol.task import Task
 
-from .neural.base import Encoder
-from .sequence import PlainGRU
+from .neural.base import Encoder, NetworkAdapter
+from .sequence import GRULayers
 
 _DELAY, _WEEK = 7, 7  # rows
 
@@ -28,7 +28,7 @@ def log_renewal_ratio(counts: Floats) -> Floats:
     return np.where(np.arange(len(counts)) >= rows - 1, newer - older, np.nan)
 
 
-class RenewalGRU(PlainGRU):
+class RenewalGRU(GRULayers, NetworkAdapter):
     """A GRU on changes, covariates and the causal renewal ratio."""
 
     reads = ("close", "covariates")

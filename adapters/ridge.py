@@ -9,6 +9,7 @@ import numpy as np
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
 from leaderboard.features.pooling import running_scale, shares, unit_changes
+from leaderboard.features.seasonal import seasonally_adjusted
 from leaderboard.features.windows import chunks, labelled_rows, spread, trailing
 from leaderboard.protocol.adapter import Adapter, Forecaster, Params, PooledAdapter
 from leaderboard.protocol.task import Task
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     import optuna
 
 
+@seasonally_adjusted
 class Ridge(Adapter):
     """Multi-output ridge on the normalised window of changes."""
 
@@ -41,6 +43,7 @@ class Ridge(Adapter):
         return Linear(task, weights, mean[lookback:].cumsum()[steps] - mean[:lookback] @ weights)
 
 
+@seasonally_adjusted
 class PooledRidge(PooledAdapter, Ridge):
     """Ridge fitted once over all series, each scaled by its own history."""
 

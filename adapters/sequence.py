@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from leaderboard.arrays import Floats
 from leaderboard.data.series import Series
+from leaderboard.features.seasonal import seasonally_adjusted
 from leaderboard.features.windows import spread, trailing
 from leaderboard.protocol.adapter import Params
 from leaderboard.protocol.task import Task
@@ -32,10 +33,12 @@ class GRULayers(LoopAdapter):
         return nn.Sequential(GRU(channels, params["width"]), nn.Linear(params["width"], len(task.horizons)))
 
 
+@seasonally_adjusted
 class PlainGRU(GRULayers, NetworkAdapter):
     """A GRU on the window of changes."""
 
 
+@seasonally_adjusted
 class PlainLSTM(NetworkAdapter):
     """An LSTM on the window of changes."""
 
@@ -106,6 +109,7 @@ class RowTokens(nn.Module):
         return tokens
 
 
+@seasonally_adjusted
 class Transformer(NetworkAdapter):
     """A transformer encoder with a token for each change in the window."""
 

@@ -13,6 +13,7 @@ from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
 from leaderboard.features.bars import OHLCV
 from leaderboard.features.scaling import Standardiser
+from leaderboard.features.seasonal import seasonally_adjusted
 from leaderboard.features.tabular import table_features
 from leaderboard.features.windows import labelled_rows, spread
 from leaderboard.protocol.adapter import Bridge, Params
@@ -33,6 +34,7 @@ def regressor_class(name: str) -> type[Any]:
     return classes[name]
 
 
+@seasonally_adjusted
 class SklearnBridge(EstimatorBridge):
     """Any scikit-learn regressor, on standardised lags, rolling statistics and indicators."""
 

@@ -17,6 +17,7 @@ from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
 from leaderboard.disk import scratch
 from leaderboard.errors import ModelError
+from leaderboard.features.seasonal import seasonally_adjusted
 from leaderboard.features.windows import labelled_rows
 from leaderboard.protocol.adapter import Bridge, Params
 from leaderboard.protocol.seeding import seed_global_generators
@@ -74,6 +75,7 @@ def _part_class(name: str) -> type[Any]:
     return kind
 
 
+@seasonally_adjusted
 class SktimeBridge(EstimatorBridge):
     """Any sktime forecaster, on the transformed values up to each origin."""
 

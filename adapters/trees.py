@@ -13,6 +13,7 @@ from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
 from leaderboard.features.bars import OHLCV
 from leaderboard.features.pooling import running_scale, shares, unit_bars
+from leaderboard.features.seasonal import seasonally_adjusted
 from leaderboard.features.tabular import table_features
 from leaderboard.features.windows import spread, training_and_tail
 from leaderboard.protocol.adapter import Adapter, Forecaster, Params, PooledAdapter
@@ -36,6 +37,7 @@ class Examples:
     labels: Floats  # rows × horizons, of about unit size
 
 
+@seasonally_adjusted
 class Boosted(Adapter):
     """One model a horizon, on lags, rolling statistics and indicators."""
 
@@ -66,6 +68,7 @@ class Boosted(Adapter):
         return Forest(task, features, list(self.boosted(training, tail, task, params, seed)), lambda *_: scale)
 
 
+@seasonally_adjusted
 class PooledBoosted(PooledAdapter, Boosted):
     """The same over all series, each in its own unit. Covariates are left out: series need not share them."""
 

@@ -19,16 +19,6 @@ def has_weekends(times: Times) -> bool:
     return bool(np.bincount(weekdays, minlength=7).min() > len(times) / 14)
 
 
-def season_rows(times: Times) -> int:
-    """The usual number of rows in a day for intraday rows, in a week for daily ones, and otherwise in a year."""
-    day = np.timedelta64(1, "D")
-    spacing = np.median(np.diff(times) / day)
-    if spacing > 5:
-        return max(1, round(365.25 / spacing))
-    counts = np.unique((times - times[0]) // (day if spacing < 0.9 else 7 * day), return_counts=True)[1]
-    return int(np.bincount(counts).argmax())
-
-
 def described(times: Times) -> str:
     """The frequency in words."""
     step = step_s(times)

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from leaderboard.arrays import Floats
 from leaderboard.data.frequency import DAY, has_weekends, step_s
 from leaderboard.data.notes import Note
+from leaderboard.data.overlap import rolling_window
+from leaderboard.data.seasons import places_after, season_places, usual_places
 from leaderboard.data.series import BAR_CHANNELS, Series
 from leaderboard.words import counted, some
 
@@ -21,6 +23,8 @@ _NINES = (-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -99999)
 _LUMPED_WEEKS = 4
 _COPY_LEADS = (0, 1, 2, 3, 5, 7, 10)
 _FEWEST_COPIED = 20
+_ACROSS_GAPS = " Horizons count rows, so a forecast across a gap reaches further."
+_GAP_SHARE = 0.03  # of the time that a series spans
 
 
 def _gaps(series: Series) -> Flags:
@@ -30,6 +34,26 @@ def _gaps(series: Series) -> Flags:
         return np.append(False, gaps > 1.5 * step)
     days = series.times.astype("datetime64[D]")
     return np.append(False, (gaps > 5.5 * DAY) | ((gaps > 1.5 * step) & (days[1:] == days[:-1])))
+
+
+def gap_cautions(all_series: Sequence[Series]) -> list[Note]:
+    """The gaps that bear on a result: any in a seasonal series, and in another those that are many or long."""
+    found = []
+    for series in all_series:
+        flags = _gaps(series)
+        if (places := season_places(series)) is not None and step_s(series.times) <= DAY:
+            # Of a shop that never opens on Sundays, a missing Tuesday.
+            usual = usual_places(places)
+            due = places_after(places[:-1], np.array([1]), usual)[:, 0]
+            on_time = np.diff(series.times) <= np.timedelta64(round(1.5 * step_s(series.times)), "s")
+            flags[1:] |= (places[1:] != due) & np.isin(places[1:], usual) & ~on_time
+        if not flags.any():
+            continue
+        span = np.diff(series.times)[flags[1:]].sum() / (series.times[-1] - series.times[0])
+        if series.season or span > _GAP_SHARE:
+            first = series.when(flags.argmax())
+            found.append(f"{series.name} ({counted(int(flags.sum()), 'gap')}, the first before {first})")
+    return [Note(f"Missing rows: {some(found, shown=2)}.{_ACROSS_GAPS}", "caution")] if found else []
 
 
 def _placeholders(series: Series) -> Flags:
@@ -69,7 +93,8 @@ def _jumps(series: Series) -> Flags:
     large = np.flatnonzero((sizes > 0.35) & (np.quantile(sizes, 0.9) < 0.1))
     flags = np.zeros(len(series), bool)
     flags[1 + large] = np.abs(sizes[large, None] - _SPLIT_RATIOS).min(axis=1) < 0.06
-    return flags
+    # A rolling deviation leaps when a large value enters or leaves its window.
+    return np.zeros(0, bool) if flags.any() and rolling_window(series.values) else flags
 
 
 def _lumps(series: Series) -> Flags:
@@ -92,7 +117,7 @@ class _Check:
 
 
 _CHECKS = (
-    _Check("Gaps before a row", _gaps, " Horizons count rows, so a forecast across a gap reaches further."),
+    _Check("Gaps before a row", _gaps, _ACROSS_GAPS),
     _Check("Zero values", lambda series: series.values == 0),
     _Check("Negative values", lambda series: series.values < 0),
     _Check("Placeholders such as -999", _placeholders, " If these stand for no value, empty the cells.", "caution"),
@@ -115,6 +140,10 @@ def oddities(all_series: Sequence[Series], cautions_only: bool = False) -> list[
         places = [f"{one.name} ({counted(len(rows), 'row')}, first {one.when(rows[0])})" for one, rows in found]
         if places:
             notes.append(Note(f"{check.title}: {some(places, shown=2)}.{check.advice}", check.kind))
+    windows = {one.name: rolling_window(one.values, len(all_series)) for one in all_series}
+    if rolling := [f"{name} ({rows} rows)" for name, rows in windows.items() if rows]:
+        advice = "Part of each coming value is already known, so skill within that window is no proof of foresight."
+        notes.append(Note(f"Values overlap, as in a rolling window: {some(rolling, shown=2)}. {advice}", "caution"))
     if copies := [copy for one in all_series for copy in _copies_within(one)]:
         notes.append(Note(f"Copied columns: {some(copies, shown=2)}.", "caution"))
     if not cautions_only and (copies := [copy for label in ("close", "volume") for copy in _copies(all_series, label)]):

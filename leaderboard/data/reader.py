@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -91,7 +92,8 @@ def read_table(table: Table, name: str, options: ReadOptions = _UNAIDED, covaria
             notes.append(Note(f"{label} has no values, and was left out.", "caution"))
             continue
         rows = _in_time_order(table, rows, times, columns, options.duplicates, tally)
-        series.append(_series(label or name, times[rows], {role: all[rows] for role, all in columns.items()}, tally))
+        one = _series(label or name, times[rows], {role: all[rows] for role, all in columns.items()}, tally)
+        series.append(replace(one, utc_offsets=stamps.utc_offsets(rows)))
         spans[label or name] = (stamps.iso(rows[0]), stamps.iso(rows[-1]))
         if "adjusted" in columns:
             quotes[label or name] = Series(label or name, series[-1].times, columns["close"][rows])

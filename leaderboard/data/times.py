@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import get_args
 
@@ -46,12 +46,16 @@ class Stamps:
     local: Times
     offsets: NDArray[np.timedelta64] | None = None
 
-    @property
+    @cached_property
     def times(self) -> Times:
         """UTC, except that a bar stamped at local midnight stands for that date wherever it is read."""
         if self.offsets is None or (self.local == self.local.astype("datetime64[D]")).all():
             return self.local
         return self.local - self.offsets
+
+    def utc_offsets(self, rows: Rows) -> NDArray[np.timedelta64] | None:
+        """What takes these rows' `times` back to their own clock; None if they were left on it."""
+        return None if self.offsets is None or self.times is self.local else self.offsets[rows]
 
     def iso(self, row: int) -> str:
         text: str = pd.Timestamp(self.local[row]).isoformat()

@@ -11,22 +11,26 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
+from numpy.typing import ArrayLike
 
-from leaderboard.arrays import digest
+from leaderboard.arrays import Floats, digest
 from leaderboard.data.series import Series
 from leaderboard.disk import write_whole
-from leaderboard.engine.manifest import FORMAT, Attempt, Manifest
+from leaderboard.engine.manifest import FORMAT, Attempt, Manifest, SeriesRecord
 from leaderboard.errors import InputError
 from leaderboard.protocol.fold import Fold
 from leaderboard.protocol.plan import Plan, SeriesPlan
+from leaderboard.protocol.preparing import with_season
 
 MANIFEST = "manifest.json"
 STUDIES = "optuna.db"
 _EARLIER = "earlier"
+_UTC_OFFSET = "time.utc_offset_s"
 _ANY_TABLE = f"tables/{'[0-9a-f]' * 32}.parquet"
 _CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES)
 
@@ -119,8 +123,29 @@ def read_table(folder: Path, name: str) -> pd.DataFrame:
 
 
 def write_series(folder: Path, series: Sequence[Series]) -> str:
-    frames = [pd.DataFrame({"series": one.name, "time": one.times, **one.columns}) for one in series]
+    frames = [pd.DataFrame({"series": one.name, "time": one.times, **stored_columns(one)}) for one in series]
     return write_table(folder, pd.concat(frames).astype({"series": "category"}))
+
+
+def stored_columns(series: Series) -> dict[str, Floats]:
+    """The values and channels, and the offsets of a local clock."""
+    if series.utc_offsets is None or not series.season:  # only a season needs the clock
+        return series.columns
+    return series.columns | {_UTC_OFFSET: series.utc_offsets / np.timedelta64(1, "s")}
+
+
+def from_stored_columns(name: str, times: ArrayLike, columns: pd.DataFrame) -> Series:
+    """The inverse of `stored_columns`."""
+    channels = {label: columns[label] for label in columns if label not in ("close", _UTC_OFFSET)}
+    series = Series.checked(name, times, columns["close"], channels)
+    if _UTC_OFFSET not in columns or columns[_UTC_OFFSET].isna().all():
+        return series
+    return replace(series, utc_offsets=columns[_UTC_OFFSET].to_numpy().astype("m8[s]").astype("m8[ns]"))
+
+
+def as_recorded(series: Series, record: SeriesRecord, manifest: Manifest) -> Series:
+    """The series with the unit and the season that the run chose for it."""
+    return with_season(replace(series, unit=record.unit), record.season, max(manifest.task.horizons))
 
 
 def read_plan(folder: Path, manifest: Manifest) -> Plan:
@@ -140,9 +165,8 @@ def read_series(folder: Path, manifest: Manifest) -> dict[str, Series]:
     series = {}
     for record in manifest.series:
         frame = frames[record.name]
-        channels = {label: frame[label] for label in record.channels}
-        rows = Series.checked(record.name, frame["time"], frame["close"], channels)
-        series[record.name] = replace(rows, unit=record.unit, season=record.season)
+        columns = frame.filter(["close", *record.channels, _UTC_OFFSET])
+        series[record.name] = as_recorded(from_stored_columns(record.name, frame["time"], columns), record, manifest)
     return series
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from leaderboard.arrays import Floats, format_time
 from leaderboard.data.frequency import described, step_s
@@ -57,14 +58,20 @@ def _joined(old: Series, arrival: Arrival, suite: Suite, notes: list[str]) -> Se
         if covariate.known_in_advance:
             for label, column in _ahead(frame[covariate.name], arrival.ahead.get(covariate.name), suite).items():
                 frame[label] = pd.Series(column, frame.index).fillna(before[label])
-    whole = replace(from_frame(old.name, frame), unit=old.unit, season=old.season)
+    rows = Series.checked(old.name, frame.index, frame["close"], frame.drop(columns="close").to_dict("series"))
+    whole = replace(rows, unit=old.unit, season=old.season, utc_offsets=_utc_offsets(old, new))
     _check_added(old, whole, suite, notes)
     return whole
 
 
-def from_frame(name: str, frame: pd.DataFrame) -> Series:
-    """The inverse of `Series.to_frame`."""
-    return Series.checked(name, frame.index, frame["close"], frame.drop(columns="close").to_dict("series"))
+def _utc_offsets(old: Series, new: Series) -> NDArray[np.timedelta64] | None:
+    """The season was found on the run's clock, so new rows that do not give theirs keep its latest offset."""
+    if old.utc_offsets is None:
+        return None
+    later = new.utc_offsets
+    if later is None:
+        later = old.utc_offsets[np.searchsorted(old.times, new.times, side="right") - 1]
+    return np.append(old.utc_offsets[: old.rows_before(new.times[0])], later)
 
 
 def _require_lead_in(old: Series, raw: Series, suite: Suite, adjusted: bool) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
@@ -15,7 +15,8 @@ from leaderboard.disk import replacing
 from leaderboard.engine import store
 from leaderboard.engine.manifest import Manifest
 from leaderboard.errors import InputError
-from leaderboard.live.joining import from_frame, joined, leaps
+from leaderboard.live.dates import schedule
+from leaderboard.live.joining import joined, leaps
 from leaderboard.live.reading import Arrival
 from leaderboard.protocol.preparing import prepared
 from leaderboard.protocol.suite import Suite
@@ -67,6 +68,10 @@ def present(
     for one in series.values() if suite.transform == "log" else ():
         if len(one) > 2:  # every level is reckoned from the origin, whoever gave it
             notes += leaps(one.view(0, len(one) - 1), one.view(len(one) - 2, len(one)))
+    for name, one in series.items():
+        if one.season:  # by the dates that the forecast will show, even where `end` hides true ones
+            coming = schedule(one.times, max(suite.horizons), calendars.get(name), in_utc=False)
+            series[name] = one.with_season(one.season, coming.times)
     in_utc = frozenset(name for name, arrival in given.items() if arrival.in_utc)
     quotes = store.read_quotes(folder, manifest)
     if bare := [name for name, arrival in given.items() if name in quotes and not arrival.quotes]:
@@ -96,16 +101,16 @@ def remember(folder: Path, manifest: Manifest, stored: Mapping[str, Series], ser
                 (folder / "cache").mkdir(exist_ok=True)
                 if one.times[-1] >= (_remembered(folder, manifest, name) or one).times[-1]:
                     with replacing(_path(folder, manifest, name), durable=False) as file:
-                        one.to_frame().to_parquet(file, compression="zstd")
+                        pd.DataFrame(store.stored_columns(one), one.times).to_parquet(file, compression="zstd")
 
 
 def _remembered(folder: Path, manifest: Manifest, name: str) -> Series | None:
     try:
-        rows = from_frame(name, pd.read_parquet(_path(folder, manifest, name)))
+        frame = pd.read_parquet(_path(folder, manifest, name))
+        rows = store.from_stored_columns(name, frame.index, frame)
     except (OSError, ValueError):
         return None
-    record = next(one for one in manifest.series if one.name == name)
-    return replace(rows, unit=record.unit, season=record.season)
+    return store.as_recorded(rows, next(one for one in manifest.series if one.name == name), manifest)
 
 
 def _path(folder: Path, manifest: Manifest, name: str) -> Path:

@@ -7,12 +7,13 @@ import pandas as pd
 
 from leaderboard.data.frequency import described
 from leaderboard.data.notes import Note
-from leaderboard.data.oddities import oddities
+from leaderboard.data.oddities import gap_cautions, oddities
 from leaderboard.errors import InputError
 from leaderboard.protocol.loading import Problem, Settings, Subject, read_subject, settled
 from leaderboard.protocol.plan import Plan, make_plan
 from leaderboard.protocol.suite import BASELINES
 from leaderboard.protocol.task import BUDGETS
+from leaderboard.words import listed, some
 
 _MOST_CAUTIONS = 3
 
@@ -55,6 +56,7 @@ def board_notes(problem: Problem, plan: Plan) -> list[str]:
         first, last = np.searchsorted(one.times, part.series.times[[0, -1]])
         observed.append(one.view(first, last + 1))
     notes = [*_reading_notes(problem), *oddities(observed, cautions_only=True)]
+    notes += gap_cautions([part.series for part in plan.parts])
     cautions = [note.text for note in notes if note.kind == "caution"]
     if len(cautions) > _MOST_CAUTIONS:
         cautions[_MOST_CAUTIONS:] = ["`leaderboard inspect` has more notes on the data."]
@@ -78,6 +80,9 @@ def _outlook(problem: Problem, settings: Settings) -> str:
     except InputError as error:
         return f"An evaluation would stop: {error}"
     first = min(plan.parts, key=lambda part: part.series.times[part.folds["test"][0].start])
-    extra = "".join(f", with {name} as a baseline" for name in plan.suite.baselines if name not in BASELINES)
+    further = [name for name in plan.suite.baselines if name not in BASELINES]
+    extra = f", with {listed(further)} as {'baselines' if further[1:] else 'a baseline'}" if further else ""
+    seasons = [f"{part.series.name} ({part.series.season})" for part in plan.parts if part.series.season]
+    extra += f", and would follow the season of {some(seasons, shown=2)}" if seasons else ""
     horizons, start = ", ".join(map(str, plan.task.horizons)), first.series.when(first.folds["test"][0].start)
     return f"An evaluation would forecast {plan.task.transform} changes at horizons {horizons} from {start}{extra}."

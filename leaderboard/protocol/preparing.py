@@ -7,10 +7,13 @@ from datetime import datetime, time, timedelta
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from leaderboard.data.schedule import estimated
 from leaderboard.data.series import Series
 from leaderboard.errors import InputError
 from leaderboard.protocol.covariates import with_covariates
+from leaderboard.protocol.seasonality import find_seasons
 from leaderboard.protocol.suite import Suite
+from leaderboard.protocol.task import Task
 
 
 def prepared(series: Series, suite: Suite) -> Series:
@@ -33,5 +36,12 @@ def _after(end: datetime) -> np.datetime64:
 
 
 def with_seasons(all_series: Sequence[Series], suite: Suite, cutoff: np.datetime64) -> list[Series]:
-    """Each series with the season that its rows before `cutoff` show."""
-    return list(all_series)
+    """Each series with the season that its rows before `cutoff` show. The suite must have its transform."""
+    task = Task(suite.horizons, suite.transform or "identity")
+    seasons = find_seasons(all_series, task, cutoff)
+    return [with_season(one, season, max(suite.horizons)) for one, season in zip(all_series, seasons, strict=True)]
+
+
+def with_season(series: Series, season: str | None, longest: int) -> Series:
+    """The series with this season. The rows after its last are taken to come at the usual times."""
+    return series.with_season(season, estimated(series.times, longest)) if season else series

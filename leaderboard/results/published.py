@@ -15,6 +15,7 @@ from leaderboard.disk import cache_folder, uncacheable, write_whole
 from leaderboard.engine import registry, store
 from leaderboard.engine.manifest import Manifest, ModelRecord
 from leaderboard.errors import InputError
+from leaderboard.protocol.baselines import FURTHER_BASELINES
 from leaderboard.protocol.loading import load_problem
 from leaderboard.protocol.plan import PHASES, Phase, Plan
 from leaderboard.protocol.preparing import prepared
@@ -25,7 +26,7 @@ PUBLISHED = "published.json"
 # Opening a published run must download nothing, and read no file that its manifest names.
 _INSTALLED_SOURCES = ("arch:", "generated:")
 # Their forecasts are the observed changes, thinly disguised, so they are left out and made again.
-_REMADE = ("last", "historical-mean", "historical-median")
+_REMADE = ("last", "historical-mean", "historical-median", *FURTHER_BASELINES)
 _KEYS = ["series", "issue_time", "horizon"]
 
 
@@ -95,6 +96,8 @@ def _series_from_source(manifest: Manifest) -> list[Series]:
         raise InputError(f"A published run needs series that come with the installed packages, unlike {outside[0]}.")
     series = {one.name: prepared(one, suite) for one in load_problem(suite, {}).series}
     for record in manifest.series:
+        if record.name in series:
+            series[record.name] = store.as_recorded(series[record.name], record, manifest)
         if record.name not in series or series[record.name].fingerprint != record.fingerprint:
             raise InputError(
                 f"The installed data of {record.name} is not the data that this run was made on, so its forecasts "
@@ -119,7 +122,10 @@ def _remade(name: str, plan: Plan, phase: Phase) -> Floats:
     with model.entry.loaded({}) as adapter:
         return np.concatenate(
             [
-                adapter().fit(part.history(fold.fit_stop), plan.task, {}, 0).predict(part.series, fold.origins).ravel()
+                adapter()
+                .fit(part.series.view(fold.fit_start, fold.fit_stop), plan.task, {}, 0)
+                .predict(part.series, fold.origins)
+                .ravel()
                 for part in plan.parts
                 for fold in part.folds[phase]
             ]

@@ -14,6 +14,7 @@ from leaderboard.errors import ModelError, TooFewRowsError
 from leaderboard.features.adjustment import Adjustment
 from leaderboard.protocol.adapter import QUANTILE_LEVELS
 from leaderboard.protocol.prediction import checked_forecasts
+from leaderboard.protocol.preparing import with_season
 from leaderboard.protocol.target import outcomes
 from leaderboard.protocol.task import Task
 from leaderboard_adapters.classical import ARIMA, ETS, Theta
@@ -126,7 +127,7 @@ def test_garch_intervals_hold_their_share_in_calm_and_in_wild_times():
 @pytest.mark.parametrize("week", [[0, 0, 0, 0, 0], [0, 4, -1, 9, 2]], ids=["line", "season"])
 def test_an_exact_line_or_season_is_carried_on(adapter, week):
     series, task = replace(SERIES, values=1e6 + 0.1 * np.arange(500) + np.resize(week, 500)), Task((1, 3), "identity")
-    origins = np.arange(402, 490)
+    series, origins = with_season(series, "week/7", 3), np.arange(402, 490)
     columns = checked_forecasts(adapter().fit(series.cut(3, 403), task, adapter.defaults, 0), series, origins, task)
     np.testing.assert_allclose(columns["forecast"], outcomes(series.values, origins, task.horizons), atol=1e-6)
 
@@ -135,6 +136,7 @@ def test_an_exact_line_or_season_is_carried_on(adapter, week):
 def test_a_season_under_noise_is_found_in_any_unit(adapter):
     levels = np.log(simulate("season", 500).series.values) + np.resize([0, 0.1, -0.05, 0.2, 0], 500)
     series, task, origins = replace(SERIES, values=1e-7 * levels), Task((1, 3), "identity"), np.arange(402, 490)
+    series = with_season(series, "week/7", 3)
     forecast = adapter().fit(series.cut(3, 403), task, adapter.defaults, 0).predict(series, origins)
     loss, zero = task.total_losses(series, origins, forecast)
     assert (loss < 0.2 * zero).all()

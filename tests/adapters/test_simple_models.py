@@ -5,7 +5,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.linear_model import Ridge as ReferenceRidge
 
-from leaderboard.data.frequency import season_rows
 from leaderboard.data.series import Series
 from leaderboard.data.synthetic import simulate
 from leaderboard.protocol.task import Task
@@ -22,6 +21,10 @@ OBVIOUS = {
     naive.HistoricalMedian: lambda t, h: np.median([LEVELS[s + h] - LEVELS[s] for s in range(t - h + 1)]),
     naive.LogLinear: lambda t, h: np.diff(LEVELS[t - 7 : t + 1]).mean() * h,
     naive.SeasonalNaive: lambda t, h: LEVELS[t + h - 5 * -(-h // 5)] - LEVELS[t],
+    naive.RunningMean: lambda t, h: LEVELS[: t + 1].mean() - LEVELS[t],
+    naive.RunningMedian: lambda t, h: np.median(LEVELS[: t + 1]) - LEVELS[t],
+    naive.SeasonalMean: lambda t, h: LEVELS[(t + h) % 5 : t + 1 : 5].mean() - LEVELS[t],
+    naive.SeasonalMedian: lambda t, h: np.median(LEVELS[(t + h) % 5 : t + 1 : 5]) - LEVELS[t],
 }
 
 
@@ -40,7 +43,9 @@ def test_a_naive_model_follows_its_definition(adapter, first, count):
     ("frequency", "rows"), [("h", 24), ("30min", 48), ("D", 7), ("B", 5), ("W", 52), ("MS", 12), ("QS", 4), ("YS", 1)]
 )
 def test_the_season_follows_the_rows_spacing(frequency, rows):
-    assert season_rows(pd.date_range("1990-01-03", periods=200, freq=frequency).to_numpy()) == rows
+    series = Series.checked("rows", pd.date_range("1990-01-03", periods=200, freq=frequency), np.arange(200))
+    fitted = naive.SeasonalNaive().fit(series, Task((1,), "identity"), {}, 0)
+    assert fitted.predict(series, np.array([130])) == 1 - rows
 
 
 @pytest.mark.parametrize("penalty", [1e-4, 1.0])

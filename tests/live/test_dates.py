@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from leaderboard.live.dates import estimated, schedule
+from leaderboard.data.schedule import estimated
+from leaderboard.live.dates import schedule
 
 HOURS = pd.date_range("2024-01-01", periods=2000, freq="h")
 SPACINGS = {
