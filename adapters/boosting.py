@@ -28,9 +28,7 @@ class LightGBM(Boosted):
 
     def boosted(self, training: Examples, tail: Examples, task: Task, params: Params, seed: int) -> Iterator[Trees]:
         settings = {
-            # Huber's loss follows the absolute error, without the pass over every leaf that `l1` needs.
-            "objective": "huber" if task.loss == "absolute" else "l2",
-            "alpha": 1.0,
+            "objective": "l1" if task.loss == "absolute" else "l2",
             "metric": "none",
             "learning_rate": params["learning_rate"],
             "num_leaves": params["num_leaves"],

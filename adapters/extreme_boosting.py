@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import count
 
+import numpy as np
 import xgboost
 
 from leaderboard.arrays import Floats
@@ -17,13 +18,13 @@ class XGBoost(Boosted):
 
     def boosted(self, training: Examples, tail: Examples, task: Task, params: Params, seed: int) -> Iterator[Trees]:
         settings = {
-            "objective": "reg:pseudohubererror" if task.loss == "absolute" else "reg:squarederror",
+            "objective": "reg:absoluteerror" if task.loss == "absolute" else "reg:squarederror",
             "learning_rate": params["learning_rate"],
             "tree_method": "hist",
             "grow_policy": "lossguide",
             "max_depth": 0,
             "max_leaves": params["num_leaves"],
-            # A sum of curvatures: rows, under squared error. It keeps Huber's flat flanks from giving a huge step.
+            # A sum of curvatures, which is a count of rows under both losses.
             "min_child_weight": fewest_in_leaf(training, params) * SAMPLED_SHARE,
             "subsample": SAMPLED_SHARE,
             "colsample_bytree": SAMPLED_SHARE,
@@ -32,12 +33,13 @@ class XGBoost(Boosted):
             "nthread": 1,
             "verbosity": 0,
         }
+        centre = np.median if task.loss == "absolute" else np.mean
         data = xgboost.QuantileDMatrix(training.features, max_bin=BINS, nthread=1)
         held_out = xgboost.DMatrix(tail.features, nthread=1)
         for labels, tail_labels in zip(training.labels.T, tail.labels.T, strict=True):
             data.set_label(labels)
             # A booster keeps its forecasts of the tables that it is made with, and adds only each new tree's.
-            booster = xgboost.Booster({**settings, "base_score": labels.mean()}, [data, held_out])
+            booster = xgboost.Booster({**settings, "base_score": centre(labels)}, [data, held_out])
             rounds = best_round(_checks(booster, data, held_out), tail_labels, task, params)
             yield booster[:rounds].inplace_predict
 

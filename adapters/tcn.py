@@ -13,7 +13,6 @@ from leaderboard.protocol.adapter import Params
 from leaderboard.protocol.task import Task
 
 from .neural.base import NetworkAdapter
-from .neural.training import Penalty
 
 
 class LastPositionTCN(nn.Module):
@@ -76,9 +75,6 @@ class Branches(nn.Module):
 class _TCN(NetworkAdapter):
     defaults: ClassVar[Params] = {"lookback": 32, "width": 16, "learning_rate": 3e-3}
     raw, wavelet = False, False
-
-    def training_loss(self, task: Task) -> Penalty:
-        return torch.square
 
     def network(self, task: Task, params: Params, channels: int) -> nn.Module:
         length, width = params["lookback"], params["width"]

@@ -24,11 +24,11 @@ from leaderboard.protocol.suite import BASELINES
 from leaderboard.protocol.target import outcomes, skill
 from leaderboard.protocol.task import Task
 from leaderboard.scoring import champion
+from leaderboard.scoring.baselines import best_baseline
 from leaderboard.scoring.blending import AUTO, ENSEMBLE, weighted_sum
 from leaderboard.scoring.losses import Losses
 from leaderboard.scoring.panel import Panel, SeriesPanel
 from leaderboard.scoring.sampling import SIZE
-from leaderboard.scoring.verdict import best_baseline
 
 TASK = Task((1, 3, 5, 10))
 ROWS, TEST_ROWS, REFIT_EVERY, TRIALS, STAND_INS = 5030, 1000, 250, 8, 8

@@ -1,7 +1,8 @@
 """Are the verdicts right? `python -m leaderboard_benchmarks.verdicts [--boards N] [--only false-wins|power]`.
 
-It scores simulated boards whose right answer is known, and prints the tables of docs/metrics.md. Exit status 1
-means that some test calls a gap real more often than it may, beyond the simulation's own error.
+It scores simulated boards whose right answer is known, and prints the tables of docs/verdicts.md. Exit status 1
+means that some test calls a gap real more often than it may, beyond the simulation's own error, or that
+a planted signal is found too seldom.
 """
 
 import argparse
@@ -26,11 +27,13 @@ from leaderboard.scoring.comparisons import Gaps, diebold_mariano, tie_groups
 from leaderboard.scoring.losses import Losses
 from leaderboard.scoring.metrics import Accuracy
 from leaderboard.scoring.panel import Panel, SeriesPanel
+from leaderboard.scoring.power import detectable_gain
 from leaderboard.scoring.sampling import SIZE
-from leaderboard.scoring.verdict import best_baseline, detectable_gain, judge
+from leaderboard.scoring.verdict import judge
 
 HISTORY, LENGTHS, STRENGTHS = 1000, (240, 1000), (0.1, 0.2, 0.3, 0.4, 0.5, 0.7, 1.0)
 HORIZONS = (1, 3, 5, 10)
+LEAST_FOUND = {(1000, 0.2): 0.55, (1000, 0.3): 0.85, (240, 0.4): 0.25}  # by origins and strength
 SIGNALS = 6  # each gives two useless models: one follows it, one does the opposite
 
 
@@ -82,7 +85,8 @@ def _part(name: str, world: World, task: Task, count: int, holidays: float) -> S
     series = Series.checked(name, times, simulation.series.values * np.exp(trend))
     origins = np.arange(HISTORY, HISTORY + count)
     forecasts = {label: _adapter(label).fit(series, task, {}, 0).predict(series, origins) for label in BASELINES}
-    for index, values in enumerate(_signals(task.changes(series) - np.diff(trend, prepend=0), origins, random)):
+    shocks = (task.changes(series) - np.diff(trend, prepend=0)) / NOISE_SD
+    for index, values in enumerate(useless_signals(shocks, origins, random)):
         stray = world.stray * NOISE_SD * np.outer(values, np.sqrt(HORIZONS))
         forecasts |= {f"with-{index}": forecasts[world.centre] + stray}
         forecasts |= {f"against-{index}": forecasts[world.centre] - stray}
@@ -98,10 +102,10 @@ def _adapter(name: str) -> Adapter:
     return adapter
 
 
-def _signals(changes: Floats, origins: Rows, random: np.random.Generator) -> Iterator[Floats]:
+def useless_signals(changes: Floats, origins: Rows, random: np.random.Generator) -> Iterator[Floats]:
     """Of unit variance: the momentum of about 1, 10 and 50 rows, then fast noise, slow noise and a constant."""
     noise = random.normal(size=(2, len(changes)))
-    for source, memory in [*((changes / NOISE_SD, m) for m in (0, 0.9, 0.98)), (noise[0], 0), (noise[1], 0.98)]:
+    for source, memory in [*((changes, m) for m in (0, 0.9, 0.98)), (noise[0], 0), (noise[1], 0.98)]:
         yield signal.lfilter([np.sqrt(1 - memory**2)], [1, -memory], source)[origins]
     yield np.ones(len(origins))
 
@@ -124,8 +128,10 @@ def _calls(panel: Panel, world: World) -> dict[str, Floats]:
     longest, accuracy = losses.parts[0].values[..., -1].T, Accuracy(panel.parts[0], panel.task)
     classic = np.abs(diebold_mariano(longest, HORIZONS[-1])[twins])
     margin = losses.calendar.margin(losses.terms[:, twins[0]] - losses.terms[:, twins[1]])
+    table = judge(panel, losses, BASELINES).table
     return {
-        "better": np.array("better" in judge(losses, BASELINES, 0).verdicts),
+        "better": np.array(table["verdict"].eq("better").any()),
+        "signal": np.array(table["signal"].any()),
         "better, tried alone": np.array(scopes[0].p_ahead[useless, : len(BASELINES)].max(axis=1) <= SIZE / 2),
         "ahead of the baseline": np.array([gaps.p_ahead[useless, centre] <= SIZE / 2 for gaps in scopes]),
         "equal pair": np.array([gaps.p_value[twins] <= SIZE for gaps in scopes]),
@@ -137,15 +143,19 @@ def _calls(panel: Panel, world: World) -> dict[str, Floats]:
 
 
 def power(strength: float, origins: int, boards: int) -> dict[str, float]:
-    """How often the Kalman filter is called `better` among a dozen useless models, and what it gains."""
+    """How often the Kalman filter is `better` or has a `signal` among a dozen useless models, and what it gains."""
     rows = []
     for number in range(boards):
         panel = board(World(strength=strength), origins, number)
         losses = Losses.of(panel)
-        judgement = judge(losses, BASELINES, 0)
-        stated = detectable_gain(panel, losses, best_baseline(losses, BASELINES), judgement.configurations)
-        alone = Gaps(losses).p_ahead[-1, : len(BASELINES)].max() <= SIZE / 2
-        found = {"found": judgement.verdicts[-1] == "better", "found, tried alone": alone}
+        verdicts = judge(panel, losses, BASELINES)
+        stated = detectable_gain(panel, losses, verdicts.best_baseline, verdicts.independent)
+        row, others = verdicts.table.iloc[-1], verdicts.table[verdicts.table["model"].str.contains("-[34]$")]
+        found = {
+            "found": row["verdict"] == "better",
+            "signal": row["signal"],
+            "noise has a signal": others["signal"].any(),
+        }
         rows.append({"skill": losses.skill[-1], **found, "detectable": stated})
     return dict(pd.DataFrame(rows).mean())
 
@@ -163,8 +173,8 @@ def steady_power(origins: int, boards: int) -> float:
         shift = np.interp(gain, skill(uninformed[:1], uninformed), sizes) * np.abs(part.actual).mean(axis=0)
         forecasts = {"zero": part.forecasts["zero"], "informed": part.forecasts["zero"] + shift}
         planted = SeriesPanel(part.series, part.origins, part.actual + shift, forecasts)
-        losses = Losses.of(Panel(second.task, (planted,), dict.fromkeys(forecasts, (0,))))
-        found.append(judge(losses, ["zero"], 2 * SIGNALS).verdicts[-1] == "better")
+        panel = Panel(second.task, (planted,), dict.fromkeys(forecasts, (0,)))
+        found.append(judge(panel, Losses.of(panel), ["zero"], 2 * SIGNALS).table["verdict"].iloc[-1] == "better")
     return float(np.mean(found))
 
 
@@ -184,12 +194,13 @@ def main() -> None:
         for title, reduce in (("On average", np.mean), ("The worst model and horizon", np.max)):
             table = pd.DataFrame({key: {k: reduce(v) for k, v in rates.items()} for key, rates in studies.items()}).T
             print(title, table.to_string(float_format="{:.1%}".format), sep="\n", end="\n\n")
-        for label in ("better", "better, tried alone", "ahead of the baseline", "equal pair"):
+        for label in ("better", "signal", "better, tried alone", "ahead of the baseline", "equal pair"):
             rates = np.array([study[label] for study in studies.values()])
             met &= bool(rates.max() <= allowed(args.boards, rates.size))
     if args.only != "false-wins":
         curve = {(n, strength): power(strength, n, args.boards) for n in LENGTHS for strength in STRENGTHS}
         print("Power", pd.DataFrame(curve).T.to_string(float_format="{:.1%}".format), sep="\n")
+        met &= all(curve[board]["signal"] >= least for board, least in LEAST_FOUND.items())
         for n in LENGTHS:
             print(f"A steady gain of the detectable size, {n} origins: found {steady_power(n, args.boards):.1%}")
     sys.exit(0 if met else 1)

@@ -22,16 +22,16 @@ from leaderboard.live.tables import outlook_table, seed_table
 from leaderboard.protocol.suite import parse_suite
 from leaderboard.results import Run
 from leaderboard.scoring.blending import AUTO
-from leaderboard.words import some
+from leaderboard.words import named_horizons, some
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 _VERDICTS = {
-    "better": "{model} beat every naive baseline in the test{skill}.",
-    "tied": "{model} was not shown to beat the naive baselines in the test{skill}. Trust it no more than those.",
-    "worse": "{model} did worse than a naive baseline in the test{skill}. Prefer the baseline.",
-    "baseline": "{model} is a naive baseline{skill}.",
+    "better": "{model} beat every naive baseline in the test{where}{gain}.",
+    "tied": "{model} was not shown to beat the naive baselines in the test{gain}.",
+    "worse": "{model} did worse than a naive baseline in the test{gain}. Prefer the baseline.",
+    "baseline": "{model} is a naive baseline{gain}.",
 }
 
 
@@ -176,11 +176,16 @@ def _arrivals(
 def _verdict(run: Run, name: str) -> tuple[str | None, str]:
     if name not in run.manifest.models:
         return None, f"{name} is not on this run's board, so it has no test verdict."
-    (row,) = run.board().query("model == @name").itertuples()
-    if run.verdict.startswith("No verdict"):
-        return None, f"{name} has no test verdict:{run.verdict.partition(':')[2]}"
-    skill = f": skill {row.skill:+z.2%} against zero (95%: {row.skill_low:+z.2%} to {row.skill_high:+z.2%})"
-    return row.verdict, _VERDICTS[row.verdict].format(model=name, skill=skill if row.skill else "")
+    (row,), answer = run.board().query("model == @name").itertuples(), run.answer
+    if row.verdict != "baseline" and pd.isna(row.p_value):
+        return None, f"{name} has no test verdict. {answer.headline} {answer.detail}"
+    gain = f": a gain of {row.gain:+z.2%} on {answer.baseline}, the best" if abs(row.gain) > 1e-9 else ""
+    gain += f" (95%: {row.gain_low:+z.2%} to {row.gain_high:+z.2%})" if gain and pd.notna(row.gain_low) else ""
+    where = f" at {named_horizons(row.better_at)}" if row.better_at and not row.better_overall else ""
+    text = _VERDICTS[row.verdict].format(model=name, where=where, gain=gain)
+    if row.verdict == "tied":
+        text += " Its forecasts do carry information that they lack." if row.signal else " Trust it no more than those."
+    return row.verdict, text
 
 
 def _logged(run: Run, issue: Issue, present: rows.Present) -> Forecast:

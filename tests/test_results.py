@@ -247,11 +247,12 @@ def test_scores_follow_the_models_and_the_attempts(folder):
 
 
 def test_running_the_winner_alone_does_not_improve_its_verdict(tmp_path):
-    def p_value(models):
-        run = leaderboard.evaluate(bars("x", 2500, 1.0), models, budget="quick", out=tmp_path, jobs=1, progress=False)
+    def p_value(models, folder):
+        run = leaderboard.evaluate(bars("x", 2500, 1.0), models, budget="quick", out=folder, jobs=1, progress=False)
         return run.board().set_index("model").loc["ridge", "p_value"]
 
-    assert 0 < p_value("ridge,mean,last") == pytest.approx(p_value("ridge")) != 1
+    among, alone = p_value("ridge,mean,last", tmp_path / "a"), p_value("ridge", tmp_path / "a")
+    assert 0 < 2 * p_value("ridge", tmp_path / "b") < among <= alone < 1
 
 
 def test_on_controls_the_signal_is_found_where_it_was_planted(controls):

@@ -1,6 +1,7 @@
 """What WaVeFuse and DSTNet have in common: a time branch and a spectral branch, mixed by a gate."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from math import sqrt
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -14,10 +15,11 @@ from leaderboard.features.bars import OHLCV
 from leaderboard.features.wavelet_inputs import BAR_COLUMNS, Denoiser, WaveletInputs, WaveletSettings
 from leaderboard.protocol.adapter import Params
 from leaderboard.protocol.task import Task
+from leaderboard.protocol.vetting import SettingError
 
 from .base import Encoder, NetworkAdapter
 from .layers import ConvBiLSTM, Gate
-from .training import Penalty
+from .training import Recipe
 
 if TYPE_CHECKING:
     import optuna
@@ -61,10 +63,15 @@ def _paths(shapes: Tensor) -> Tensor:
     return paths / sqrt(shapes.shape[1])
 
 
+def _huber(errors: Tensor) -> Tensor:
+    return functional.huber_loss(errors, torch.zeros_like(errors), reduction="none")
+
+
 class FusionAdapter(NetworkAdapter):
     """A subclass's ablations are the class attributes that it changes."""
 
     reads = OHLCV
+    settable = (*NetworkAdapter.settable, "huber")
     defaults: ClassVar[Params] = {"lookback": 20, "width": 64, "learning_rate": 1e-2}
 
     scales: ClassVar[tuple[int, ...]]
@@ -91,8 +98,12 @@ class FusionAdapter(NetworkAdapter):
         settings = WaveletSettings(task.transform, self.scales, self.denoiser, self.published_inputs)
         return WaveletInputs(past, settings, self.burn_in(past, params))
 
-    def training_loss(self, task: Task) -> Penalty:
-        return lambda errors: functional.huber_loss(errors, torch.zeros_like(errors), reduction="none")
+    def recipe(self, task: Task, params: Params) -> Recipe:
+        """The papers train on Huber's loss. So do the `-published` variants, and any given `huber = true`."""
+        recipe = super().recipe(task, params)
+        if not isinstance(huber := params.get("huber", self.published_sizes), bool):
+            raise SettingError(f"huber must be true or false, not {huber!r}")
+        return replace(recipe, training_loss=_huber) if huber else recipe
 
     def describe(self, task: Task, params: Params) -> Mapping[str, Any]:
         inputs = "z-scored levels" if self.published_inputs else "free of the level"

@@ -23,7 +23,7 @@ LineUp = Mapping[str, Params]
 """Each model with the values and spaces of its `[parameters.NAME]` table. The rest is the adapter's to tune."""
 
 RECORD = "study.json"
-PUBLISHED_SIZES: Params = {"lookback": 20, "width": 64, "learning_rate": 1e-3, "batch_size": 32}
+PUBLISHED_SIZES: Params = {"lookback": 20, "width": 64, "learning_rate": 1e-3, "batch_size": 32, "huber": True}
 
 
 @dataclass

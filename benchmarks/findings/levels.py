@@ -57,7 +57,9 @@ def level_pairs(forecasts: pd.DataFrame, series: Mapping[str, Series]) -> pd.Dat
     for name, zero in errors[persistence_name("raw")].items():
         times, origins = series[name].times, zero.index.to_numpy()
         values = np.stack([one[name].to_numpy() for one in errors.values()])[..., None]
-        parts.append(SeriesLosses(name, times[origins], times[origins + 1, None], zero.to_numpy()[:, None], values))
+        parts.append(
+            SeriesLosses(name, times[origins], times[origins + 1, None], zero.to_numpy()[:, None], values, np.zeros(1))
+        )
     return pair_table(Losses(tuple(errors), (1,), tuple(parts)), ALL)
 
 

@@ -34,7 +34,7 @@ def across(entries: Mapping[str, tuple[Run, str]]) -> Losses:
         if not all(np.array_equal(part.zero, same[0].zero) for part in same):
             raise ValueError(f"the runs do not score the same outcomes of {same[0].name}")
         parts.append(replace(same[0], values=np.concatenate([part.values for part in same])))
-    return Losses(tuple(entries), each[0].horizons, tuple(parts))
+    return replace(each[0], models=tuple(entries), parts=tuple(parts))
 
 
 def over_seeds(run: Run, model: str, against: str) -> dict[str, float]:

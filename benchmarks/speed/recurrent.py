@@ -35,7 +35,7 @@ def _plain(name: str) -> Floats:
     adapter = registry.registered()[name].load()()
     for part, fold in [(one, fold) for one in plan.parts for fold in one.folds["test"]]:
         member, forecaster = adapter.prepared(part.series.cut(0, fold.fit_stop), plan.task, _PARAMS, fold.start)
-        network, loss = member.network.cuda(), adapter.training_loss(plan.task)
+        network, loss = member.network.cuda(), adapter.recipe(plan.task, _PARAMS).training_loss
         windows = torch.tensor(trailing(member.inputs, _LOOKBACK)[member.training]).cuda()
         labels = torch.tensor(member.labels[member.training]).cuda()
         optimiser = torch.optim.Adam(network.parameters(), _PARAMS["learning_rate"], fused=True)

@@ -1,6 +1,7 @@
 """The board, as a table, JSON, CSV or Markdown."""
 
 from collections.abc import Iterator
+from dataclasses import asdict
 from itertools import groupby
 
 import pandas as pd
@@ -10,11 +11,19 @@ from leaderboard.cli.live import record_fields, record_sentences
 from leaderboard.cli.text import narrowed
 from leaderboard.results import Run
 from leaderboard.results.facts import RESCORED
-from leaderboard.results.formats import percent, signed_percent
+from leaderboard.results.formats import percent, signed_percent, verdict_label
 from leaderboard.scoring.ranking import metric_named
 
-_COLUMNS = ("rank", "model", "skill", "margin", "seed_sd", "mae", "rmse", "direction", "correlation", "time_s")
-_SPARE = ("rmse", "correlation", "time_s", "mae", "direction")  # which give way to a long name, in this order
+_COLUMNS = ("rank", "model", "gain", "gain_low", "gain_high", "skill", "seed_sd")
+_FURTHER = ("mae", "rmse", "direction", "correlation", "time_s")
+_SPARE = (
+    "rmse",
+    "correlation",
+    "mae",
+    "time_s",
+    "direction",
+    "seed_sd",
+)  # which give way to a long name, in this order
 
 
 def print_board(run: Run, metric: str = "skill", form: str = "table") -> None:
@@ -23,6 +32,7 @@ def print_board(run: Run, metric: str = "skill", form: str = "table") -> None:
         (summary,) = records(pd.DataFrame([run.summary]))
         notes = {"warnings": run.warnings, "notes": run.manifest.notes, "unfinished": run.manifest.unfinished}
         live = record_fields(run.live())
+        summary["answer"] = asdict(run.answer)
         print_json({**summary, **notes, "live": live, "models": records(board), "cells": records(run.cells())})
     elif form == "csv":
         print_csv(board)
@@ -43,9 +53,8 @@ def with_margin(table: pd.DataFrame, figure: str = "skill") -> pd.DataFrame:
 
 
 def _table(scored: pd.DataFrame, metric: str) -> pd.DataFrame:
-    # Another metric takes the place of two columns, so that the board stays within 80.
-    labels = _COLUMNS if metric in _COLUMNS else (*_COLUMNS[:5], metric, *_COLUMNS[7:])
-    table = formatted(with_margin(scored), [*labels, "verdict"])
+    table = formatted(scored, dict.fromkeys([*_COLUMNS, *[metric] * (metric not in _FURTHER), *_FURTHER]))
+    table["verdict"] = list(map(verdict_label, scored.itertuples()))
     submitted = (scored["trust"] == RESCORED).to_numpy()
     return table.assign(
         seed=table["seed"].where(scored["stochastic"].to_numpy() | submitted, "once"),
@@ -56,12 +65,16 @@ def _table(scored: pd.DataFrame, metric: str) -> pd.DataFrame:
 def _legend(run: Run, scored: pd.DataFrame) -> Iterator[str]:
     summary, task = run.summary, run.manifest.task
     yield (
-        f"skill: {task.loss} error saved against zero{', step by step' if task.stepwise else ''}, ± its 95% interval. "
-        "seed: its spread over seeds; once: deterministic."
+        f"gain: {task.loss} error saved{', step by step,' if task.stepwise else ''} against "
+        f"{summary['best_baseline'] or 'the first model'}, the best baseline. from, to: its 95% interval, which allows "
+        "for all that was tried. skill: the same against zero. seed: its spread over seeds; once: deterministic."
     )
+    if (scored["signal"] & (scored["verdict"] != "better")).any():
+        yield "signal: the forecasts carry information that the baselines lack, though a lower loss is not shown."
     up = scored["always_up"].iloc[0]
     yield (
         f"Origins: {summary['dates']:,}. Non-overlapping outcomes: {summary['outcomes']:,}."
+        + (f" Detectable gain: {percent(gain)}%." if pd.notna(gain := summary["detectable_gain"]) else "")
         + (f" Always up scores dir {percent(up)}%." if pd.notna(up) else "")
     )
     if scored["tie_group"].nunique() > 1 and scored["rank"].notna().all():

@@ -21,6 +21,8 @@ _STYLES: dict[str, tuple[str, Callable[[Any], str]]] = {
     "skill": ("skill%", signed_percent),
     "margin": ("±", percent),
     "gain": ("gain%", signed_percent),
+    "gain_low": ("from", signed_percent),
+    "gain_high": ("to", signed_percent),
     "seed_sd": ("seed", percent),
     "mae": ("MAE", number),
     "rmse": ("RMSE", number),
@@ -87,6 +89,10 @@ def print_json(fields: Mapping[str, Any]) -> None:
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:
     """Rows for JSON, which has only null for a figure that is undefined or infinite."""
     return [
-        {label: None if pd.isna(value) or value in (np.inf, -np.inf) else value for label, value in row.items()}
+        {label: None if _is_undefined(value) else value for label, value in row.items()}
         for row in table.to_dict("records")
     ]
+
+
+def _is_undefined(value: Any) -> bool:
+    return not isinstance(value, tuple) and (pd.isna(value) or value in (np.inf, -np.inf))

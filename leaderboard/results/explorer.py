@@ -9,9 +9,10 @@ import pandas as pd
 from leaderboard.engine import store
 from leaderboard.results.run import Run
 from leaderboard.scoring import diagnostics
+from leaderboard.scoring.baselines import best_baseline
 from leaderboard.scoring.comparisons import pair_table
 from leaderboard.scoring.losses import Losses
-from leaderboard.scoring.ranking import CELL_MEANS, METRICS, ranks
+from leaderboard.scoring.ranking import METRICS, cell_means, ranks
 from leaderboard.scoring.stability import lead_table, stability_table
 from leaderboard.scoring.subsets import PERIOD_METRICS, Period, Subset, cell_skills, period_cells, periods, seed_losses
 
@@ -21,6 +22,9 @@ _FACTS = (
     "status",
     "reason",
     "verdict",
+    "better_overall",
+    "better_at",
+    "signal",
     "time_s",
     "seeds",
     "stochastic",
@@ -52,7 +56,7 @@ class Explorer:
     def metrics(subset: Subset) -> list[str]:
         """What this subset can be ranked by."""
         if subset.period:
-            return ["skill", *PERIOD_METRICS, "seed_sd", "time_s"]
+            return ["gain", "skill", *PERIOD_METRICS, "seed_sd", "time_s"]
         return [name for name in METRICS if subset.whole or name != "validation_skill"]
 
     def board(self, subset: Subset, metric: str = "skill") -> pd.DataFrame:
@@ -63,8 +67,13 @@ class Explorer:
         cells = subset.cells_in(period_cells(self.run.test_panel, subset) if subset.period else self.run.cells())
         figures = pd.DataFrame(losses.skills(), index=losses.models)
         figures["seed_sd"] = self.seeds(subset).groupby("model")["skill"].std()
-        means = cells.groupby("model")[[name for name in CELL_MEANS if name in cells]]
-        board = board.filter(_FACTS).join(figures.join(means.mean()), on="model")
+        # Against the baseline that is best in this part, and with a plain interval: no verdict rests on it.
+        best = best_baseline(losses, self.run.manifest.suite.baselines)
+        gains = (
+            pair_table(losses, "all").loc[lambda pairs: pairs["against"] == best].set_index("model").filter(like="gain")
+        )
+        figures = figures.join(gains.reindex(losses.models, fill_value=0.0)).join(cell_means(cells))
+        board = board.filter(_FACTS).join(figures, on="model")
         board.insert(0, "rank", ranks(board[metric], metric))
         return board.sort_values("rank", kind="stable", ignore_index=True)
 

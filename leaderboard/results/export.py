@@ -47,11 +47,11 @@ def is_export(path: Path) -> bool:
 
 
 def spreadsheet_safe(table: pd.DataFrame) -> pd.DataFrame:
-    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    """Put an apostrophe before text that a spreadsheet would run as a formula, and spaces between a tuple's items."""
     safe = {}
     for label in table.select_dtypes(["object", "string"]):
-        texts = pd.Series(table[label].dropna().unique(), dtype=str)
-        safe[label] = table[label].map(
-            dict(zip(texts, texts.str.replace(_FORMULA_START, "'", regex=True), strict=True))
-        )
+        cells = table[label].dropna().unique()
+        texts = pd.Series([" ".join(map(str, one)) if isinstance(one, tuple) else one for one in cells], dtype=str)
+        quoted = dict(zip(cells, texts.str.replace(_FORMULA_START, "'", regex=True), strict=True))
+        safe[label] = table[label].map(pd.Series(quoted.values(), pd.Index(quoted, tupleize_cols=False), object))
     return table.assign(**safe)

@@ -14,12 +14,12 @@ _FAR = 3  # times the reach of the median model
 _LABEL_ROOM = (0.12, 0.06)  # the shares of the width and the height that a name takes
 
 
-def skill_range(board: pd.DataFrame) -> tuple[float, float]:
-    """An axis for skill. A model that is far behind falls off it, or the rest would be one blot at zero."""
-    ends = board[["skill", "skill_low", "skill_high"]].dropna(subset="skill")
+def axis_range(board: pd.DataFrame, figure: str = "skill") -> tuple[float, float]:
+    """An axis for skill or gain. A model that is far behind falls off it, or the rest would be one blot at zero."""
+    ends = board[[figure, f"{figure}_low", f"{figure}_high"]].dropna(subset=figure)
     reach = ends.abs().max(axis=1)
     typical = reach[reach > 0].quantile(0.5, interpolation="lower")
-    near = ends[~(ends["skill"] < -max(_FAR * typical, ends["skill"].max()))].to_numpy()
+    near = ends[~(ends[figure] < -max(_FAR * typical, ends[figure].max()))].to_numpy()
     low, high = np.nanmin(near, initial=0), np.nanmax(near, initial=0)
     room = 0.06 * (high - low) or 0.01
     return float(low - room), float(high + room)
@@ -28,7 +28,7 @@ def skill_range(board: pd.DataFrame) -> tuple[float, float]:
 def skill_figure(board: pd.DataFrame, seeds: pd.DataFrame) -> go.Figure:
     """Each model's skill with its 95% interval, and a dot for each seed."""
     board = board[board["status"] == "ok"].reset_index(drop=True)
-    low, high = skill_range(board)
+    low, high = axis_range(board)
     axis = {"title": "Skill over zero, with its 95% interval", "tickformat": ".2~%", "range": [low, high]}
     figure = blank(110 + 28 * len(board), xaxis=axis, yaxis=rows(board["model"]))
     # A browser cannot place a point that is very far off the axis.
@@ -68,7 +68,7 @@ def skill_figure(board: pd.DataFrame, seeds: pd.DataFrame) -> go.Figure:
 def cost_figure(board: pd.DataFrame) -> go.Figure:
     """Skill against the time spent tuning and testing."""
     board = board.assign(time_s=board["time_s"].clip(lower=_INSTANT)).dropna(subset="time_s")
-    low, high = skill_range(board.assign(skill_low=board["skill"], skill_high=board["skill"]))
+    low, high = axis_range(board.assign(skill_low=board["skill"], skill_high=board["skill"]))
     high += 0.1 * (high - low)
     across = np.log(board["time_s"].to_numpy())
     named = _uncrowded(across / (np.ptp(across) or 1), board["skill"].clip(lower=low).to_numpy() / (high - low))

@@ -1,6 +1,11 @@
-"""Numbers as short text."""
+"""Numbers and verdicts as short text."""
 
 import re
+from typing import Any
+
+from leaderboard.words import spans
+
+_MAX_SPANS = 3
 
 
 def number(value: float) -> str:
@@ -30,3 +35,15 @@ def duration(seconds: float) -> str:
 
 def chance(value: float) -> str:
     return f"{value:.3f}" if value >= 0.001 else "<0.001"
+
+
+def verdict_label(row: Any) -> str:
+    """A board's row in a word or two: `better`, `better at 1,3` or `tied, signal`."""
+    if row.verdict != "better":
+        return str(row.verdict + ", signal" * bool(row.signal))
+    where = spans(row.better_at)
+    return (
+        "better"
+        if row.better_overall
+        else f"better at {','.join(where[:_MAX_SPANS])}{',…' * (len(where) > _MAX_SPANS)}"
+    )

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from pydantic import TypeAdapter
 
 from leaderboard.data.series import Series
 from leaderboard.engine import store
@@ -19,6 +20,7 @@ from leaderboard.protocol.table import COLUMNS
 from leaderboard.results.export import is_export, write_table
 from leaderboard.results.facts import facts
 from leaderboard.results.stored import StoredScores
+from leaderboard.scoring.answer import Verdict
 from leaderboard.scoring.panel import Panel, make_panel
 from leaderboard.scoring.ranking import metric_named, ranks
 from leaderboard.submissions import keeping
@@ -92,15 +94,20 @@ class Run:
         panel = make_panel(tables, self.series, self.manifest.origins(phase), self.manifest.task)
         return replace(panel, submitted=tuple(name for name in names if name in self.submissions))
 
+    @cached_property
+    def answer(self) -> Verdict:
+        """Whether anything beats the naive baselines: the case, who leads and by how much, and the words."""
+        return TypeAdapter(Verdict).validate_json(self._score("summary")["answer"][0])
+
     @property
     def verdict(self) -> str:
-        """Whether anything beats the naive baselines, in a sentence."""
-        return str(self.summary["verdict"])
+        """The `answer` in words."""
+        return str(self.answer)
 
     @property
     def summary(self) -> dict[str, Any]:
         """The verdict, and the figures of the whole run that stand behind it."""
-        return dict(self._score("summary").to_dict("records")[0])
+        return {"verdict": self.verdict, **self._score("summary").drop(columns="answer").to_dict("records")[0]}
 
     @property
     def warnings(self) -> list[str]:
@@ -112,6 +119,8 @@ class Run:
         metric = metric_named(metric)
         board = self._score("models").merge(facts(self.manifest, self.submissions), on="model", how="right")
         board = board.astype({"own_quantiles": "boolean", **dict.fromkeys(_COUNTS, "Int64")})
+        board[["better_overall", "signal"]] = board[["better_overall", "signal"]].eq(True)
+        board["better_at"] = [tuple(map(int, at)) if np.ndim(at) else () for at in board["better_at"]]
         board.insert(0, "rank", ranks(board[metric], metric))
         return board.sort_values(["rank", "reason", "model"], key=_failures_last, ignore_index=True)
 
@@ -149,8 +158,8 @@ class Run:
 
     def leads(self, against: str | None = None) -> pd.DataFrame:
         """Each model's cumulative loss difference over time, against one model: by default the best baseline."""
+        from leaderboard.scoring.baselines import best_baseline
         from leaderboard.scoring.stability import lead_table
-        from leaderboard.scoring.verdict import best_baseline
 
         losses = self.test_losses
         return lead_table(losses, self._known(against or best_baseline(losses, self.manifest.suite.baselines)))

@@ -1,24 +1,29 @@
 """Every score that a board shows."""
 
+import json
 from collections.abc import Sequence
+from dataclasses import asdict
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from leaderboard.protocol.target import skill
+from leaderboard.scoring.baselines import baseline_by_series, best_baseline
 from leaderboard.scoring.blending import AUTO, ENSEMBLE
-from leaderboard.scoring.cautions import cautions
+from leaderboard.scoring.cautions import cautions, odd_series
 from leaderboard.scoring.comparisons import tie_groups
+from leaderboard.scoring.conclusion import conclude
 from leaderboard.scoring.flags import flags
 from leaderboard.scoring.losses import Losses
 from leaderboard.scoring.metrics import Accuracy
 from leaderboard.scoring.panel import Panel
-from leaderboard.scoring.ranking import CELL_MEANS
+from leaderboard.scoring.power import detectable_gain
+from leaderboard.scoring.ranking import cell_means
 from leaderboard.scoring.seeds import seed_errors, seed_tables
 from leaderboard.scoring.stability import best_periods
 from leaderboard.scoring.uncertainty import uncertainty_tables
-from leaderboard.scoring.verdict import Judgement, best_baseline, detectable_gain, judge, verdict_sentence
+from leaderboard.scoring.verdict import ModelVerdicts, judge
 
 
 def score(
@@ -37,34 +42,38 @@ def score(
     losses = Losses.of(panel)
     verified = losses.among([model for model in losses.models if model not in panel.submitted])
     seeds, seed_models = seed_tables(panel, losses, baselines)
-    judged = partial(judge, baselines=baselines, seed_errors=seed_errors(seeds))
-    judgement, best = judged(verified, tried=tried), best_baseline(verified, baselines)
+    earlier = Losses.of(validation) if validation else None
+    by_series = _baseline_by_series(panel, earlier, baselines)
+    judged = partial(judge, panel, baselines=baselines, seed_errors=seed_errors(seeds), by_series=by_series)
+    verdicts = judged(verified, tried=tried)
+    best = verdicts.best_baseline
     interval_cells, interval_models = uncertainty_tables(panel, validation)
     cells = _cells(panel, losses).merge(interval_cells, on=["model", "series", "horizon"])
-    models = _verdicts(verified, judgement).assign(
-        tie_group=tie_groups(verified), validation_skill=Losses.of(validation).skill if validation else np.nan
-    )
+    own = _with_skills(verified, verdicts)
+    models = own.assign(tie_group=tie_groups(verified), validation_skill=earlier.skill if earlier else np.nan)
     # Their weights were fitted to those very rows.
     models.loc[models["model"].isin([ENSEMBLE, AUTO]), "validation_skill"] = np.nan
     if panel.submitted:
-        tries = judgement.configurations + _novel(panel) + unmatched
-        submitted = _verdicts(losses, judged(losses, tried=tries, exact=True))
-        models = pd.concat([models, submitted[submitted["model"].isin(panel.submitted)]], ignore_index=True)
+        tries = verdicts.configurations + len(panel.submitted) + unmatched
+        rows = pd.concat([own, _with_skills(losses, judged(losses, tried=tries))]).drop_duplicates("model")
+        submitted = rows.set_index("model").loc[[_original(panel, name, baselines) for name in panel.submitted]]
+        models = pd.concat([models, submitted.assign(model=panel.submitted)], ignore_index=True)
     models["flags"] = models["model"].map(flags(panel)).astype(object)
     models["validation_rank"] = models["validation_skill"].rank(method="min", ascending=False)
-    means = cells.groupby("model", as_index=False)[list(CELL_MEANS)].mean()
+    means = cell_means(cells).reset_index()
     for more in (seed_models, means, interval_models, best_periods(losses, best)):
         models = models.merge(more, on="model")
-    detectable = detectable_gain(panel, verified, best, judgement.configurations)
+    detectable = detectable_gain(panel, verified, best, verdicts.independent)
     # What would be odd in a model is plain in an `auto` that stayed with the baselines.
     naive = [name for name in baselines if name in panel.seeds]
     stayed = AUTO in panel.seeds and all(part.twin(AUTO, naive) for part in panel.parts)
     warnings = cautions(models[models["model"] != AUTO] if stayed else models, cells, trailing_mean, panel.submitted)
     summary = {
-        "verdict": verdict_sentence(verified, judgement, baselines, detectable),
+        "answer": json.dumps(asdict(conclude(verified, verdicts, baselines, detectable))),
         "best_baseline": best if best in baselines else None,
         "detectable_gain": detectable,
-        "configurations_tried": judgement.configurations,
+        "configurations_tried": verdicts.configurations,
+        "independent_tries": verdicts.independent,
         "dates": len(losses.calendar.dates),
         "outcomes": losses.calendar.outcomes,
         "counted_cells": losses.cells,
@@ -73,31 +82,36 @@ def score(
         "models": models,
         "cells": cells,
         "seeds": seeds,
-        "warnings": pd.DataFrame({"text": list(warnings)}, dtype=object),
+        "warnings": pd.DataFrame({"text": [*odd_series(losses, by_series, best), *warnings]}, dtype=object),
         "summary": pd.DataFrame([summary]),
     }
 
 
-def _verdicts(losses: Losses, judgement: Judgement) -> pd.DataFrame:
-    columns = {"verdict": judgement.verdicts, "p_value": judgement.p_values}
-    return pd.DataFrame({"model": losses.models, **losses.skills(), **columns})
+def _with_skills(losses: Losses, verdicts: ModelVerdicts) -> pd.DataFrame:
+    table = verdicts.table
+    return pd.concat([table.iloc[:, :4], pd.DataFrame(losses.skills()), table.iloc[:, 4:]], axis=1)
 
 
-def _novel(panel: Panel) -> int:
-    """How many submissions are a further try. One that repeats an earlier model's forecasts is not."""
-    models = list(panel.seeds)
-    return sum(
-        not any(all(part.twin(model, [other]) for part in panel.parts) for other in models[: models.index(model)])
-        for model in panel.submitted
-    )
+def _original(panel: Panel, submitted: str, baselines: Sequence[str]) -> str:
+    """The rival run here whose forecasts, and so whose verdict, a submission repeats; or else itself."""
+    rivals = [name for name in panel.seeds if name not in (*baselines, *panel.submitted)]
+    return next((name for name in rivals if all(part.twin(submitted, [name]) for part in panel.parts)), submitted)
+
+
+def _baseline_by_series(panel: Panel, validation: Losses | None, baselines: Sequence[str]) -> dict[str, str]:
+    """The baseline that validation picks for each series of a panel, as `auto` picks it."""
+    if not (validation and len(panel.parts) > 1 and set(baselines) <= set(validation.models)):
+        return {}
+    usual = best_baseline(validation, baselines)
+    return {part.series.name: usual for part in panel.parts} | baseline_by_series(validation, baselines, usual)
 
 
 def _cells(panel: Panel, losses: Losses) -> pd.DataFrame:
     frames, horizons = [], np.array(panel.task.horizons)
-    for part, loss in zip(panel.parts, losses.parts, strict=True):
+    for part, loss, counts in zip(panel.parts, losses.parts, losses.counts, strict=True):
         accuracy, count = Accuracy(part, panel.task), len(part.origins)
         facts = {"series": loss.name, "horizon": horizons, "n": count, "outcomes": np.maximum(count // horizons, 1)}
         for model, means in zip(losses.models, loss.means, strict=True):
-            own = {"counted": loss.zero_means > 0, "skill": skill(means[:, None], loss.zero_means[:, None])}
+            own = {"counted": counts, "skill": skill(means[:, None], loss.zero_means[:, None])}
             frames.append(pd.DataFrame({"model": model, **facts, **own, **accuracy.of(model)}))
     return pd.concat(frames, ignore_index=True)

@@ -1,11 +1,14 @@
 """Sentences about figures that are right but easy to misread."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
+import numpy as np
 import pandas as pd
 
 from leaderboard.arrays import format_time
-from leaderboard.words import listed
+from leaderboard.protocol.skill import FROZEN
+from leaderboard.scoring.losses import Losses
+from leaderboard.words import listed, named_horizons, some
 
 NEARLY_CONSTANT = 0.01  # of the outcomes' standard deviation
 NEARLY_ALWAYS = 0.95
@@ -20,7 +23,6 @@ def cautions(
             f"The target is a mean of {trailing_mean} rows, so at horizon {listed(overlapping)} it overlaps rows "
             f"that are already known and is easy to forecast. Judge by horizons of {trailing_mean} or more."
         )
-    yield from _left_out(cells)
     rivals = models[models["verdict"] != "baseline"].sort_values("skill", ascending=False, kind="stable")
     by_model = cells.assign(one_sign=cells[["forecast_up", "forecast_down"]].max(axis=1)).groupby("model")
     flat = rivals["model"].map(by_model["forecast_spread"].max()) < NEARLY_CONSTANT
@@ -40,12 +42,28 @@ def cautions(
         yield f"{'All' if row.lead_share >= 1 else 'Most'} of the lead of {row.model} comes from {first} to {last}."
 
 
-def _left_out(cells: pd.DataFrame) -> Iterator[str]:
-    unique = cells.drop_duplicates(["series", "horizon"])
-    names = [
-        str(name) if not group["counted"].any() else f"{name} at horizon {listed(list(map(str, horizons)))}"
-        for name, group in unique.groupby("series", sort=False)
-        if (horizons := group["horizon"][~group["counted"]].tolist())
-    ]
-    if names:
-        yield f"Left out of skill, because zero has no loss there: {'; '.join(names)}."
+def odd_series(losses: Losses, baseline_by_series: Mapping[str, str], best: str) -> Iterator[str]:
+    """A sentence for each kind of series that does not count as the others do."""
+    still, names = losses.zero_means == 0, np.array([part.name for part in losses.parts])
+    for cells, reason in [
+        (still, "zero has no loss there"),
+        (~losses.counts & ~still, f"the series froze in the test, with under {FROZEN:.0%} of its usual moves"),
+    ]:
+        places = [
+            name if row.all() else f"{name} at {named_horizons(np.array(losses.horizons)[row].tolist())}"
+            for name, row in zip(names.tolist(), cells, strict=True)
+            if row.any()
+        ]
+        if places:
+            yield f"Left out of skill and the verdict, because {reason}: {some(places)}."
+    if (outliers := losses.outliers).any():
+        models = np.array(losses.models)
+        places = [
+            f"{name} ({some(models[row].tolist(), 3)})"
+            for name, row in zip(names.tolist(), outliers.T, strict=True)
+            if row.any()
+        ]
+        yield f"Far from the other series, and so given a limited say: {some(places, 4)}. See --view cells."
+    if len(set(baseline_by_series.values())) > 1:
+        others = [f"{name} ({own})" for name, own in baseline_by_series.items() if own != best]
+        yield f"A winner must also beat each series' own best baseline, which is not {best} for {some(others, 4)}."

@@ -7,16 +7,16 @@ import numpy as np
 
 from leaderboard.arrays import Floats
 from leaderboard.protocol.task import Task
+from leaderboard.scoring.baselines import baseline_by_series, best_baseline
 from leaderboard.scoring.blending import WORST_MEMBER, Weights
-from leaderboard.scoring.evidence import STEP, Gains, Steps, evidence, standard_errors
+from leaderboard.scoring.comparisons import Gaps
+from leaderboard.scoring.evidence import evidence
 from leaderboard.scoring.losses import Losses
 from leaderboard.scoring.panel import Panel, SeriesPanel
-from leaderboard.scoring.verdict import best_baseline
 
 NEAR_BEST = 0.75  # of the best model's gain, below which another adds nothing to `auto`
 _SHARES = np.linspace(0, 1, 11)
 _LEAST_WEIGHT = 0.05  # not worth a refit
-_CLEARLY = 2.5  # standard errors
 
 
 @dataclass(frozen=True)
@@ -43,12 +43,15 @@ def auto(validation: Panel, baselines: Sequence[str], tried: int) -> Choice:
     `tried` counts those models' configurations that were scored on these rows, with every trial of their tuning.
     """
     task, rivals = validation.task, [model for model in validation.seeds if model not in baselines]
-    parts = [part for part in validation.parts if part.actual.any()]
-    if not parts:
+    naive_losses = Losses.of(_among(validation, baselines))
+    if not naive_losses.cells:
         return Choice({}, {baselines[0]: 1.0})
-    naive = best_baseline(Losses.of(_among(replace(validation, parts=tuple(parts)), baselines)), baselines)
-    contests = [_Contest.of(part, task, baselines, naive) for part in parts]
-    held = _challengers(contests, rivals, tried) if rivals else [{} for _ in contests]
+    validation = replace(validation, parts=tuple(validation.parts[index] for index in naive_losses.counted))
+    naive = best_baseline(naive_losses, baselines)
+    by_series = baseline_by_series(naive_losses, baselines, naive)
+    contests = [_Contest(part, task, by_series[part.series.name]) for part in validation.parts]
+    support = evidence(validation, baselines, tried) if rivals else np.zeros(len(contests))
+    held = _challengers(contests, rivals, support)
     own = {one.part.series.name: _completed(some, one.baseline) for one, some in zip(contests, held, strict=True)}
     usual = {model: float(np.mean([some.get(model, 0) for some in own.values()])) for model in rivals}
     moved = np.mean([not set(some).isdisjoint(rivals) for some in own.values()])
@@ -63,40 +66,23 @@ class _Contest:
     task: Task
     baseline: str
 
-    @classmethod
-    def of(cls, part: SeriesPanel, task: Task, baselines: Sequence[str], usual: str) -> "_Contest":
-        """Against the suite's best baseline, unless another is clearly better in this series."""
-        contest = cls(part, task, usual)
-        gains = contest.gains(contest.forecasts(baselines))[-1]
-        means = gains.values.mean(axis=0)
-        best = int(means.argmax())
-        return cls(part, task, baselines[best]) if means[best] > _CLEARLY * standard_errors(gains)[best] else contest
-
     def forecasts(self, models: Sequence[str]) -> list[Floats]:
         return [self.part.forecasts[model] for model in models]
 
-    def steps(self, models: Sequence[str]) -> list[Steps]:
-        forecasts = self.forecasts(models)
-        return list(map(Steps.of, self.gains(forecasts, STEP), self.gains(forecasts)))
+    def gains(self, forecasts: Sequence[Floats]) -> Floats:
+        """The log loss that each forecast saves; and below that, its standard error."""
+        named = {str(index): one for index, one in enumerate([self.part.forecasts[self.baseline], *forecasts])}
+        gaps = Gaps(Losses.of(Panel(self.task, (replace(self.part, forecasts=named),), dict.fromkeys(named, (0,)))))
+        return np.stack([gaps.gap[1:, 0], np.nan_to_num(gaps.error[1:, 0] + 1e-9, nan=1e3)])
 
-    def gains(self, forecasts: Sequence[Floats], share: float = 1.0) -> list[Gains]:
-        """The log loss saved by moving this share of the way to each forecast: at the first horizon, then at all."""
+    def blends(self, forecast: Floats, shares: Iterable[float]) -> list[Floats]:
+        """The baseline, moved each share of the way to a forecast."""
         base = self.part.forecasts[self.baseline]
-        blends = {str(index): base + share * (one - base) for index, one in enumerate([base, *forecasts])}
-        losses = Losses.of(Panel(self.task, (replace(self.part, forecasts=blends),), dict.fromkeys(blends, (0,))))
-        scopes = [losses.at_horizon(self.task.horizons[0]), losses][len(self.task.horizons) == 1 :]
-        found = []
-        for scope in scopes:
-            (part,) = scope.parts
-            ratios = part.log_ratios() / max(scope.cells, 1)
-            found.append(Gains(ratios[:, :1] - ratios[:, 1:], part.issued, part.matured[:, -1]))
-        return found
+        return [base + share * (forecast - base) for share in shares]
 
 
-def _challengers(contests: Sequence[_Contest], rivals: Sequence[str], tried: int) -> list[Weights]:
+def _challengers(contests: Sequence[_Contest], rivals: Sequence[str], support: Floats) -> list[Weights]:
     """For each series, the weight of each model that is no baseline."""
-    steps = [one.steps(rivals) for one in contests]
-    support = evidence(list(zip(*steps, strict=True)), max(tried, len(rivals)))
     weights = np.zeros((len(contests), len(rivals)))
     if supported := [one for one, some in zip(contests, support, strict=True) if some]:
         weights[support > 0] = support[support > 0, None] * _best_weights(supported, rivals)
@@ -122,9 +108,9 @@ def _best_weights(contests: Sequence[_Contest], rivals: Sequence[str]) -> Floats
 
 def _best_gains(contest: _Contest, rivals: Sequence[str]) -> Floats:
     """Each model's gain, whole or halved, whichever is more; and below that, its standard error."""
-    half, whole = (contest.gains(contest.forecasts(rivals), share)[-1] for share in (0.5, 1.0))
-    best = np.where(whole.values.mean(axis=0) > half.values.mean(axis=0), whole.values, half.values)
-    return np.stack([best.mean(axis=0), standard_errors(replace(whole, values=best))])
+    gains = contest.gains([one for own in contest.forecasts(rivals) for one in contest.blends(own, (0.5, 1))])
+    half, whole = gains[:, ::2], gains[:, 1::2]
+    return np.where(whole[0] > half[0], whole, half)
 
 
 def _trust(gains: Floats, errors: Floats) -> Floats:
@@ -137,8 +123,7 @@ def _trust(gains: Floats, errors: Floats) -> Floats:
 
 def _curve(contest: _Contest, rivals: Sequence[str], mix: Floats) -> Floats:
     """The gain from each share of a mix of the models."""
-    base, mixed = contest.part.forecasts[contest.baseline], np.tensordot(mix, contest.forecasts(rivals), axes=1)
-    return np.asarray(contest.gains([base + share * (mixed - base) for share in _SHARES])[-1].values.mean(axis=0))
+    return np.asarray(contest.gains(contest.blends(np.tensordot(mix, contest.forecasts(rivals), axes=1), _SHARES))[0])
 
 
 def _completed(held: Weights, baseline: str) -> Weights:

@@ -1,11 +1,12 @@
 """Tests between models: two at a time, and all together as tie groups."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
+from scipy.special import ndtri, stdtr, stdtrit
 
 from leaderboard.arrays import Floats, Rows
 from leaderboard.scoring.losses import Losses
@@ -18,18 +19,35 @@ class Gaps:
     """Models × models: how far the row's model is ahead of the column's, in log loss, and whether that is real.
 
     This is the test of Diebold and Mariano, with the small-sample variance and critical values of `Calendar`.
+    A short test of many series is also made across them, and the two tests then share the false-alarm rate.
     """
 
     def __init__(self, losses: Losses, seed_errors: Floats | None = None) -> None:
         """`seed_errors` has each model's standard error over its seeds. Without it, the seeds are taken as given."""
-        self.gap = _differences(losses.terms.sum(axis=0))
-        self.error = losses.calendar.gap_error(losses.terms)
-        if seed_errors is not None:
-            self.error = np.hypot(self.error, np.hypot.outer(seed_errors, seed_errors))
+        self.gap = differences(losses.terms.sum(axis=0))
+        calendar, across = losses.calendar, losses.across
+        samples = [(calendar.gap_error(losses.terms), calendar.degrees)] if calendar.testable or not across else []
+        samples += [(across.gap_error(losses.by_series, losses.terms), across.degrees)] if across else []
+        seeds = 0 if seed_errors is None else np.hypot.outer(seed_errors, seed_errors)
+        self._errors = np.array([np.hypot(error, seeds) for error, _ in samples])
+        self._degrees = np.array([degrees for _, degrees in samples])[:, None, None]
+        self.error, self.degrees = self._errors[0], samples[0][1]
         self.identical = (np.abs(self.gap) < _IDENTICAL) & ~(self.error > _IDENTICAL)
+        self.statistic = self._statistics(self.gap)[0]
+        self.p_ahead = self.p_above(self.gap)
+
+    def p_above(self, gap: Floats) -> Floats:
+        """The chance of gaps at least so large, between equal models with these errors."""
+        chances = stdtr(self._degrees, -self._statistics(gap)).min(axis=0)
+        return np.asarray(np.minimum(len(self._errors) * chances, np.maximum(chances, 0.5)))
+
+    def margin(self, chance: float) -> Floats:
+        """The gaps that are exceeded with this chance."""
+        return np.asarray((-stdtrit(self._degrees, chance / len(self._errors)) * self._errors).min(axis=0))
+
+    def _statistics(self, gap: Floats) -> Floats:
         with np.errstate(divide="ignore", invalid="ignore"):
-            self.statistic = np.where(self.identical & losses.calendar.testable, 0, self.gap / self.error)
-        self.p_ahead = losses.calendar.p_above(self.statistic)
+            return np.where((self.identical | (gap == 0)) & ~np.isnan(self.error), 0, gap / self._errors)
 
     @property
     def p_value(self) -> Floats:
@@ -44,7 +62,7 @@ def pair_table(losses: Losses, by: str) -> pd.DataFrame:
     frames = []
     for labels, scope in _scopes(losses, by):
         gaps = Gaps(scope)
-        margin = scope.calendar.critical(SIZE / 2) * gaps.error
+        margin = gaps.margin(SIZE / 2)
         unproven = [gaps.identical, np.isnan(gaps.p_value), gaps.p_value > SIZE]
         columns: dict[str, Any] = {
             "gain": -np.expm1(-gaps.gap),
@@ -74,7 +92,7 @@ def diebold_mariano(losses: Floats, horizon: int) -> Floats:
     with np.errstate(all="ignore"):
         variance = np.array([np.square(sums - own[:, None]).sum(axis=0) for own in sums.T]) / (width * count**2)
         correction = (count + 1 - 2 * horizon + horizon * (horizon - 1) / count) / count
-        return np.asarray(_differences(losses.mean(axis=0)) * np.sqrt(correction / variance))
+        return np.asarray(differences(losses.mean(axis=0)) * np.sqrt(correction / variance))
 
 
 def tie_groups(losses: Losses) -> Rows:
@@ -93,7 +111,7 @@ def tie_groups(losses: Losses) -> Rows:
 def standardised_gaps(losses: Losses) -> tuple[Floats, Floats]:
     """Each gap as a normal score, which allows for a small sample, and its bootstrap draws at unit variance."""
     gaps = Gaps(losses)
-    draws = _differences(losses.calendar.draws(losses.terms))
+    draws = differences(losses.calendar.draws(losses.terms))
     spread = np.sqrt(np.square(draws).mean(axis=0))
     return -ndtri(gaps.p_ahead), draws / np.where(gaps.identical | (spread == 0), np.inf, spread)
 
@@ -114,14 +132,13 @@ def confidence_set(scores: Floats, draws: Floats) -> Floats:
     return p_values
 
 
-def _differences(figures: Floats) -> Floats:
+def differences(figures: Floats) -> Floats:
     """The column's figure minus the row's, from a last axis of models."""
     return figures[..., None, :] - figures[..., None]
 
 
 def _scopes(losses: Losses, by: str) -> Iterator[tuple[dict[str, Any], Losses]]:
-    names = [part.name for part in losses.parts]
-    by_series = [({"series": name}, losses.in_series(name)) for name in names]
+    by_series = [({"series": part.name}, replace(losses, parts=(part,))) for part in losses.parts]
     for labels, scope in by_series if by in ("series", "cell") else [({}, losses)]:
         if by in ("horizon", "cell"):
             yield from (({**labels, "horizon": h}, scope.at_horizon(h)) for h in scope.horizons)

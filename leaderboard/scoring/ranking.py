@@ -7,7 +7,7 @@ from leaderboard.errors import unknown
 
 _HIGH, _LOW = np.inf, -np.inf
 
-# Each figure's best value. These are means of the cells in which they are defined.
+# Each figure's best value. These are means over cells.
 _OF_CELLS = {
     "mae": _LOW,
     "rmse": _LOW,
@@ -31,7 +31,22 @@ _OF_CELLS = {
     "width_95": _LOW,
 }
 CELL_MEANS = (*_OF_CELLS, "always_up")
-METRICS = {"skill": _HIGH, **_OF_CELLS, "validation_skill": _HIGH, "seed_sd": _LOW, "time_s": _LOW}
+_NO_CALL = {"direction": 0.5, "correlation": 0.0, "rank_correlation": 0.0, "youden_j": 0.0}
+METRICS = {"gain": _HIGH, "skill": _HIGH, **_OF_CELLS, "validation_skill": _HIGH, "seed_sd": _LOW, "time_s": _LOW}
+
+
+def cell_means(cells: pd.DataFrame) -> pd.DataFrame:
+    """Each model's mean of each figure, over the same cells: those that count, and in which any model has it.
+
+    Where a model makes no call in some of them, it scores there as a coin would. Any other gap leaves it no figure.
+    """
+    if "counted" in cells and cells["counted"].any():
+        cells = cells[cells["counted"]]
+    figures, models = cells[[name for name in CELL_MEANS if name in cells]], cells["model"]
+    shared = figures.notna().groupby([cells["series"], cells["horizon"]]).transform("any")
+    filled = figures.fillna(_NO_CALL).where(shared)
+    whole = (filled.notna() == shared).groupby(models).all() & figures.notna().groupby(models).any()
+    return filled.groupby(models).mean().where(whole)
 
 
 def metric_named(name: str) -> str:

@@ -1,6 +1,7 @@
 """The sampling error of a figure that is a sum over dates. Nothing here knows of forecasting."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +12,7 @@ from leaderboard.arrays import Floats, Times
 SIZE = 0.05  # of every test, over both its sides
 DRAWS = 2000
 OUTCOMES_PER_DEGREE, FEWEST_DEGREES, MOST_DEGREES = 3, 3, 32
+_AMPLE_DEGREES = 16
 _ROUNDING = 1e-9
 
 
@@ -62,7 +64,11 @@ class Calendar:
         """Figures × figures: the same for the difference of each two."""
         if not self.testable:
             return np.full((terms.shape[1],) * 2, np.nan)
-        return np.asarray(np.maximum(_distances(self._slow_waves(terms)), _distances(self._overlaps(terms))))
+        return np.asarray(np.maximum(_distances(self._slow_waves(terms)), self.overlap_gap_error(terms)))
+
+    def overlap_gap_error(self, terms: Floats) -> Floats:
+        """Figures × figures: `overlap_error` for the difference of each two."""
+        return _distances(self._overlaps(terms))
 
     def p_above(self, statistic: Floats) -> Floats:
         """The chance of a statistic at least so large."""
@@ -113,6 +119,50 @@ class Calendar:
 
     def _centred(self, terms: Floats) -> Floats:
         return np.asarray(terms - np.outer(self.shares, terms.sum(axis=0)))
+
+
+@dataclass(frozen=True)
+class AcrossSeries:
+    """The sampling error of a figure that is a sum over series, from how far they differ.
+
+    Series that move together differ less than they err, so their mean `correlation` widens the error. It is never
+    less than the dates give, since a shock in the test may be common to series that were independent before.
+    """
+
+    calendar: Calendar
+    count: int
+    correlation: float
+
+    @classmethod
+    def beside(cls, calendar: Calendar, count: int, correlation: Callable[[], float]) -> "AcrossSeries | None":
+        """None unless the dates are few, and the series have at least twice their degrees of freedom."""
+        needed = max(FEWEST_DEGREES, 2 * calendar.degrees)
+        if calendar.degrees >= _AMPLE_DEGREES or count <= needed:
+            return None
+        sample = cls(calendar, count, correlation())
+        return sample if sample.degrees >= needed else None
+
+    @property
+    def degrees(self) -> int:
+        """One fewer than the number of independent series that these are worth."""
+        return int(self.count / (1 + (self.count - 1) * self.correlation) + _ROUNDING) - 1
+
+    def error(self, shares: Floats, terms: Floats) -> Floats:
+        """Each figure's standard error, from series × figures and dates × figures that both sum to it."""
+        floor = self.calendar.overlap_error(terms) if self.calendar.degrees else 0
+        return np.asarray(np.maximum(_norms(self._deviations(shares)), floor))
+
+    def gap_error(self, shares: Floats, terms: Floats) -> Floats:
+        """Figures × figures: the same for the difference of each two."""
+        floor = self.calendar.overlap_gap_error(terms) if self.calendar.degrees else 0
+        return np.asarray(np.maximum(_distances(self._deviations(shares)), floor))
+
+    def critical(self, chance: float) -> float:
+        return float(-stdtrit(self.degrees, chance))
+
+    def _deviations(self, shares: Floats) -> Floats:
+        inflation = (1 + (self.count - 1) * self.correlation) / (1 - self.correlation)
+        return np.asarray((shares - shares.mean(axis=0)) * np.sqrt(inflation * self.count / (self.count - 1)))
 
 
 def _norms(columns: Floats) -> Floats:

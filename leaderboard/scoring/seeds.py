@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from leaderboard.arrays import Floats
-from leaderboard.protocol.target import skill
+from leaderboard.protocol.skill import panel_skill
 from leaderboard.scoring.losses import Losses
 from leaderboard.scoring.panel import Panel
 
@@ -14,19 +14,19 @@ from leaderboard.scoring.panel import Panel
 def seed_tables(panel: Panel, losses: Losses, baselines: Sequence[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
     """One row for each model and seed, and one for each model. A cell is won by beating every baseline in it."""
     naive = np.isin(losses.models, baselines)
-    to_beat = losses.means[naive].min(axis=0, initial=np.inf).clip(max=losses.zero_means)
+    to_beat = losses.means[naive].min(axis=0, initial=np.inf).clip(max=losses.zero_means) * losses.counts * (1 - 1e-9)
     rows, models = [], []
     for model, seeds in panel.seeds.items():
         means = _cell_losses(panel, model)
-        skills, won = skill(means, losses.zero_means), means < to_beat * (1 - 1e-9)
-        rows.append(pd.DataFrame({"model": model, "seed": seeds, "skill": skills, "cells_won": won.sum(axis=1)}))
+        skills, won = panel_skill(means, losses.zero_means, losses.counts), means < to_beat
+        rows.append(pd.DataFrame({"model": model, "seed": seeds, "skill": skills, "cells_won": won.sum(axis=(1, 2))}))
         models.append(
             {
                 "model": model,
                 "seed_sd": skills.std(ddof=1) if len(seeds) > 1 else np.nan,
                 "seed_min": skills.min(),
                 "seed_max": skills.max(),
-                "cells_won": int((means.mean(axis=0) < to_beat * (1 - 1e-9)).sum()),
+                "cells_won": int((means.mean(axis=0) < to_beat).sum()),
                 "cells_won_all_seeds": int(won.all(axis=0).sum()),
             }
         )
@@ -45,5 +45,5 @@ def seed_errors(seeds: pd.DataFrame) -> dict[str, float]:
 
 
 def _cell_losses(panel: Panel, model: str) -> Floats:
-    """Seeds × cells."""
-    return np.hstack([panel.task.losses(part.forecasts[model] - part.actual).mean(axis=1) for part in panel.parts])
+    """Seeds × series × horizons."""
+    return np.stack([panel.task.losses(part.forecasts[model] - part.actual).mean(axis=1) for part in panel.parts], 1)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from leaderboard.arrays import Floats, Rows
+from leaderboard.protocol.skill import PERFECT
 from leaderboard.protocol.task import Task
 from leaderboard.scoring.bands import volatility
 from leaderboard.scoring.losses import Losses
@@ -34,7 +35,11 @@ def regimes(part: SeriesPanel, task: Task) -> Rows:
 def leads(losses: Losses, against: str) -> Floats:
     """Dates × models: the loss saved on each date, as a share of the whole loss of `against`, averaged over cells."""
     index = losses.models.index(against)
-    saved = [((part.values[index] - part.values) @ part.weights[index]).T for part in losses.counted]
+    saved = []
+    for place in losses.counted:
+        part, counts = losses.parts[place], losses.counts[place]
+        whole = np.maximum(part.means[index], PERFECT * part.zero_means)
+        saved.append(((part.values[index] - part.values) @ (counts / np.where(counts, whole, 1))).T)
     return losses.calendar.terms(saved) / (losses.cells or np.nan)
 
 
@@ -64,7 +69,7 @@ def best_periods(losses: Losses, against: str) -> pd.DataFrame:
 
 def _groups(panel: Panel, losses: Losses, by: str, held_out: Sequence[str]) -> Iterator[tuple[str | int, Losses]]:
     if by == "series":
-        yield from ((part.name, losses.in_series(part.name)) for part in losses.parts)
+        yield from ((part.name, replace(losses, parts=(part,))) for part in losses.parts)
     elif by == "held-out":
         for label, wanted in [("yes", True), ("no", False)]:
             if parts := tuple(part for part in losses.parts if (part.name in held_out) == wanted):

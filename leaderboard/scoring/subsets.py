@@ -77,7 +77,9 @@ def cell_skills(losses: Losses) -> pd.DataFrame:
     cells = pd.MultiIndex.from_product(
         [losses.models, [part.name for part in losses.parts], losses.horizons], names=["model", "series", "horizon"]
     )
-    return cells.to_frame(index=False).assign(skill=skill(losses.means[..., None], losses.zero_means[:, None]).ravel())
+    return cells.to_frame(index=False).assign(
+        skill=skill(losses.means[..., None], losses.zero_means[..., None]).ravel()
+    )
 
 
 def period_cells(panel: Panel, subset: Subset) -> pd.DataFrame:

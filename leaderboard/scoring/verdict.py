@@ -1,125 +1,165 @@
-"""Does anything beat every naive baseline, and how large a gain could this test have found?"""
+"""Does a model beat every naive baseline, over all horizons or at some, and does it carry a signal?"""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import ndtr
 
-from leaderboard.scoring.comparisons import Gaps
+from leaderboard.arrays import Floats
+from leaderboard.protocol.skill import MIN_PANEL
+from leaderboard.scoring.baselines import best_baseline
+from leaderboard.scoring.comparisons import Gaps, differences
+from leaderboard.scoring.dependence import effective_tests
 from leaderboard.scoring.losses import Losses
 from leaderboard.scoring.panel import Panel
 from leaderboard.scoring.sampling import SIZE
-from leaderboard.words import counted, listed
+from leaderboard.scoring.signals import by_date, series_products, signal_scores, tested_horizons
 
-POWER = 0.8
-_SIGNAL_SIZES = np.geomspace(0.01, 10, 13)  # in mean absolute errors
-_BLUR = 0.25  # likewise
+# Of the false-alarm rate, half goes to the test over all horizons, and half to those at single horizons.
+SCOPE_SIZE = SIZE / 2
+# A useless model must also out-run the baselines' noise to be `better`, so those tests leave most of theirs unspent.
+SIGNAL_SIZE = 0.6 * SIZE
+_MIX = "the best baseline in each series"
 
 
 @dataclass(frozen=True)
-class Judgement:
-    """The verdict on each model, and the chance of so good a showing by any of the configurations tried."""
+class ModelVerdicts:
+    """A row for each model, and what the tests allowed for."""
 
-    verdicts: list[str]
-    p_values: list[float]
+    table: pd.DataFrame
+    best_baseline: str
     configurations: int
+    independent: float  # how many independent tries those are worth
 
 
 def judge(
+    panel: Panel,
     losses: Losses,
     baselines: Sequence[str],
-    tried: int,
-    exact: bool = False,
+    tried: int = 0,
     seed_errors: Mapping[str, float] | None = None,
-) -> Judgement:
-    """`better` is ahead of every baseline, `worse` behind one, each by Bonferroni's bound over all that was tried.
+    by_series: Mapping[str, str] | None = None,
+) -> ModelVerdicts:
+    """The verdict on each model of `losses`. docs/verdicts.md gives the rules.
 
-    Every model that is no baseline counts as tried, unless `tried` is `exact`. `seed_errors` widen the
-    tests, so that neither verdict rests on one odd seed.
+    `tried` counts the configurations ever scored on these rows, on the board or not. `seed_errors` widen the tests,
+    so that no verdict rests on one odd seed. `by_series` names each series' own best baseline, if those differ.
     """
-    naive = np.isin(losses.models, baselines)
-    configurations = tried if exact else max(tried, int((~naive).sum()), 1)
-    p_ahead = Gaps(losses, np.array([(seed_errors or {}).get(model, 0.0) for model in losses.models])).p_ahead
-    # To be wrongly ahead of all the baselines is no likelier than to be wrongly ahead of the best one.
-    ahead = np.minimum(1, _chances(configurations) * p_ahead[:, naive].max(axis=1, initial=0))
-    behind = _chances(configurations) * len(baselines) * p_ahead[naive].min(axis=0, initial=1)
-    ahead[naive | (naive.sum() < len(set(baselines)))] = np.nan
-    verdicts = np.select([naive, ahead <= SIZE, behind <= SIZE], ["baseline", "better", "worse"], "tied")
-    return Judgement(verdicts.tolist(), ahead.tolist(), configurations)
+    models, best = losses.models, best_baseline(losses, baselines)
+    rivals = ~np.isin(models, baselines)
+    unseen, judged = max(0, tried - int(rivals.sum())), rivals & (set(baselines) <= set(models))
+    if by_series and len(set(by_series.values())) > 1:
+        # Or a model that only knew which baseline suits each series would beat every one of them.
+        losses = losses.with_mix(_MIX, by_series)
+    errors = np.array([(seed_errors or {}).get(model, 0.0) for model in losses.models])
+    naive = np.isin(losses.models, [*baselines, _MIX])
+    whole = _Contest(losses, naive, best, errors, unseen)
+    at_horizons = _horizon_p_values(
+        whole, [_Contest(losses.at_horizon(h), naive, best, errors, unseen) for h in losses.horizons]
+    )
+    low, high = whole.bounds()
+    shown = slice(len(models))
+    overall = np.where(judged, whole.p_values()[shown], np.nan)
+    p_values = np.where(judged, np.fmin.reduce([overall, *at_horizons[:, shown]]), np.nan)
+    p_signals = np.full(len(models), np.nan)
+    if judged.any():
+        p_signals[judged] = signal_p_values(panel, losses, baselines, np.array(models)[judged].tolist(), unseen)
+    better = p_values <= SIZE
+    columns = {
+        "model": models,
+        "gain": -np.expm1(-whole.gaps.gap[shown, whole.best]),
+        "gain_low": -np.expm1(-low[shown]),
+        "gain_high": -np.expm1(-high[shown]),
+        "verdict": np.select([~rivals, better, high[shown] < 0], ["baseline", "better", "worse"], "tied"),
+        "better_overall": overall <= SIZE,
+        "better_at": [
+            np.array(losses.horizons)[(p <= SIZE) & won].tolist() for p, won in zip(at_horizons.T, better, strict=False)
+        ],
+        "signal": better | (p_signals <= SIZE),
+        "p_value": p_values,
+        "signal_p_value": p_signals,
+        "rests_on": pd.Series(whole.deciding_series()[shown], dtype=object).where(judged & ~better, None),
+    }
+    return ModelVerdicts(pd.DataFrame(columns), best, max(unseen + int(rivals.sum()), 1), whole.independent)
 
 
-def detectable_gain(panel: Panel, losses: Losses, baseline: str, configurations: int) -> float:
-    """The smallest gain over `baseline` that would be called `better` four times in five.
-
-    Slow signals of growing size are added to the baseline's own errors, and tested as a model that knew them
-    would be. The rivals' own standard errors would mislead: a model that hugs the baseline has nearly none.
-    """
-    calendar, task = losses.calendar, panel.task
-    if not (calendar.testable and losses.cells):
-        return np.nan
-    scored = [task.scored(part.forecasts[baseline] - part.actual)[0] for part in panel.parts]
-    # Where a series often stands still, any shift of its errors of exactly 0 costs loss with no variance at all.
-    random = np.random.default_rng(0)
-    scored = [error + random.normal(0, _BLUR * np.abs(error).mean(axis=0), error.shape) for error in scored]
-    loss = replace(task, stepwise=False).losses
-    needed = calendar.critical(SIZE / _chances(configurations)) + calendar.critical(1 - POWER)
-    gains, statistics = [], []
-    for size in _SIGNAL_SIZES:
-        signs = np.array([0, size, -size])[:, None, None]
-        parts = (
-            replace(part, values=loss(error + signs * np.abs(error).mean(axis=0)))
-            for part, error in zip(losses.parts, scored, strict=True)
-        )
-        gaps = Gaps(Losses(("informed", "low", "high"), losses.horizons, tuple(parts)))
-        # Averaging both signs cancels whatever bias the baseline happens to have.
-        gains.append(max(gaps.gap[0, 1:].mean(), 0))
-        statistics.append(gains[-1] / max(gaps.error[0, 1:].mean(), 1e-12))
-        if statistics[-1] >= needed:
-            return float(-np.expm1(-(np.interp(needed, statistics[-2:], np.sqrt(gains[-2:])) ** 2)))
-    return np.nan
-
-
-def verdict_sentence(losses: Losses, judgement: Judgement, baselines: Sequence[str], detectable: float) -> str:
-    """The answer, in words."""
-    if missing := [name for name in baselines if name not in losses.models]:
-        return f"No verdict yet: it needs the forecasts of {listed(missing)}."
+def signal_p_values(
+    panel: Panel, losses: Losses, baselines: Sequence[str], models: Sequence[str], unseen: float
+) -> Floats:
+    """For each model, the chance of so clear a signal in any of the configurations tried, were none real."""
     if not losses.cells:
-        return "No verdict: the series never change in the test period, so there is nothing to forecast."
-    if not losses.calendar.testable:
-        sparsest = min(losses.parts, key=lambda part: len(part.issued)).name
-        return (
-            f"No verdict: {counted(len(losses.calendar.dates), 'origin')}, holding "
-            f"{counted(losses.calendar.outcomes, 'non-overlapping outcome')}, cannot tell skill from luck. "
-            + (f"{sparsest} has the fewest. " if len({len(part.issued) for part in losses.parts}) > 1 else "")
-            + f"Start the test earlier{' or shorten the horizons' if max(losses.horizons) > 1 else ''}."
+        return np.full(len(models), np.nan)
+    products = [series_products(panel.parts[index], panel.task, baselines, models) for index in losses.counted]
+    chances = []
+    for scope, share in zip(zip(*products, strict=True), tested_horizons(panel.task).values(), strict=True):
+        tries = effective_tests(by_date(scope), SIGNAL_SIZE * share) + unseen
+        chances.append(ndtr(-signal_scores(scope)) * tries * SIZE / (SIGNAL_SIZE * share))
+    return np.asarray(np.min(chances, axis=0).clip(max=1))
+
+
+class _Contest:
+    """Every model against every baseline, over some cells. To be ahead of all is no likelier than of the best."""
+
+    def __init__(self, losses: Losses, naive: NDArray[np.bool_], best: str, seed_errors: Floats, unseen: int) -> None:
+        self.losses, self._naive, self.best = losses, naive, losses.models.index(best)
+        self.gaps = Gaps(losses, seed_errors)
+        self.leads = np.nan_to_num(losses.terms[:, [self.best]] - losses.terms)
+        self.independent = effective_tests(self.leads[:, ~naive], SCOPE_SIZE) + unseen
+        count = len(losses.counted)
+        self._is_panel, self._others = count >= MIN_PANEL, np.sqrt(count / max(count - 1, 1))
+        self._by_series = differences(losses.by_series)  # series × models × models
+
+    def p_values(self, tests: Floats | float = 1.0) -> Floats:
+        """On the scale on which 0.05 wins, where this is one of so many tests."""
+        return np.asarray(np.maximum(self._p_with_all() * tests, self._p_without_best()).clip(max=1))
+
+    def bounds(self) -> tuple[Floats, Floats]:
+        """The interval of each model's gap to the truly best baseline. It leaves out 0 just where a test is passed."""
+        gaps, chance = self.gaps, SCOPE_SIZE / self.independent
+        low, high = gaps.gap - gaps.margin(chance), gaps.gap + gaps.margin(chance / max(self._naive.sum(), 1))
+        if self._is_panel:
+            margin = gaps.margin(SIZE) * self._others
+            low = np.where(low > 0, np.minimum(low, self._without(self._by_series.max(axis=0)) - margin), low)
+            high = np.where(high < 0, np.maximum(high, self._without(self._by_series.min(axis=0)) + margin), high)
+        against = self._naive[:, None] & (np.arange(len(low)) == self.best) | ~self._naive[:, None] & self._naive
+        against[:, self.best] = True
+        lowest, highest = (
+            np.where(gaps.identical, 0, bound).min(axis=1, where=against, initial=np.inf) for bound in (low, high)
         )
-    ratios = losses.terms.sum(axis=0)
-    winners = [index for index in np.argsort(ratios, kind="stable") if judgement.verdicts[index] == "better"]
-    if winners:
-        names, best = [losses.models[index] for index in winners], best_baseline(losses, baselines)
-        lead = -np.expm1(ratios[winners[0]] - ratios[losses.models.index(best)])
-        return (
-            f"{listed(names)} {'beat' if names[1:] else 'beats'} every naive baseline, allowing for "
-            f"{counted(judgement.configurations, 'configuration')} tried; the loss of {names[0]} is "
-            f"{_percent(lead)} below that of {best}, the best of them."
+        return np.where(self.losses.testable, lowest, np.nan), np.where(self.losses.testable, highest, np.nan)
+
+    def deciding_series(self) -> list[str | None]:
+        """For a model that would win but for the rule that no one series decides, that series."""
+        decided = (self._p_with_all() <= SIZE) & (self._p_without_best() > SIZE)
+        places = self.losses.counted[self._by_series[..., self.best].argmax(axis=0)]
+        return [self.losses.parts[place].name if one else None for place, one in zip(places, decided, strict=True)]
+
+    def _p_with_all(self) -> Floats:
+        return np.asarray(
+            self.gaps.p_ahead[:, self._naive].max(axis=1, initial=0) * self.independent * SIZE / SCOPE_SIZE
         )
-    only_naive = set(losses.models) <= set(baselines)
-    answer = "Only the naive baselines were scored" if only_naive else "Nothing beats the naive baselines"
-    if np.isnan(detectable):
-        return f"{answer}, but this test is too weak to have detected a gain of any size."
-    return f"{answer}; this test could have detected a gain of {_percent(detectable)}."
+
+    def _p_without_best(self) -> Floats:
+        """A lead in a panel must still show, in a plain test, without the series that gives most of it."""
+        if not self._is_panel:
+            return np.zeros(len(self.gaps.gap))
+        chances = self.gaps.p_above(self._without(self._by_series.max(axis=0)) / self._others)
+        return np.asarray(chances[:, self._naive].max(axis=1, initial=0))
+
+    def _without(self, share: Floats) -> Floats:
+        return np.asarray((self.gaps.gap - share) * self._others**2)
 
 
-def best_baseline(losses: Losses, baselines: Sequence[str]) -> str:
-    """The baseline with the most skill; in a run that has none yet, the first model."""
-    skills = dict(zip(losses.models, losses.skill, strict=True))
-    return max((name for name in baselines if name in skills), key=skills.__getitem__, default=losses.models[0])
-
-
-def _chances(configurations: int) -> int:
-    """Bonferroni's factor. It is at least two, so that no verdict is easier than a two-sided test of one pair."""
-    return max(configurations, 2)
-
-
-def _percent(share: float) -> str:
-    return f"{share:.1%}" if share >= 0.001 else f"{100 * share:.1g}%"
+def _horizon_p_values(whole: _Contest, contests: Sequence[_Contest]) -> Floats:
+    """Horizons × models, each allowing for the other horizons as far as they differ."""
+    leads = np.zeros((len(whole.leads[0]), len(whole.leads), len(contests)))  # models × dates × horizons
+    for column, contest in enumerate(contests):
+        if contest.losses.cells:
+            leads[:, np.searchsorted(whole.losses.calendar.dates, contest.losses.calendar.dates), column] = (
+                contest.leads.T
+            )
+    tests = np.array([effective_tests(own, SCOPE_SIZE / whole.independent) for own in leads])
+    return np.array([contest.p_values(tests) for contest in contests])

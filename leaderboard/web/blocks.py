@@ -14,6 +14,7 @@ from leaderboard.web.view import View
 Node = Any  # a component, text, None, or a list of them
 GRAPH_CONFIG: Any = {"displayModeBar": False, "responsive": True, "showTips": False}
 METRIC_NAMES = {
+    "gain": "Gain",
     "skill": "Skill",
     "mae": "MAE",
     "rmse": "RMSE",

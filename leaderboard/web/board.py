@@ -19,8 +19,8 @@ def cards(chosen: Selection) -> Iterator[Card]:
     yield Card(
         "board",
         "Ranking",
-        f"Skill is the share of {task.loss} error saved against zero, the forecast of no change. "
-        "A lead is proven only where the verdict says better."
+        f"Gain is the share of {task.loss} error saved against the best naive baseline, and skill the same against "
+        "zero, the forecast of no change. A lead is proven only where the verdict says better."
         + (f" Always calling a rise scores a direction of {rises:.1%}." if pd.notna(rises) else ""),
         grid(chosen),
         in_order(chosen),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from leaderboard.results.comparison_figures import lead_figure, pairs_figure, skill_map
-from leaderboard.results.figures import cost_figure, skill_range
+from leaderboard.results.figures import axis_range, cost_figure
 from leaderboard.web.blocks import Card, graph
 from leaderboard.web.view import Selection
 from leaderboard.words import some
@@ -26,7 +26,7 @@ def cards(chosen: Selection) -> Iterator[Card]:
             pairs,
         )
         leads, rivals = explorer.leads(subset, against), chosen.board[chosen.board["model"] != against]
-        near = rivals["model"][rivals["skill"] >= skill_range(chosen.board)[0]]
+        near = rivals["model"][rivals["skill"] >= axis_range(chosen.board)[0]]
         yield Card(
             "leads",
             f"Running lead over {against}",

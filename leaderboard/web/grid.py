@@ -7,11 +7,12 @@ import pandas as pd
 from dash import html
 
 from leaderboard.results.facts import RESCORED
-from leaderboard.results.figures import skill_range
-from leaderboard.results.formats import duration, number, percent, signed_percent
+from leaderboard.results.figures import axis_range
+from leaderboard.results.formats import duration, number, percent, signed_percent, verdict_label
 from leaderboard.scoring.ranking import METRICS
 from leaderboard.web.blocks import METRIC_NAMES, Node, pill, table
 from leaderboard.web.view import Selection
+from leaderboard.words import named_horizons
 
 TRUST = {
     "audited": "Run here, and its whole pipeline passed the look-ahead audit.",
@@ -24,12 +25,14 @@ _VERDICTS = {
     "worse": "Significantly behind a naive baseline, over the whole run.",
     "baseline": "A naive guess, which the others must beat.",
 }
+_SIGNAL = " Its forecasts do carry information that the baselines lack."
 _HEADINGS = {  # each with its hint
     "rank": ("#", "Rank by the chosen metric"),
     "model": ("Model", None),
-    "skill": ("Skill", "The share of zero's error that is saved"),
+    "gain": ("Gain", "The share of the best baseline's error that is saved"),
     "verdict": ("Verdict", "Against the naive baselines, always over the whole run"),
-    "skill_low": ("95% interval", "Sampling uncertainty of skill. The upright line is zero"),
+    "gain_low": ("95% interval", "Of the gain. The upright line is the best baseline"),
+    "skill": ("Skill", "The share of zero's error that is saved"),
     "tie_group": ("Tie group", "Models in one group cannot be told apart"),
     "seed_sd": ("Seed spread", "The standard deviation of skill over seeds"),
     "direction": ("Direction", "The share of moves whose sign was called"),
@@ -37,9 +40,9 @@ _HEADINGS = {  # each with its hint
     "reads": ("Inputs", None),
     "trust": ("Trust", "How far the forecasts are known to be free of look-ahead"),
 }
-_SIGNED = ("skill", "validation_skill", "mse_skill", "r2_oos")
+_SIGNED = ("gain", "skill", "validation_skill", "mse_skill", "r2_oos")
 _SHARES = ("direction", "mape", "mdape", "coverage_80", "coverage_95", "seed_sd")
-_WORDS = ("model", "verdict", "skill_low", "reads", "trust")
+_WORDS = ("model", "verdict", "gain_low", "reads", "trust")
 
 
 def figure_text(label: str, value: float) -> str:
@@ -53,8 +56,8 @@ def figure_text(label: str, value: float) -> str:
 
 
 def interval_text(row: Any) -> str:
-    low, high = (figure_text("skill", end) for end in (row.skill_low, row.skill_high))
-    return f"{low} to {high}" if row.skill_low < row.skill_high else "–"
+    low, high = (figure_text("gain", end) for end in (row.gain_low, row.gain_high))
+    return f"{low} to {high}" if row.gain_low < row.gain_high else "–"
 
 
 def marks(row: Any) -> list[Node]:
@@ -70,8 +73,11 @@ def verdict_pill(row: Any) -> Node:
         return pill("flagged", row.flags)
     if row.trust == RESCORED:
         hint = "Unverified: it would be so if these forecasts were made honestly."
-        return html.Span(f"{row.verdict}?", className="pill unverified", title=hint)
-    return pill(row.verdict, _VERDICTS[row.verdict])
+        return html.Span(f"{verdict_label(row)}?", className="pill unverified", title=hint)
+    hint = _VERDICTS[row.verdict] + _SIGNAL * bool(row.signal and row.verdict != "better")
+    if row.verdict == "better" and not row.better_overall:
+        hint = f"Significantly ahead of every naive baseline at {named_horizons(row.better_at)}, but not over all."
+    return html.Span(verdict_label(row), className=f"pill {row.verdict}", title=hint)
 
 
 def in_order(chosen: Selection) -> pd.DataFrame:
@@ -87,7 +93,7 @@ def grid(chosen: Selection) -> Node:
     if chosen.metric not in labels:
         labels.remove("direction")  # so that the table still fits a laptop
         labels.insert(2, chosen.metric)
-    span = skill_range(board)
+    span = axis_range(board, "gain")
     rows = ([_cell(chosen, row, label, span) for label in labels] for row in board.itertuples())
     return table([_heading(chosen, label) for label in labels], rows, "grid")
 
@@ -113,11 +119,11 @@ def _cell(chosen: Selection, row: Any, label: str, span: tuple[float, float]) ->
     if label == "reads":
         inputs = row.reads.replace(" ", ", ")
         return html.Td(inputs.replace("close, open, high, low", "bars") or "–", title=inputs, className="reads")
-    if label == "skill_low":
-        places = np.interp(np.nan_to_num([0, row.skill_low, row.skill, row.skill_high], nan=row.skill), span, [0, 1])
+    if label == "gain_low":
+        places = np.interp(np.nan_to_num([0, row.gain_low, row.gain, row.gain_high], nan=row.gain), span, [0, 1])
         style = {f"--{name}": f"{place:.3f}" for name, place in zip(["zero", "low", "at", "high"], places, strict=True)}
         tone = "unverified" if row.trust == RESCORED else row.verdict
-        return html.Td(interval_text(row), className=f"interval {tone}{' far' * (row.skill < span[0])}", style=style)
+        return html.Td(interval_text(row), className=f"interval {tone}{' far' * (row.gain < span[0])}", style=style)
     once = label == "seed_sd" and not row.stochastic and row.trust != RESCORED
     text = "once" if once else figure_text(label, getattr(row, label))
     return html.Td(text, className="figure key" if label == chosen.metric else "figure")

@@ -53,10 +53,7 @@ def page(shelf: Shelf, view: View) -> list[Node]:
 
 def hero(run: Run) -> Node:
     """The verdict of the whole run, whatever the filters."""
-    manifest, summary = run.manifest, run.summary
-    answer, mark, rest = run.verdict.partition("; ")
-    if ", allowing for " in answer:
-        answer, mark, rest = run.verdict.partition(", allowing for ")
+    manifest, summary, answer = run.manifest, run.summary, run.answer
     firsts, lasts = zip(*manifest.test_periods.values(), strict=True)
     scope = [
         manifest.suite.name,
@@ -67,7 +64,7 @@ def hero(run: Run) -> Node:
     ]
     if run.submissions:
         scope.append(f"{counted(len(run.submissions), 'unverified submission')}, left out of this verdict")
-    sentence = html.H1([html.Strong(answer + mark[:1]), html.Span(mark[1:] + rest)], id="verdict")
+    sentence = html.H1([html.Strong(answer.headline), html.Span(str(answer)[len(answer.headline) :])], id="verdict")
     question = html.P("Does any model beat a naive guess?", className="question")
     return html.Div([question, sentence, html.P(" · ".join(scope), className="scope")], className="hero")
 

@@ -111,7 +111,7 @@ def test_a_combination_asks_for_its_members_code_with_a_command_that_works(folde
     assert "at the origin, 2003-10-31" in text
     assert "~2003-11-03" in text
     assert "Not live" in text
-    assert "in the test: skill" in text
+    assert "in the test: a gain of +" in text
 
 
 def test_csv_has_the_table_alone_and_the_verdict_goes_to_standard_error(folder):

@@ -42,8 +42,12 @@ def test_on_a_planted_signal_auto_gets_most_of_the_best_skill(label):
     assert found["auto"] >= LEAST_KEPT * found["best"] > 0.05
 
 
+def test_a_weak_signal_in_a_lone_series_is_mostly_found():
+    assert study(WORLDS["1 weak"], seeds("weak", 30))["left"].mean() > 0.6
+
+
 def test_following_a_series_slow_swings_by_luck_is_mostly_no_evidence():
-    assert study(WORLDS["1 planted, blind rivals"], seeds("blind", 30))["left"].mean() < 0.5
+    assert study(WORLDS["1 planted, blind rivals"], seeds("blind", 30))["left"].mean() < 0.3
 
 
 def test_in_a_mixed_suite_only_the_series_with_a_signal_leave_the_baseline():

@@ -1,14 +1,23 @@
 import numpy as np
+import pandas as pd
 import pytest
+from scipy import stats
 
+from leaderboard.data.synthetic import simulate
 from leaderboard.scoring.board import score
+from leaderboard.scoring.dependence import effective_tests
 from leaderboard.scoring.losses import Losses
-from leaderboard.scoring.verdict import detectable_gain, judge
+from leaderboard.scoring.power import detectable_gain
+from leaderboard.scoring.verdict import judge
 from leaderboard_benchmarks import verdicts
 
 
+def judged(panel, baselines=("zero",), tried=0):
+    return judge(panel, Losses.of(panel), baselines, tried).table.set_index("model")
+
+
 def verdict_of(panel, baselines=("zero",), tried=0):
-    return dict(zip(panel.seeds, judge(Losses.of(panel), baselines, tried).verdicts, strict=True))
+    return judged(panel, baselines, tried)["verdict"].to_dict()
 
 
 @pytest.mark.parametrize("world", ["random walk", "near, drift that ends", "near, ragged series"])
@@ -23,11 +32,18 @@ def test_useless_models_are_seldom_called_better(world):
         "interval misses",
     ):
         assert rates[test].mean() <= 0.05, test
+    assert rates["signal"] <= verdicts.allowed(100)
     assert rates["textbook pair"].mean() > 0.05
 
 
 def test_a_planted_signal_is_found_among_useless_models():
     assert verdicts.power(1.0, 1000, boards=20)["found"] >= 0.8
+
+
+@pytest.mark.parametrize(("origins", "strength"), verdicts.LEAST_FOUND)
+def test_a_faint_signal_is_found_where_a_lower_loss_is_not(origins, strength):
+    found = verdicts.power(strength, origins, boards=100)
+    assert found["signal"] >= verdicts.LEAST_FOUND[origins, strength] > found["found"]
 
 
 def test_a_steady_gain_of_the_detectable_size_is_found_about_four_times_in_five():
@@ -77,3 +93,40 @@ def test_rounding_does_not_part_two_perfect_models(panel_of, series_of):
     line = series_of(np.arange(1.0, 600))
     models = {"drift": lambda actual, random: actual + 1e-14, "model": lambda actual, random: actual}
     assert verdict_of(panel_of(models, [line], transform="identity"), ["zero", "drift"])["model"] == "tied"
+
+
+def test_a_win_at_one_horizon_counts_where_the_longest_cannot_be_tested(panel_of, knowing):
+    model = {"model": lambda y, random: knowing(0.8)(y, random) * [1, 0]}
+    row = judged(panel_of(model, start=700, horizons=(1, 20))).loc["model"]
+    assert (row["verdict"], row["better_at"], row["better_overall"]) == ("better", [1], False)
+
+
+def test_the_interval_of_the_gain_leaves_out_zero_just_where_the_verdict_says_so(panel_of, knowing):
+    models = {f"{share:.2f}": knowing(share) for share in np.arange(-0.1, 0.3, 0.02)} | {"drift": knowing(0.05, 0.1)}
+    walks = [simulate(name, 605).series for name in "abcd"]
+    table = pd.concat(
+        judged(panel_of(models, walks[:count], seed=seed), ["zero", "drift"]) for seed in range(3) for count in (1, 4)
+    ).query("verdict != 'baseline'")
+    assert set(table["verdict"]) == {"better", "tied", "worse"}
+    assert (table["gain_low"] > 0).equals(table["better_overall"])
+    assert (table["gain_high"] < 0).equals(table["verdict"] == "worse")
+    assert (table["gain_low"] < table["gain"]).all()
+    assert (table["gain"] < table["gain_high"]).all()
+
+
+def test_copies_of_a_model_are_one_try_and_unrelated_models_are_many(panel_of, knowing):
+    one = knowing(0.1)(panel_of({}).parts[0].actual, np.random.default_rng(1))
+    alone, copies, others = (
+        judged(panel_of({"model": lambda y, _: one, **{str(number): rival for number in range(count)}}))["p_value"]
+        for count, rival in [(0, None), (9, lambda y, _: one), (9, knowing(0))]
+    )
+    assert copies["model"] == pytest.approx(alone["model"])
+    assert others["model"] > 8 * alone["model"]
+
+
+def test_effective_tests_bound_the_chance_that_any_of_them_rejects():
+    random = np.random.default_rng(0)
+    draws = np.sqrt(0.9) * random.normal(size=(100_000, 1)) + np.sqrt(0.1) * random.normal(size=(100_000, 12))
+    count = effective_tests(draws, 0.05)
+    assert 0.02 < (draws.max(axis=1) > stats.norm.isf(0.05 / count)).mean() <= 0.05
+    assert count < 7

@@ -4,6 +4,7 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from typer.testing import CliRunner
@@ -68,14 +69,15 @@ def test_no_submission_changes_what_is_said_of_the_models_run_here(run, folder, 
     assert shown.strip().endswith(run.verdict)
 
 
-def test_a_submissions_own_verdict_allows_for_every_other_try(run, folder, export):
-    def p_value_after(name, factor):
-        submit(folder, name, export.assign(forecast=export["forecast"] * factor))
+def test_a_submissions_own_verdict_allows_for_every_other_try_as_far_as_it_differs(folder, export):
+    def p_value_after(name, forecast):
+        submit(folder, name, export.assign(forecast=forecast))
         return board(folder).loc["first", "p_value"]
 
-    tried = run.summary["configurations_tried"]
-    alone = p_value_after("first", 0.9)
-    assert p_value_after("second", 0.8) / alone == pytest.approx((tried + 2) / (tried + 1))
+    alone = p_value_after("first", export["forecast"] * 0.9)
+    beside_alike = p_value_after("second", export["forecast"] * 0.8)
+    beside_unlike = p_value_after("third", np.random.default_rng(0).normal(0, 0.01, len(export)))
+    assert alone < beside_alike < 1.1 * alone < beside_unlike
 
 
 def test_trust_says_how_far_each_entry_was_checked(folder, content):

@@ -10,7 +10,7 @@ from leaderboard.errors import InputError
 from leaderboard.results.comparison_figures import skill_map
 from leaderboard.results.drawing import thinned
 from leaderboard.results.explorer import Explorer
-from leaderboard.results.figures import skill_figure, skill_range
+from leaderboard.results.figures import axis_range, skill_figure
 from leaderboard.results.tuning import read_tuning
 from leaderboard.scoring.subsets import Subset
 
@@ -113,7 +113,7 @@ def test_thinning_keeps_the_ends_and_the_spikes():
 
 def test_only_a_model_far_behind_falls_off_the_skill_axis():
     skills = pd.Series([0.3, 0.01, 0.005, 0, -0.01, -1.2])
-    low, high = skill_range(pd.DataFrame({"skill": skills, "skill_low": skills - 0.01, "skill_high": skills + 0.01}))
+    low, high = axis_range(pd.DataFrame({"skill": skills, "skill_low": skills - 0.01, "skill_high": skills + 0.01}))
     assert -0.1 < low < -0.02
     assert high > 0.31
 

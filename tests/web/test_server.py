@@ -196,7 +196,7 @@ def test_a_taken_port_a_missing_folder_and_a_wrong_file_get_one_message(finished
 def test_latex_has_a_row_for_each_model_and_keeps_names_as_text(finished):
     text = CliRunner().invoke(command_line, ["show", str(finished.folder), "--format", "latex"]).stdout
     rows = [line for line in text.splitlines() if line.endswith(r"\\")]
-    assert text.startswith(r"\begin{tabular}{rlrrrrrrrrl}")
+    assert text.startswith(r"\begin{tabular}{rlrrrrrrrrrrl}")
     assert len(rows) == 1 + len(finished.board().query("status == 'ok'"))
     assert {row.count(" & ") for row in rows} == {10}
     assert rows[0].startswith(r"\# & model & skill\% & $\pm$")

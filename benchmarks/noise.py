@@ -1,0 +1,178 @@
+"""Does pure noise get a winner? `python -m leaderboard_benchmarks.noise [--boards N] [--models a,b] [--only FAMILY]`.
+
+Each board reads a generated table as a user's would be read, with the default split, transform and baselines. It
+runs real adapters and `auto` beside a dozen useless models that stray from the best baseline, by much or by little.
+Exit status 1 means that some family got a `better` or a `signal` on more than 5% of boards, beyond the
+simulation's own error.
+"""
+
+import argparse
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from leaderboard.arrays import Floats, derived_seed
+from leaderboard.data.synthetic import simulate
+from leaderboard.engine import registry
+from leaderboard.engine.execution import execute
+from leaderboard.engine.walk import Walk, walk
+from leaderboard.errors import TooFewRowsError
+from leaderboard.protocol.loading import load_problem
+from leaderboard.protocol.plan import PHASES, Phase, Plan, make_plan
+from leaderboard.protocol.target import outcomes
+from leaderboard.protocol.task import BUDGETS
+from leaderboard.scoring import champion
+from leaderboard.scoring.baselines import baseline_by_series, best_baseline
+from leaderboard.scoring.blending import AUTO, weighted_sum
+from leaderboard.scoring.losses import Losses
+from leaderboard.scoring.panel import Panel, SeriesPanel
+from leaderboard.scoring.verdict import judge
+
+from .verdicts import allowed, useless_signals
+
+Random = np.random.Generator
+MODELS = ("last", "log-linear", "ridge")
+_STRAYS = (0.1, 0.001)  # of the standard deviation of the baseline's errors
+_WEEK = np.array([1.0, 0.9, 0.95, 1.05, 1.3, 1.7, 0.6])
+
+
+def _table(columns: dict[str, Floats], step: str = "D") -> pd.DataFrame:
+    rows = len(next(iter(columns.values())))
+    return pd.DataFrame(columns, pd.date_range("2015-01-05", periods=rows, freq=step, name="date"))
+
+
+def _walk(random: Random, rows: int) -> Floats:
+    return simulate(str(random.integers(2**62)), rows).series.values
+
+
+def _counts(random: Random, rows: int) -> Floats:
+    return np.asarray(random.poisson(random.choice([3, 25, 200]), rows), float)
+
+
+def _sparse(random: Random, rows: int) -> Floats:
+    return np.asarray((random.random(rows) < random.uniform(0.05, 0.4)) * (1.0 + random.poisson(1.5, rows)))
+
+
+def _weekly(random: Random, rows: int) -> Floats:
+    return np.asarray(random.poisson(random.choice([20, 100]) * np.resize(_WEEK, rows)), float)
+
+
+def _hourly(random: Random, rows: int) -> Floats:
+    return np.asarray(100 + 20 * np.sin(np.arange(rows) * np.pi / 12) + random.normal(0, 4, rows))
+
+
+def _with_gaps(table: pd.DataFrame, random: Random) -> pd.DataFrame:
+    return table[random.random(len(table)) > 0.03]
+
+
+def _shop(random: Random) -> pd.DataFrame:
+    table = _with_gaps(_table({"sales": _weekly(random, 1200)}), random)
+    return table[table.index.dayofweek < 6]
+
+
+def _market(random: Random, count: int, rows: int, common: float) -> pd.DataFrame:
+    market = _walk(random, rows) ** np.sqrt(common)
+    return _table({f"s{n}": market * _walk(random, rows) ** np.sqrt(1 - common) for n in range(count)}, "B")
+
+
+def _mixed(random: Random) -> pd.DataFrame:
+    return _table({f"s{n}": kind(random, 600) for n, kind in enumerate([_walk, _counts, _sparse, _weekly] * 2)})
+
+
+FAMILIES: dict[str, Callable[[Random], pd.DataFrame]] = {
+    "price": lambda random: _table({"close": _walk(random, 1500)}, "B"),
+    "levels": lambda random: _table({"value": random.normal(50, 5, 1500)}),
+    "skewed levels": lambda random: _table({"value": random.gamma(2, 10, 1500)}),
+    "counts": lambda random: _table({"value": _counts(random, 1000)}),
+    "returns": lambda random: _table({"return": np.diff(np.log(_walk(random, 1501)))}, "B"),
+    "sparse sales": lambda random: _table({"sales": _sparse(random, 1000)}),
+    "weekly pattern": lambda random: _table({"sales": _weekly(random, 1000)}),
+    "weekly, closed days and gaps": _shop,
+    "hourly with gaps": lambda random: _with_gaps(_table({"load": _hourly(random, 2400)}, "h"), random),
+    "120 months": lambda random: _table({"sales": _hourly(random, 240)[::2]}, "MS"),
+    "panel of 8 mixed series": _mixed,
+    "panel of 5 correlated prices": lambda random: _market(random, 5, 700, 0.6),
+    "panel of 30 short prices": lambda random: _market(random, 30, 90, random.choice([0, 0.1])),
+}
+
+
+def board(family: str, number: int, models: Sequence[str] = MODELS) -> pd.DataFrame:
+    """The verdict on each model of one board."""
+    random = np.random.default_rng(derived_seed(family, number))
+    problem = load_problem(FAMILIES[family](random), {})
+    plan = make_plan(problem.suite, problem.series, BUDGETS["quick"])
+    baselines = plan.suite.baselines
+    walks = {name: done for name in (*baselines, *models) if (done := _walked(plan, name))}
+    validation, test = (_panel(plan, walks, phase) for phase in PHASES)
+    earlier = Losses.of(validation)
+    by_series = baseline_by_series(earlier, baselines, best_baseline(earlier, baselines))
+    held = champion.auto(validation, baselines, len(models)).of(by_series)
+    for part in test.parts:
+        centre = part.forecasts[by_series[part.series.name]]
+        spread = _STRAYS[number % 2] * (part.actual - centre[0]).std(axis=0)
+        changes = plan.task.changes(part.series)
+        part.forecasts[AUTO] = weighted_sum(held[part.series.name], part.forecasts)
+        for index, values in enumerate(useless_signals(changes / changes.std(), part.origins, random)):
+            stray = np.outer(values, spread)
+            part.forecasts.update({f"with-{index}": centre + stray, f"against-{index}": centre - stray})
+    test = replace(test, seeds=dict.fromkeys(test.parts[0].forecasts, (0,)))
+    return judge(test, Losses.of(test), baselines, by_series=by_series).table
+
+
+def _walked(plan: Plan, name: str) -> Walk | None:
+    """A model's forecasts, made in this process. None if the series are too short for it."""
+    (model,) = registry.resolve([name])
+    routine = walk(plan, "cpu")
+    try:
+        calls = next(routine)
+        while True:
+            calls = routine.send([execute(model.entry, [call])[0] for call in calls])
+    except StopIteration as stop:
+        done: Walk = stop.value
+        return done
+    except TooFewRowsError:
+        return None
+
+
+def _panel(plan: Plan, walks: dict[str, Walk], phase: Phase) -> Panel:
+    parts = []
+    for part in plan.parts:
+        series, origins = part.series, part.origins(phase)
+        forecasts = {
+            name: one.answers[phase][series.name, one.seeds[0]]["forecast"][None] for name, one in walks.items()
+        }
+        parts.append(
+            SeriesPanel(series, origins, outcomes(plan.task.levels(series), origins, plan.task.horizons), forecasts)
+        )
+    return Panel(plan.task, tuple(parts), dict.fromkeys(walks, (0,)))
+
+
+def false_wins(family: str, numbers: range, models: Sequence[str] = MODELS) -> dict[str, float]:
+    """The share of boards on which any model is `better`, and on which any has a `signal`, as every winner has."""
+    tables = [board(family, number, models) for number in numbers]
+    return {
+        "better": float(np.mean([table["verdict"].eq("better").any() for table in tables])),
+        "signal": float(np.mean([table["signal"].any() for table in tables])),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--boards", type=int, default=300)
+    parser.add_argument("--models", default=",".join(MODELS))
+    parser.add_argument("--only", choices=FAMILIES, action="append")
+    args = parser.parse_args()
+    families, worst = args.only or list(FAMILIES), 0.0
+    print(f"{'':30} better signal")
+    for family in families:
+        rates = false_wins(family, range(args.boards), args.models.split(","))
+        print(f"{family:30} {rates['better']:6.1%} {rates['signal']:6.1%}", flush=True)
+        worst = max(worst, *rates.values())
+    sys.exit(0 if worst <= allowed(args.boards, len(families)) else 1)
+
+
+if __name__ == "__main__":
+    main()

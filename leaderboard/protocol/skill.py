@@ -1,0 +1,59 @@
+"""Skill over a panel, which no single series decides. Losses are series × horizons, after any leading axes."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leaderboard.arrays import Floats, Rows
+from leaderboard.data.series import Series
+from leaderboard.protocol.task import Task
+
+FROZEN = 0.05  # of a series' usual moves
+OUTLIER_FACTOR = 2.0  # how far an extreme loss ratio may lie beyond the next
+MIN_PANEL = 3  # with fewer series, none can be told for the odd one
+PERFECT = 1e-9  # of `zero`'s loss: what is left below this is rounding, and must not decide a test
+_SERIES_PER_OUTLIER = 20
+_USUAL_ROWS = 2000
+
+
+def usual_loss(series: Series, task: Task, first_origin: int) -> Floats:
+    """The mean loss of `zero` at each horizon, up to an origin; 0 if the rows are too few."""
+    past = series.view(max(0, first_origin - _USUAL_ROWS), first_origin + 1)
+    losses = task.losses(task.labels(past))
+    return np.asarray(losses.sum(axis=0) / max(len(losses), 1))
+
+
+def counted_cells(zero_loss: Floats, usual: Floats, task_loss: str = "absolute") -> NDArray[np.bool_]:
+    """The cells that count: `zero` has a loss, and the series has not frozen while another still moves."""
+    activity = np.divide(zero_loss, usual, out=(zero_loss > 0).astype(float), where=usual > 0)
+    least = FROZEN ** (2 if task_loss == "squared" else 1)
+    return np.asarray((zero_loss > 0) & (activity >= least * activity.max(axis=0).clip(max=1)))
+
+
+def limited_log_ratios(model_loss: Floats, zero_loss: Floats, counted: NDArray[np.bool_]) -> tuple[Floats, Rows]:
+    """Each cell's log(loss / `zero`'s loss), or 0 where it does not count; and the series that each rests on.
+
+    At each horizon, the most extreme ratios are held within `OUTLIER_FACTOR` of the next one, as a mean is
+    winsorised. Such a cell rests on that next series, and any other on its own.
+    """
+    ratios = np.divide(model_loss, zero_loss, out=np.ones_like(model_loss), where=counted)
+    logs = np.log(np.maximum(ratios, PERFECT))
+    sources = np.broadcast_to(np.arange(len(counted))[:, None], logs.shape).copy()
+    for column in np.flatnonzero(counted.sum(axis=0) >= MIN_PANEL):
+        rows = np.flatnonzero(counted[:, column])
+        own, extremes = logs[..., rows, column], 1 + len(rows) // _SERIES_PER_OUTLIER
+        nearest = np.argsort(own, axis=-1, kind="stable")[..., [extremes, -1 - extremes]]
+        limits = np.take_along_axis(own, nearest, axis=-1) + np.log(OUTLIER_FACTOR) * np.array([-1, 1])
+        beyond = [own < limits[..., :1], own > limits[..., 1:]]
+        logs[..., rows, column] = own.clip(limits[..., :1], limits[..., 1:])
+        sources[..., rows, column] = np.select(beyond, [rows[nearest[..., :1]], rows[nearest[..., 1:]]], rows)
+    return logs, sources
+
+
+def panel_skill(model_loss: Floats, zero_loss: Floats, counted: NDArray[np.bool_] | None = None) -> Floats:
+    """One minus the geometric mean of the limited loss ratios; NaN if no cell counts.
+
+    By default, every cell counts in which `zero` has a loss.
+    """
+    counted = zero_loss > 0 if counted is None else counted
+    logs, _ = limited_log_ratios(model_loss, zero_loss, counted)
+    return np.asarray(1 - np.exp(logs.sum(axis=(-2, -1)) / (counted.sum() or np.nan)))

@@ -1,0 +1,32 @@
+"""Which naive baseline is the one to beat: on the whole board, and in each series."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from leaderboard.scoring.comparisons import Gaps
+from leaderboard.scoring.losses import Losses
+
+_CLEARLY = 2.5  # standard errors
+_PLAINLY = -np.log(0.9)  # a tenth less loss at the first horizon, which luck does not bring even in a short test
+
+
+def best_baseline(losses: Losses, baselines: Sequence[str]) -> str:
+    """The baseline with the most skill; in a run that has none yet, the first model."""
+    skills = dict(zip(losses.models, losses.skill, strict=True))
+    return max((name for name in baselines if name in skills), key=skills.__getitem__, default=losses.models[0])
+
+
+def baseline_by_series(losses: Losses, baselines: Sequence[str], usual: str) -> dict[str, str]:
+    """For each series the `usual` baseline, unless another is clearly better in it."""
+    naive, index, chosen = losses.among(baselines), list(baselines).index(usual), {}
+    for part in naive.parts:
+        whole = replace(naive, parts=(part,))
+        best = int(np.nan_to_num(whole.skill).argmax()) if whole.cells else index
+        if best != index:
+            first = whole.at_horizon(whole.horizons[0]).by_series[0]
+            is_clear = first[index] - first[best] > _PLAINLY or Gaps(whole).statistic[best, index] > _CLEARLY
+            best = best if is_clear else index
+        chosen[part.name] = baselines[best]
+    return chosen

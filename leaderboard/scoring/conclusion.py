@@ -1,0 +1,129 @@
+"""From the verdict on each model to the answer of the whole board."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from leaderboard.scoring.answer import Verdict
+from leaderboard.scoring.losses import Losses
+from leaderboard.scoring.power import origins_to_settle
+from leaderboard.scoring.verdict import ModelVerdicts
+from leaderboard.words import counted, listed, named_horizons
+
+# A board says no only if gains above these are ruled out: for a model that leads, and for any.
+SMALL_GAIN, LARGE_GAIN = 0.05, 0.15
+_MAX_NAMED = 5
+
+
+def conclude(losses: Losses, verdicts: ModelVerdicts, baselines: Sequence[str], detectable: float) -> Verdict:
+    if missing := [name for name in baselines if name not in losses.models]:
+        return Verdict("unavailable", "No verdict yet.", f"It needs the forecasts of {listed(missing)}.")
+    if not losses.cells:
+        detail = "The series never change in the test period, so there is nothing to forecast."
+        return Verdict("unavailable", "No verdict.", detail)
+    table, best = verdicts.table, verdicts.best_baseline
+    rivals = table[table["verdict"] != "baseline"].sort_values("gain", ascending=False, kind="stable")
+    if rivals.empty:
+        detail = "" if np.isnan(detectable) else f"This test could have detected a gain of {_percent(detectable)}."
+        return Verdict("unavailable", "Only the naive baselines were scored.", detail, best)
+    winners = rivals[rivals["verdict"] == "better"]
+    if len(winners):
+        answer = _win(winners, verdicts)
+    else:
+        answer = _undecided(rivals, losses, verdicts) if _is_open(rivals) else _none(rivals, best)
+    signals = rivals["model"][rivals["signal"] & (rivals["verdict"] != "better")].tolist()
+    sentences = [answer.detail]
+    if signals and winners.empty:
+        sentences.append(
+            f"The forecasts of {_some(signals)} carry real information that the baselines lack, "
+            "though a lower loss is not shown."
+        )
+    return replace(answer, baseline=best, signals=tuple(signals), detail=" ".join(sentences))
+
+
+def _win(winners: pd.DataFrame, verdicts: ModelVerdicts) -> Verdict:
+    overall = winners[winners["better_overall"]]
+    leader = (overall if len(overall) else winners).iloc[0]
+    alike = overall if len(overall) else winners[winners["better_at"].map(leader["better_at"].__eq__)]
+    names, rest = alike["model"].tolist(), winners["model"].drop(alike.index).tolist()
+    where = "" if len(overall) else f" at {named_horizons(leader['better_at'])}"
+    detail = (
+        f"{'The' if len(overall) else 'Over all horizons, the'} loss of {_against(leader, verdicts.best_baseline)}. "
+        f"This allows for {counted(verdicts.configurations, 'configuration')} tried."
+    )
+    if rest:
+        detail += f" {_some(rest)} {_verb('win', rest)} at {'some' if len(overall) else 'other'} horizons only."
+    headline = f"{_some(names)} {_verb('beat', names)} every naive baseline{where}."
+    return Verdict("win", headline, detail, winners=(*names, *rest), **_figures(leader))
+
+
+def _is_open(rivals: pd.DataFrame) -> bool:
+    """Whether a gain worth having is neither shown nor ruled out."""
+    limits = np.where(rivals["gain"] > 0, SMALL_GAIN, LARGE_GAIN)
+    return not (rivals["gain_high"] <= limits).all()
+
+
+def _none(rivals: pd.DataFrame, best: str) -> Verdict:
+    most = max(float(rivals["gain_high"].max()), 0.0)
+    gains = f"gains of more than {_percent(most)} over {best}, the best of them, are" if most else "any gain is"
+    detail = f"For these models, {gains} ruled out.{_resting(rivals)}"
+    return Verdict("none", "Nothing beats the naive baselines.", detail, ruled_out=most, **_figures(rivals.iloc[0]))
+
+
+def _undecided(rivals: pd.DataFrame, losses: Losses, verdicts: ModelVerdicts) -> Verdict:
+    # A model that only repeats the baseline leads nothing.
+    leader = next((row for _, row in rivals.iterrows() if abs(row["gain"]) > 1e-9), rivals.iloc[0])
+    gain, calendar = -np.log1p(-leader["gain"]), losses.calendar
+    if gain > 0:
+        margin, wanted = gain + np.log1p(-leader["gain_low"]), max(gain, SMALL_GAIN - gain)
+        detail = f"{leader['model']} leads: the loss of {_against(leader, verdicts.best_baseline)}."
+    else:
+        widest = rivals.loc[rivals["gain_high"].fillna(0).idxmax()]
+        margin, wanted = widest["gain_high"] - widest["gain"], LARGE_GAIN - widest["gain"]
+        detail = f"A baseline leads: the loss of {_against(leader, verdicts.best_baseline)}."
+    if resting := _resting(rivals):
+        return Verdict("undecided", "No win is shown for the panel as a whole.", detail + resting, **_figures(leader))
+    needed = origins_to_settle(losses, margin, wanted, verdicts.independent)
+    detail += f" The test has {counted(len(calendar.dates), 'origin')}"
+    if not losses.testable:
+        detail += f", holding {counted(calendar.outcomes, 'non-overlapping outcome')}, and needs at least {needed:,}."
+    else:
+        detail += f", and about {needed:,} would settle it." if needed else "."
+    detail += f" Start it earlier{', shorten the horizons' * (len(losses.horizons) > 1)} or add data."
+    return Verdict("undecided", "Too little data to tell.", detail, origins_needed=needed, **_figures(leader))
+
+
+def _resting(rivals: pd.DataFrame) -> str:
+    for row in rivals[rivals["rests_on"].notna()].itertuples():
+        return f" The lead of {row.model} rests on one series, {row.rests_on}: evaluate that one alone, with --series."
+    return ""
+
+
+def _against(row: pd.Series, best: str) -> str:
+    side = "below" if row["gain"] >= 0 else "above"
+    text = f"{row['model']} is {_percent(abs(row['gain']))} {side} that of {best}, the best baseline"
+    if np.isnan(row["gain_low"]):
+        return text
+    return f"{text} (95% interval of the gain: {row['gain_low']:+z.1%} to {row['gain_high']:+z.1%})"
+
+
+def _figures(row: pd.Series) -> dict[str, Any]:
+    figures = {label: float(row[label]) for label in ("gain", "gain_low", "gain_high") if np.isfinite(row[label])}
+    return {"leader": row["model"], **figures}
+
+
+def _some(names: list[str]) -> str:
+    return listed(
+        names if len(names) <= _MAX_NAMED else [*names[: _MAX_NAMED - 1], f"{len(names) - _MAX_NAMED + 1} more"]
+    )
+
+
+def _verb(verb: str, subjects: Sequence[str]) -> str:
+    return verb if len(subjects) > 1 else f"{verb}s"
+
+
+def _percent(share: float) -> str:
+    return f"{share:.1%}" if share >= 0.001 else f"{100 * share:.1g}%"

@@ -1,0 +1,66 @@
+"""What a test could have shown: the gain that it would detect, and how long it must be to settle a lead."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import stdtrit
+
+from leaderboard.scoring.comparisons import Gaps
+from leaderboard.scoring.losses import Losses
+from leaderboard.scoring.panel import Panel
+from leaderboard.scoring.sampling import FEWEST_DEGREES, MOST_DEGREES, OUTCOMES_PER_DEGREE
+from leaderboard.scoring.verdict import SCOPE_SIZE
+
+POWER = 0.8
+_SIGNAL_SIZES = np.geomspace(0.01, 10, 13)  # in mean absolute errors
+_BLUR = 0.25  # likewise
+_MIN_DATES = 21  # for `FEWEST_DEGREES`, where outcomes do not overlap
+_LONGER = np.geomspace(1.25, 1000, 60)
+
+
+def detectable_gain(panel: Panel, losses: Losses, baseline: str, tries: float) -> float:
+    """The smallest gain over `baseline` that would be called `better` four times in five, among so many tries.
+
+    Slow signals of growing size are added to the baseline's own errors, and tested as a model that knew them
+    would be. The rivals' own standard errors would mislead: a model that hugs the baseline has nearly none.
+    """
+    task = panel.task
+    errors = [task.scored(part.forecasts[baseline] - part.actual)[0, :, :1] for part in panel.parts]
+    # Where a series often stands still, any shift of its errors of exactly 0 costs loss with no variance at all.
+    random = np.random.default_rng(0)
+    errors = [error + random.normal(0, _BLUR * np.abs(error).mean(), error.shape) for error in errors]
+    # A steady gain shows first at the first horizon, which shares its false alarms with the others.
+    first, chance = losses.at_horizon(task.horizons[0]), SCOPE_SIZE / tries / len(task.horizons)
+    if not first.testable:
+        return np.nan
+    loss, gains, shares = replace(task, stepwise=False).losses, [], []
+    for size in _SIGNAL_SIZES:
+        signs = np.array([0, size, -size])[:, None, None]
+        parts = (
+            replace(part, values=loss(error + signs * np.abs(error).mean()))
+            for part, error in zip(first.parts, errors, strict=True)
+        )
+        gaps = Gaps(replace(first, models=("informed", "low", "high"), parts=tuple(parts)))
+        # Averaging both signs cancels whatever bias the baseline happens to have.
+        gains.append(max(gaps.gap[0, 1:].mean(), 0))
+        shares.append(gains[-1] / max((gaps.margin(chance) + gaps.margin(1 - POWER))[0, 1:].mean(), 1e-12))
+        if shares[-1] >= 1:
+            return float(-np.expm1(-(np.interp(1, shares[-2:], np.sqrt(gains[-2:])) ** 2)))
+    return np.nan
+
+
+def origins_to_settle(losses: Losses, margin: float, wanted: float, tries: float) -> int | None:
+    """About how many origins would narrow an interval's `margin` to `wanted`, or allow a test at all.
+
+    None if a thousand times as many would not.
+    """
+    calendar = losses.calendar
+    dates = len(calendar.dates)
+    if not losses.testable:
+        least = FEWEST_DEGREES * OUTCOMES_PER_DEGREE * max(losses.horizons)
+        return max(least, _MIN_DATES, int(np.ceil(dates * _LONGER[0])))
+    degrees = max(calendar.degrees, losses.across.degrees if losses.across else 0)
+    later = (calendar.degrees * _LONGER ** (2 / 3)).clip(degrees, max(degrees, MOST_DEGREES))
+    margins = margin * stdtrit(later, SCOPE_SIZE / tries) / stdtrit(degrees, SCOPE_SIZE / tries) / np.sqrt(_LONGER)
+    enough = _LONGER[margins <= wanted]
+    return int(float(f"{dates * enough[0]:.2g}")) if len(enough) else None
