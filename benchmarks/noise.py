@@ -79,7 +79,8 @@ def _market(random: Random, count: int, rows: int, common: float) -> pd.DataFram
 
 
 def _mixed(random: Random) -> pd.DataFrame:
-    return _table({f"s{n}": kind(random, 600) for n, kind in enumerate([_walk, _counts, _sparse, _weekly] * 2)})
+    wide = _table({f"s{n}": kind(random, 600) for n, kind in enumerate([_walk, _counts, _sparse, _weekly] * 2)})
+    return wide.melt(var_name="series", ignore_index=False)
 
 
 FAMILIES: dict[str, Callable[[Random], pd.DataFrame]] = {
