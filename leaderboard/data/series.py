@@ -122,7 +122,8 @@ class Series:
         places = season_places(self.view(first, len(self)))
         if places is None:
             raise ValueError(f"{self.name} has no season")
-        return np.append(places, np.array(self.next_places, np.intp))[origins[:, None] - first + np.array(horizons)]
+        places = np.append(places, np.array(self.next_places, np.intp))
+        return np.asarray(places[origins[:, None] - first + np.array(horizons)])
 
     def _places_from(self, row: int) -> tuple[int, ...]:
         if not self.season:

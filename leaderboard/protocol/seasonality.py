@@ -100,7 +100,7 @@ def find_seasons(all_series: Sequence[Series], task: Task, cutoff: np.datetime64
         if not findings[index]:
             possible = possible_seasons(series.local_times)
             found[index] = next((season for season in shared if season in possible), None)
-    return [season and str(season) for season in found]
+    return [str(season) if season else None for season in found]
 
 
 def _test(past: Series, task: Task) -> _Finding | None:

@@ -56,6 +56,14 @@ def test_an_unpacked_run_is_the_run_that_was_published(run, published):
     assert again.verdict == run.verdict
 
 
+def test_averages_of_the_values_are_not_published_but_made_again(clone):
+    options = {"horizons": [1, 5], "test_start": "2018-01-01", "jobs": 1, "progress": False}
+    run = leaderboard.evaluate("indices", "running-mean,seasonal-naive,smoothed-level", **options, out=clone / "run")
+    publish(run, clone / "published")
+    assert not any(pd.read_parquet(path)["forecast"].any() for path in clone.glob("published/tables/*"))
+    pd.testing.assert_frame_equal(leaderboard.load(unpacked(clone / "published")).forecasts(), run.forecasts())
+
+
 def test_no_published_number_is_a_price_or_an_outcome(run, published):
     tables = [pd.read_parquet(path) for path in published.glob("tables/*")]
     assert {label for table in tables for label in table} == {"series", "seed", "issue_time", "horizon", "forecast"}
