@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from leaderboard.features import dual_tree
+from leaderboard.features.seasonal import seasonally_adjusted
 from leaderboard.protocol.adapter import Params
 from leaderboard.protocol.task import Task
 
@@ -72,6 +73,7 @@ class Branches(nn.Module):
         return output
 
 
+@seasonally_adjusted
 class _TCN(NetworkAdapter):
     defaults: ClassVar[Params] = {"lookback": 32, "width": 16, "learning_rate": 3e-3}
     raw, wavelet = False, False

@@ -12,6 +12,7 @@ from torch.nn import functional
 from leaderboard.data.series import Series
 from leaderboard.features import indicators, morlet
 from leaderboard.features.bars import OHLCV
+from leaderboard.features.seasonal import seasonally_adjusted
 from leaderboard.features.wavelet_inputs import BAR_COLUMNS, Denoiser, WaveletInputs, WaveletSettings
 from leaderboard.protocol.adapter import Params
 from leaderboard.protocol.task import Task
@@ -63,10 +64,14 @@ def _paths(shapes: Tensor) -> Tensor:
     return paths / sqrt(shapes.shape[1])
 
 
+<<<<<<< ours
 def _huber(errors: Tensor) -> Tensor:
     return functional.huber_loss(errors, torch.zeros_like(errors), reduction="none")
 
 
+=======
+@seasonally_adjusted
+>>>>>>> theirs
 class FusionAdapter(NetworkAdapter):
     """A subclass's ablations are the class attributes that it changes."""
 
