@@ -204,6 +204,11 @@ def _require_prices(manifest: Manifest) -> None:
     name, transform = manifest.suite.name, manifest.task.transform
     if manifest.suite.trailing_mean > 1:
         raise InputError(f"A backtest needs prices, but {name} forecasts a trailing mean, at which nobody can trade.")
+    if transform == "returns":
+        raise InputError(
+            f"A backtest needs prices, but {name} holds returns, which may be percent or fractions, simple or "
+            "logarithmic. Compound them into prices, as (1 + r).cumprod() does simple fractions, and evaluate those."
+        )
     if transform != "log":
         kind = "counts" if transform == "signed-log" else "signed values"
         raise InputError(

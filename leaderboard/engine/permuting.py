@@ -45,10 +45,12 @@ def displaced(series: Series, label: str, rows: int, anchor: int, transform: Tra
         return replace(series, channels={**series.channels, label: np.roll(series.channels[label], rows)})
     apart, together = (np.divide, np.multiply) if transform == "log" else (np.subtract, np.add)
     gaps, values = {name: apart(series.channels[name], series.values) for name in prices}, series.values
-    if label == "close":
-        levels = transformed(values, transform)
+    if label == "close" and transform == "returns":
+        values = np.roll(values, rows)
+    elif label == "close":
+        levels = transformed(values, transform, series.unit)
         path = np.cumsum(np.roll(np.diff(levels, prepend=levels[0]), rows))
-        values = restored(path - path[anchor] + levels[anchor], transform)
+        values = restored(path - path[anchor] + levels[anchor], transform, series.unit)
     else:
         gaps[label] = np.roll(gaps[label], rows)
     channels = {**series.channels, **{name: together(gap, values) for name, gap in gaps.items()}}

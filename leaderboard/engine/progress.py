@@ -9,6 +9,7 @@ from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextC
 from rich.table import Column
 
 from leaderboard.protocol.plan import Plan
+from leaderboard.protocol.target import target_name
 
 _LOG_EVERY_S = 20
 
@@ -95,7 +96,7 @@ def describe(plan: Plan) -> str:
         map(str, task.horizons if len(task.horizons) < 9 else (*task.horizons[:2], "…", task.horizons[-1]))
     )
     lines = [
-        f"{plan.suite.name}: {task.transform} changes at horizons {horizons}; "
+        f"{plan.suite.name}: {target_name(task.transform)} at horizons {horizons}; "
         f"trials {budget.trials}, seeds {budget.seeds}"
     ]
     for part in plan.parts[:10]:

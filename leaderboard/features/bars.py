@@ -13,16 +13,18 @@ OHLCV = ("open", "high", "low", "close", "volume")
 
 def bar_levels(series: Series, transform: Transform) -> dict[str, Floats]:
     """The transformed close and whichever of open, high and low the series has, then its log volume."""
-    levels = {"close": transformed(series.values, transform)}
+    levels = {"close": transformed(series.values, transform, series.unit)}
     for label in BAR_CHANNELS:
         if (column := series.channels.get(label)) is None:
             continue
         if label == "volume":
             levels[label] = _log_volume(column)
+        elif transform == "returns":
+            levels[label] = levels["close"] + column - series.values
         else:
             # Vendors write 0 for a price that they lack.
             usable = np.where(column > 0, column, series.values) if transform == "log" else column
-            levels[label] = transformed(usable, transform)
+            levels[label] = transformed(usable, transform, series.unit)
     return levels
 
 

@@ -29,6 +29,9 @@ class Outlook(BaseModel):
     times: list[datetime]  # the recent rows, of which the last is the origin
     values: list[float]
     quoted: float  # the origin's value as quoted: `values` carry any dividends since the run's first row
+    unit: float = 1.0  # of `signed-log`
+    lowest: float | None = None  # the range that the values can take
+    highest: float | None = None
     in_utc: bool
     targets: list[datetime]
     calendar: str | None
@@ -36,7 +39,8 @@ class Outlook(BaseModel):
     closes: datetime | None = None  # the origin's session, if a calendar knows it
     deadline: datetime
     not_live: str | None = None  # why
-    seeds: dict[int, list[float]]
+    seeds: dict[int, list[float]]  # as the model gave them
+    clipped: list[float] | None = None  # their mean, brought into that range, if it lay outside
     bounds: dict[int, tuple[list[float], list[float]]]  # of the 80% and the 95% interval
     own_quantiles: bool
     baselines: dict[str, list[float]]
@@ -48,7 +52,7 @@ class Outlook(BaseModel):
 
     @property
     def change(self) -> list[float]:
-        return list(np.mean(list(self.seeds.values()), axis=0))
+        return self.clipped or list(np.mean(list(self.seeds.values()), axis=0))
 
     @property
     def quote_scale(self) -> float:
@@ -57,7 +61,7 @@ class Outlook(BaseModel):
 
     @property
     def recent(self) -> Series:
-        return Series(self.series, np.array(self.times, "datetime64[ns]"), np.array(self.values))
+        return Series(self.series, np.array(self.times, "datetime64[ns]"), np.array(self.values), unit=self.unit)
 
 
 class Issue(BaseModel):

@@ -42,13 +42,19 @@ class Subject:
             quantiles = np.array([own[label].mean(axis=0) for label in QUANTILE_COLUMNS])
         else:
             quantiles = forecast.mean(axis=0) + self._errors(series)
-        by_level = dict(zip(QUANTILE_LEVELS, quantiles.tolist(), strict=True))
+        task, origin, mean = self.test.task, np.array([len(series) - 1]), forecast.mean(axis=0)
+        limits = task.change_limits(series, origin).ravel()
+        lowest, highest = (limit if np.isfinite(limit) else None for limit in task.value_limits(series, origin).ravel())
+        by_level = dict(zip(QUANTILE_LEVELS, quantiles.clip(*limits).tolist(), strict=True))
         times = coming.times.astype("datetime64[us]")
         return Outlook(
             series=series.name,
             times=series.times[-RECENT_ROWS:].astype("datetime64[us]").tolist(),
             values=series.values[-RECENT_ROWS:].tolist(),
             quoted=quoted,
+            unit=series.unit,
+            lowest=lowest,
+            highest=highest,
             in_utc=in_utc,
             targets=times[horizons - 1].tolist(),
             calendar=coming.calendar,
@@ -56,9 +62,10 @@ class Subject:
             closes=None if coming.closes is None else coming.closes.astype("datetime64[us]").item(),
             deadline=coming.deadline.astype("datetime64[us]").item(),
             seeds=dict(zip(seeds, np.broadcast_to(forecast, (len(seeds), len(horizons))).tolist(), strict=True)),
+            clipped=None if np.array_equal(mean.clip(*limits), mean) else mean.clip(*limits).tolist(),
             bounds={percent: (by_level[low], by_level[high]) for percent, (low, high) in INTERVALS.items()},
             own_quantiles=has_own,
-            baselines={model: now[model]["forecast"].mean(axis=0).tolist() for model in self.baselines},
+            baselines={model: now[model]["forecast"].mean(axis=0).clip(*limits).tolist() for model in self.baselines},
             members=dict(weights) if self.combined else None,
         )
 

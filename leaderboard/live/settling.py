@@ -90,10 +90,11 @@ def _outcome(number: int, issue: Issue, outlook: Outlook, series: Series, known:
     if known and (len(rows), closed) < (len(known.times), kept):
         return None
     scale = match(recent, series.view(max(0, origin + 1 - len(recent)), origin + 1)).last_scale
-    values = series.values[[origin, *rows]] / scale
-    if issue.transform == "log" and (values <= 0).any():
+    with np.errstate(divide="ignore", invalid="ignore"):
+        path = transformed(series.values[origin : rows[-1] + 1] / scale, issue.transform, outlook.unit)
+    if not np.isfinite(levels := path[[0, *(rows - origin)]]).all():  # a value has no logarithm
         return None
-    levels, times = transformed(values, issue.transform), series.times[rows].astype("datetime64[us]").tolist()
+    times = series.times[rows].astype("datetime64[us]").tolist()
     following = series.times[origin + 1]
     early = following < np.datetime64(outlook.next_row)
     too_late = early and knowable_from(following, is_dated(recent.times), outlook.in_utc) <= np.datetime64(issue.made)

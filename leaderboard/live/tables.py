@@ -7,9 +7,10 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
+from leaderboard.arrays import Floats
 from leaderboard.live.dates import is_dated
 from leaderboard.live.log import Issue, Outlook
-from leaderboard.protocol.target import restored, transformed
+from leaderboard.protocol.target import values_after
 from leaderboard.words import some
 
 
@@ -18,11 +19,8 @@ def outlook_table(issue: Issue, outlook: Outlook) -> pd.DataFrame:
     changes = {"change": outlook.change}
     for percent, (low, high) in outlook.bounds.items():
         changes |= {f"low_{percent}": low, f"high_{percent}": high}
-    start = transformed(np.array(outlook.values[-1:]), issue.transform)
     levels = {
-        f"level_{label}".removesuffix("_change"): np.where(
-            np.equal(change, 0), outlook.quoted, outlook.quote_scale * restored(start + change, issue.transform)
-        )
+        f"level_{label}".removesuffix("_change"): _levels(issue, outlook, np.array(change))
         for label, change in changes.items()
     }
     return pd.DataFrame(
@@ -32,6 +30,16 @@ def outlook_table(issue: Issue, outlook: Outlook) -> pd.DataFrame:
         | levels
         | {"live": outlook.not_live is None}
     )
+
+
+def _levels(issue: Issue, outlook: Outlook, changes: Floats) -> Floats:
+    values = values_after(np.array(outlook.values[-1:]), changes, issue.transform, outlook.unit)
+    if issue.transform == "returns":
+        return values
+    # The changes are within the range already, but for the rounding of the way back.
+    low = -np.inf if outlook.lowest is None else outlook.lowest
+    high = np.inf if outlook.highest is None else outlook.highest
+    return np.where(changes == 0, outlook.quoted, outlook.quote_scale * values.clip(low, high))
 
 
 def seed_table(issue: Issue) -> pd.DataFrame:
@@ -61,7 +69,8 @@ def worded(issue: Issue, outlook: Outlook) -> pd.DataFrame:
         change = (table["level"] - table["last_value"]).map(lambda step: format(step, f"+{form}"))
     times = time_texts([*outlook.times[-2:], *outlook.targets])[-len(table) :]
     columns = {"h": table["horizon"].astype(str), "target": ["~" * (not outlook.calendar) + time for time in times]}
-    columns |= {"level": levels("level"), "change": change}
+    is_sum = issue.transform == "returns"
+    columns |= {"return": levels("level")} if is_sum else {"level": levels("level"), "change": change}
     for percent in outlook.bounds:
         columns |= {
             f"{percent}% low": levels(f"level_low_{percent}"),
@@ -93,6 +102,8 @@ def legend(issue: Issue) -> Iterator[str]:
     seeds = f"Each forecast is the mean of {len(first.seeds)} seeds. " if len(first.seeds) > 1 else ""
     source = "the model's own" if first.own_quantiles else "from the model's past errors, scaled to recent volatility"
     yield f"h: rows ahead. {seeds}Intervals are {source}."
+    if issue.transform == "returns":
+        yield "Each figure is the sum of the next h returns, in the data's own unit."
     if any(outlook.quote_scale != 1 for outlook in issue.outlooks):
         yield "Levels start at the quoted price, and include any dividend that is paid before their date."
     if calendars := sorted({outlook.calendar for outlook in issue.outlooks if outlook.calendar}):

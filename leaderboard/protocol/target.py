@@ -6,26 +6,38 @@ import numpy as np
 
 from leaderboard.arrays import Floats, Rows
 
-Transform = Literal["log", "signed-log", "identity"]
+Transform = Literal["log", "signed-log", "identity", "returns"]
 Loss = Literal["absolute", "squared"]
 
 
-def transformed(values: Floats, transform: Transform) -> Floats:
-    """`g(values)`."""
+def transformed(values: Floats, transform: Transform, unit: float = 1.0) -> Floats:
+    """`g(values)`. The level of returns is their running sum, so they must be consecutive rows."""
     if transform == "log":
         return np.log(values)
     if transform == "signed-log":
-        return np.copysign(np.log1p(np.abs(values)), values)
-    return values
+        return np.copysign(np.log1p(np.abs(values) / unit), values)
+    return values.cumsum(axis=-1) if transform == "returns" else values
 
 
-def restored(levels: Floats, transform: Transform) -> Floats:
+def restored(levels: Floats, transform: Transform, unit: float = 1.0) -> Floats:
     """The values whose transform is `levels`."""
     if transform == "log":
         return np.exp(levels)
     if transform == "signed-log":
-        return np.copysign(np.expm1(np.abs(levels)), levels)
-    return levels
+        return np.copysign(unit * np.expm1(np.abs(levels)), levels)
+    return np.diff(levels, prepend=0.0) if transform == "returns" else levels
+
+
+def values_after(start: Floats, changes: Floats, transform: Transform, unit: float = 1.0) -> Floats:
+    """The values that `changes` lead to from the values `start`. Of returns, that is their sum over the horizon."""
+    if transform == "returns":
+        return changes
+    return restored(transformed(start, transform, unit) + changes, transform, unit)
+
+
+def target_name(transform: Transform) -> str:
+    """What is forecast, in the plural."""
+    return "summed returns" if transform == "returns" else f"{transform} changes"
 
 
 def outcomes(levels: Floats, origins: Rows, horizons: tuple[int, ...]) -> Floats:

@@ -6,7 +6,8 @@ import numpy as np
 
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
-from leaderboard.protocol.target import Loss, Transform, outcomes, restored, transformed
+from leaderboard.protocol.limits import value_limits
+from leaderboard.protocol.target import Loss, Transform, outcomes, restored, transformed, values_after
 
 
 @dataclass(frozen=True)
@@ -41,11 +42,36 @@ class Task:
 
     def levels(self, series: Series) -> Floats:
         """The transformed value at each row."""
-        return transformed(series.values, self.transform)
+        return transformed(series.values, self.transform, series.unit)
+
+    def values_from(self, series: Series, levels: Floats) -> Floats:
+        """The inverse of `levels`: the values that would give the series these levels, one for each row."""
+        return restored(levels, self.transform, series.unit)
 
     def values_after(self, series: Series, origins: Rows, changes: Floats) -> Floats:
-        """The values, in the series' own units, that these changes lead to. The last axes are origins × horizons."""
-        return restored(self.levels(series)[origins, None] + changes, self.transform)
+        """The values, in the series' own units, that these changes lead to. The last axes are origins × horizons.
+
+        Of returns, the value is their sum over the horizon.
+        """
+        return values_after(series.values[origins, None], changes, self.transform, series.unit)
+
+    def actual_values(self, series: Series, origins: Rows) -> Floats:
+        """What `values_after` is a forecast of: origins × horizons."""
+        if self.transform == "returns":
+            return outcomes(self.levels(series), origins, self.horizons)
+        return np.asarray(series.values[origins[:, None] + np.array(self.horizons)])
+
+    def value_limits(self, series: Series, origins: Rows) -> Floats:
+        """The lowest and highest value that can follow each origin, judged from the rows up to it: 2 × origins × 1."""
+        if self.transform == "returns":
+            return np.broadcast_to([[[-np.inf]], [[np.inf]]], (2, len(origins), 1))
+        return np.stack([limit[origins, None] for limit in value_limits(series.values)])
+
+    def change_limits(self, series: Series, origins: Rows) -> Floats:
+        """The changes that lead to `value_limits`."""
+        with np.errstate(divide="ignore"):
+            limits = transformed(self.value_limits(series, origins), self.transform, series.unit)
+        return np.asarray(limits - self.levels(series)[origins, None])
 
     def changes(self, series: Series) -> Floats:
         """The one-step change that ends at each row; 0 at the first."""

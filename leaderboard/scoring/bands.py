@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
@@ -13,7 +14,8 @@ from leaderboard.protocol.task import Task
 from leaderboard.scoring.panel import SeriesPanel
 
 DECAY, LONG_RUN_WEIGHT = 0.94, 0.2
-WINDOW, FEWEST_ERRORS = 1000, 50
+WINDOW, STAND_INS = 1000, 50
+MIN_ERRORS, MIN_HORIZONS = 7, 5  # enough errors: so many, and of origins that span so many horizons
 LEARNING_RATE = 0.004  # at horizon 1
 
 
@@ -32,32 +34,32 @@ class Bands:
         self._part, self._validation, self._horizons = part, validation, np.array(task.horizons)
         own = np.concatenate([validation.origins, part.origins]) if validation else part.origins
         # Until a model has errors enough of its own, those of persistence stand in.
-        stand_ins = np.arange(max(0, part.origins[0] - max(task.horizons) - FEWEST_ERRORS + 1), own[0])
+        stand_ins = np.arange(max(0, part.origins[0] - max(task.horizons) - STAND_INS + 1), own[0])
         self._persistence = outcomes(task.levels(part.series), stand_ins, task.horizons)
         self._origins = np.concatenate([stand_ins, own])
         self._scale = volatility(part.series, task)[self._origins, None]
+        self._limits = task.change_limits(part.series, part.origins)
 
     def of(self, model: str) -> Iterator[Floats]:
-        """Seeds × origins × horizons, for each of `QUANTILE_LEVELS` in turn."""
-        part = self._part
-        if model in part.quantiles:
-            yield from part.quantiles[model]
-            return
-        scale = self._scale[-len(part.origins) :]
-        for level in self.scaled_errors(model):
-            yield part.forecasts[model] + scale * level
+        """Seeds × origins × horizons, for each of `QUANTILE_LEVELS` in turn, within the range of the series."""
+        part, scale = self._part, self._scale[-len(self._part.origins) :]
+        from_errors = (part.forecasts[model] + scale * level for level in self.scaled_errors(model))
+        for level in part.quantiles.get(model, from_errors):
+            yield level.clip(*self._limits)
 
     def scaled_errors(self, model: str) -> Iterator[Floats]:
         """The quantiles of a model's errors, in units of `volatility`, shaped as those of `of`."""
-        part, earlier = self._part, [self._persistence]
+        part, earlier, stand_ins = self._part, [self._persistence], len(self._persistence)
         if validation := self._validation:
             # A submitted entry has no validation errors, unless it repeats a model that has. Persistence stands in.
             source = model if model in validation.forecasts else part.twin(model, validation.forecasts)
             earlier.append(validation.actual - (validation.forecasts[source][0] if source else 0))
+            stand_ins += 0 if source else len(validation.origins)
         errors = np.stack([np.vstack([*earlier, part.actual - seed]) for seed in part.forecasts[model]])
         scaled = np.divide(errors, self._scale, out=np.zeros_like(errors), where=self._scale > 0)
         first = len(self._origins) - len(part.origins)
-        quantiles, refresh = error_quantiles(scaled.transpose(0, 2, 1).copy(), self._origins, self._horizons, first)
+        by_horizon = scaled.transpose(0, 2, 1).copy()
+        quantiles, refresh = error_quantiles(by_horizon, self._origins, self._horizons, first, stand_ins)
         for level in quantiles.transpose(3, 1, 0, 2):
             yield level.take(refresh, axis=1)
 
@@ -83,18 +85,21 @@ def errors_ahead(part: SeriesPanel, validation: SeriesPanel | None, task: Task, 
     return np.asarray(volatility(present, task)[-1] * np.array(scaled))
 
 
-def error_quantiles(errors: Floats, origins: Rows, horizons: Rows, first: int) -> tuple[Floats, Rows]:
+def error_quantiles(
+    errors: Floats, origins: Rows, horizons: Rows, first: int, stand_ins: int = 0
+) -> tuple[Floats, Rows]:
     """Quantiles of the matured errors, seeds × horizons × origins, for the origins from index `first`.
 
     Gives refreshes × seeds × horizons × levels, and the refresh that serves each of those origins. Each level
-    moves against its own misses, as in the adaptive conformal inference of Gibbs and Candès.
+    moves against its own misses, as in the adaptive conformal inference of Gibbs and Candès. The first `stand_ins`
+    errors are not the model's, and count only until it has enough.
     """
     nominal = np.array(QUANTILE_LEVELS)
     aims = np.broadcast_to(nominal, (*errors.shape[:2], len(nominal)))
     rate = LEARNING_RATE / np.sqrt(horizons)[:, None]
     starts = _refreshes(first, len(origins))
     stops = [*starts[1:], len(origins)]
-    lag = int(horizons.max())
+    lag, enough = int(horizons.max()), np.maximum(MIN_ERRORS, MIN_HORIZONS * horizons)
     quantiles: list[Floats] = []
     misses = np.zeros((*aims.shape, len(origins) - first), dtype=np.bool_)
     seen = np.full(len(horizons), first)
@@ -107,9 +112,11 @@ def error_quantiles(errors: Floats, origins: Rows, horizons: Rows, first: int) -
         seen = np.maximum(seen, known)
 
         oldest = max(0, start - lag - WINDOW)
-        pool = np.where(np.arange(oldest, start) < known[:, None], errors[..., oldest:start], np.inf)
+        rows = np.arange(oldest, start)
+        counted = (rows < known[:, None]) & ((rows >= stand_ins) | (known - stand_ins < enough)[:, None])
+        pool = np.where(counted, errors[..., oldest:start], np.inf)
         pool.sort()
-        quantiles.append(_order_statistics(pool, (known - oldest)[:, None], np.sort(aims)))
+        quantiles.append(_quantiles(pool, counted.sum(axis=1, keepdims=True), np.sort(aims)))
         misses[..., start - first : stop - first] = errors[:, :, None, start:stop] < quantiles[-1][..., None]
     return np.stack(quantiles), np.repeat(np.arange(len(starts)), np.subtract(stops, starts))
 
@@ -120,6 +127,17 @@ def _refreshes(first: int, stop: int) -> list[int]:
     while (following := starts[-1] + min(max(starts[-1] // 10, 5), 60)) < stop:
         starts.append(following)
     return starts
+
+
+def _quantiles(ordered: Floats, counts: Rows, aims: Floats) -> Floats:
+    """Under 39 errors reach no 2.5% quantile. There the extremes move out from the median as Student's t would."""
+    found = _order_statistics(ordered, counts, aims)
+    if counts.min() >= 1 / QUANTILE_LEVELS[0] - 1:
+        return found
+    counts = np.maximum(counts, 3)
+    reach = stdtrit(counts - 1, counts / (counts + 1))
+    stretch = np.maximum(np.abs(stdtrit(counts - 1, QUANTILE_LEVELS)) / reach - 1, 0)
+    return np.asarray(found + stretch * (found - found[..., [QUANTILE_LEVELS.index(0.5)]]))
 
 
 def _order_statistics(ordered: Floats, counts: Rows, levels: Floats) -> Floats:

@@ -6,7 +6,6 @@ import pandas as pd
 from leaderboard.data.series import Series
 from leaderboard.protocol.adapter import QUANTILE_LEVELS
 from leaderboard.protocol.prediction import QUANTILE_COLUMNS
-from leaderboard.protocol.target import restored
 from leaderboard.protocol.task import Task
 from leaderboard.scoring.bands import volatility
 
@@ -26,6 +25,7 @@ def windows(table: pd.DataFrame, series: Series, task: Task) -> pd.DataFrame:
 
     `table` holds one series under one seed, in order of origin and horizon. Each window has a row for each step
     from its origin, with the observed value and, at each horizon, the forecast value and its 80% interval.
+    Returns are shown as their running sum, from 0 at the origin.
     """
     horizons, longest = list(task.horizons), max(task.horizons)
     grids = {
@@ -36,7 +36,8 @@ def windows(table: pd.DataFrame, series: Series, task: Task) -> pd.DataFrame:
     order = np.argsort(task.losses(grids["forecast"] - grids.pop("actual")).mean(axis=1), kind="stable")
     moved = np.cumsum(np.square(task.changes(series)))
     wildest = np.argmax(moved[origins + longest] - moved[origins])
-    frames = []
+    grids["forecast"] = grids["forecast"].clip(*task.change_limits(series, origins))
+    levels, frames = task.levels(series), []
     for name, at in {
         "best": order[0],
         "median": order[len(order) // 2],
@@ -46,9 +47,12 @@ def windows(table: pd.DataFrame, series: Series, task: Task) -> pd.DataFrame:
         origin = origins[at]
         steps = np.arange(-min(max(longest, FEWEST_ROWS_BEFORE), origin), longest + 1)
         seen = {"window": name, "step": steps, "time": series.times[origin + steps]}
-        start = task.levels(series)[origin]
-        paths = {label: restored(start + np.append(0, grid[at]), task.transform) for label, grid in grids.items()}
-        observed = pd.DataFrame(seen | {"observed": series.values[origin + steps]})
+        paths = {
+            label: task.values_after(series, origins[[at]], np.append(0, grid[at])[None])[0]
+            for label, grid in grids.items()
+        }
+        values = levels - levels[origin] if task.transform == "returns" else series.values
+        observed = pd.DataFrame(seen | {"observed": values[origin + steps]})
         frames.append(observed.join(pd.DataFrame(paths, index=[0, *horizons]), on="step"))
     return pd.concat(frames, ignore_index=True)
 

@@ -76,7 +76,10 @@ class Scoring(_Fields):
     horizons: _List[int]
     """Rows ahead, ascending."""
     transform: Transform
-    """g, where a forecast is of g(value at the target time) - g(value at the issue time)."""
+    """g, where a forecast is of g(value at the target time) - g(value at the issue time).
+
+    Under `returns` it is of the sum of the values after the issue time, up to the target time.
+    """
     loss: Loss
     stepwise: bool
 
@@ -85,6 +88,8 @@ class SeriesForecasts(_Fields):
     """The forecasts of one series. Times are ISO 8601, on the run's own clock, without an offset."""
 
     name: str
+    unit: _Number | None = None
+    """`signed-log` is sign(v) log(1 + |v| / unit). The template states it, unless it is 1."""
     issue_times: _List[_Time]
     """Every test origin, ascending."""
     target_times: _List[_Time]

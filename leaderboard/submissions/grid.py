@@ -63,6 +63,7 @@ class Grid:
             bits = (series.values + 0.0).view(np.int64)  # adding zero turns -0.0 into 0.0
             rounded = (bits + (1 << (_DROPPED_BITS - 1))) >> _DROPPED_BITS
             arrays += [list(name.encode()), self.origins[name], series.times.astype("datetime64[ns]"), rounded]
+            arrays += [list(f"{series.unit:.9g}".encode())] if series.unit != 1 else []
         for array in arrays:
             hasher.update(len(array).to_bytes(8, "little") + np.asarray(array).astype("<i8").tobytes())
         return hasher.hexdigest()[:32]
@@ -94,6 +95,7 @@ class Grid:
         series = [
             {
                 "name": name,
+                "unit": None if self.series[name].unit == 1 else self.series[name].unit,
                 "issue_times": _written(self.issue_times(name)),
                 "target_times": _written(self.target_times(name)),
                 "forecasts": values[..., 0].tolist(),

@@ -13,6 +13,11 @@ Scale = Literal["changes", "levels", "transformed", "steps"]
 SCALES: tuple[Scale, ...] = get_args(Scale)
 
 
+def scales_of(task: Task) -> tuple[Scale, ...]:
+    """Returns have no level. Each row's own value is a step."""
+    return ("changes", "steps") if task.transform == "returns" else SCALES
+
+
 def truth(series: Series, task: Task, scale: Scale, issued: Rows, targets: Rows) -> Floats:
     """The outcomes of some rows on one scale."""
     if scale == "levels":
@@ -37,5 +42,5 @@ def as_changes(values: Floats, series: Series, task: Task, scale: Scale, origins
         if scale == "steps":
             # The quantiles of a sum are not the sums of quantiles.
             return np.asarray(values[..., :1].cumsum(axis=2)[:, :, np.array(task.horizons) - 1])
-        levels = transformed(values, task.transform) if scale == "levels" else values
+        levels = transformed(values, task.transform, series.unit) if scale == "levels" else values
         return np.asarray(levels - task.levels(series)[origins, None, None])

@@ -23,7 +23,7 @@ from leaderboard.submissions.checks import check_numbers, offenders, refuse, row
 from leaderboard.submissions.columns import Layout, names, spellings
 from leaderboard.submissions.document import MOST_SEEDS, quoted
 from leaderboard.submissions.grid import Answers, Grid
-from leaderboard.submissions.scales import SCALES, Scale, as_changes, differs, truth
+from leaderboard.submissions.scales import SCALES, Scale, as_changes, differs, scales_of, truth
 
 
 @dataclass(frozen=True)
@@ -94,8 +94,14 @@ class _Reader:
     def scale(self, parts: list[_Part], stated: Scale | None) -> Scale:
         """The stated scale, else that of the table's outcomes, else changes. Outcomes must be the suite's."""
         shown: Scale = "changes"
+        scales = scales_of(self._task)
+        if stated and stated not in scales:
+            raise InputError(
+                "The series are returns, which have no level. Give their sum over each horizon with --values changes, "
+                "or each row's own return with --values steps."
+            )
         if self._actual is not None:
-            order = SCALES[1:] if self._layout.is_nixtla else SCALES
+            order = scales[1:] if self._layout.is_nixtla else scales
             wrong = {scale: np.concatenate([self._unlike(part, scale) for part in parts]) for scale in order}
             shown = min(wrong, key=lambda scale: len(wrong[scale]))
             refuse(offenders("Outcomes that are not the suite's, as levels or as changes", wrong[shown], self._line))
@@ -104,7 +110,7 @@ class _Reader:
                 f"{quoted(adjusted[0])} is scored with its dividends, so a level may mean its quoted close, a vendor's "
                 "adjusted close or the run's own. Give changes: the log of each level over its origin's."
             )
-        if stated or shown != "changes":
+        if stated or shown != "changes" or "levels" not in scales:
             return stated or shown
         # Outcomes beside the forecasts say much, so it then takes a far better fit to doubt them.
         doubt = 1 if self._actual is None else 0.25

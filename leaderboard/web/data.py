@@ -6,6 +6,7 @@ from dataclasses import asdict
 import pandas as pd
 
 from leaderboard.engine.manifest import SeriesRecord
+from leaderboard.protocol.target import target_name
 from leaderboard.results.model_figures import MOST_FOLDS, series_figure
 from leaderboard.web.blocks import Card, bullets, facts, graph, table
 from leaderboard.web.view import Selection
@@ -54,6 +55,7 @@ def _overview(chosen: Selection, record: SeriesRecord) -> dict[str, object]:
         "origins": test[-1][3] - test[0][2],
         "fits": len(test),
         "columns": ", ".join(series.columns),
+        **({"unit": f"{series.unit:.12g}"} if chosen.manifest.task.transform == "signed-log" else {}),
         "fingerprint": record.fingerprint,
     }
 
@@ -63,7 +65,7 @@ def _provenance(chosen: Selection) -> dict[str, str]:
     return {
         "Suite": ": ".join(filter(None, [suite.name, suite.description])),
         "Started": f"{manifest.started:%Y-%m-%d %H:%M %Z}",
-        "Target": f"the {task.transform} change".replace("identity ", "")
+        "Target": target_name(task.transform).removeprefix("identity ")
         + (f" of a mean of {suite.trailing_mean} rows" if suite.trailing_mean > 1 else ""),
         "Loss": f"{task.loss} error{', step by step' if task.stepwise else ''}",
         "Horizons": ", ".join(map(str, task.horizons)),

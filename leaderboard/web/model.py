@@ -98,7 +98,9 @@ def _forecasts(chosen: Selection, model: str) -> Iterator[Card]:
         "windows",
         f"Four windows of {series}{under}",
         "The origins with the least, median and most loss over all horizons, and the wildest. "
-        "Grey is what happened; blue is the forecast and its 80% band.",
+        "Grey is what happened; blue is the forecast and its 80% band."
+        + " Returns are summed from the origin."
+        * (task.transform == "returns"),
         html.Div([_window(name, own) for name, own in windows.groupby("window", sort=False)], className="windows"),
         windows,
     )

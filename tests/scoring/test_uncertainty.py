@@ -78,3 +78,33 @@ def test_a_models_own_quantiles_are_scored_as_given(panel_of, knowing):
     assert models["own_quantiles"].tolist() == [False, True]
     assert cells.query("model == 'narrow'")["coverage_95"].max() < 0.05
     assert models["coverage_80_low"][0] < 0.8 < models["coverage_80_high"][0]
+
+
+def test_no_quantile_of_counts_is_negative_even_a_models_own(panel_of, series_of):
+    counts = np.random.default_rng(0).poisson(1, 500)
+    panel = panel_of({"own": lambda actual, _: 0 * actual}, [series_of(counts)], transform="identity")
+    (part,) = panel.parts
+    own = 3 * stats.norm.ppf(LEVELS)[:, None, None, None] + part.forecasts["own"]
+    panel = replace(panel, parts=(replace(part, quantiles={"own": own}),))
+    for model in ("zero", "own"):
+        assert (quantiles(panel, model) + counts[part.origins, None]).min() == 0
+
+
+@pytest.mark.parametrize(("rows", "horizons"), [(240, (1, 3)), (72, (1,)), (40, (1,))])
+def test_a_seasonal_models_band_is_as_wide_as_its_own_errors(panel_of, series_of, rows, horizons):
+    season, start, held, widths = np.resize([0, 0, 1, 1, 0, 0, 0, 1, 1, 2, 2, 3.0], rows), rows * 4 // 5, [], []
+    for seed in range(40):
+        values = season + np.random.default_rng(seed).normal(0, 0.1, rows)
+
+        def phase(first, stop, values=values):
+            origins = np.arange(first, stop - max(horizons))
+            forecast = season[origins[:, None] + horizons] - values[origins, None]
+            models = {"seasonal": lambda *_: forecast}
+            return panel_of(models, [series_of(values[:stop])], first, horizons, transform="identity")
+
+        test = phase(start, rows)
+        low, *_, high = quantiles(test, "seasonal", phase(start - start // 4, start))
+        held.append(((low <= test.parts[0].actual) & (test.parts[0].actual <= high)).mean())
+        widths.append((high - low).mean())
+    assert np.mean(held) == pytest.approx(0.95, abs=0.03)
+    assert np.mean(widths) < 1.4 * 2 * 1.96 * 0.1
