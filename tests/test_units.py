@@ -1,5 +1,6 @@
 """Returns, units and ranges, from the file to the forecast."""
 
+import shutil
 from datetime import timedelta
 
 import numpy as np
@@ -38,7 +39,7 @@ def thousands(tmp_path_factory):
 def on_the_day(monkeypatch):
     def forecast(run, frame, rows, model="last"):
         monkeypatch.setattr(downloads, "now", lambda: DAYS[rows - 1].to_pydatetime() + timedelta(hours=22))
-        return leaderboard.forecast(run, model, data=frame[:rows], jobs=1)
+        return leaderboard.forecast(run, model, data=frame[: DAYS[rows - 1]], jobs=1)
 
     return forecast
 
@@ -88,8 +89,14 @@ def test_counts_in_thousands_have_the_same_scores_and_no_forecast_under_zero(tho
     assert not levels["level"].any()
     assert levels.min(axis=None) == 0
     np.testing.assert_allclose(1000 * on_the_day(thousands, COUNTS / 1000, fall).table().filter(like="level"), levels)
-    for _ in range(2):  # the second call may continue the rows that the first was given
-        np.testing.assert_allclose(on_the_day(whole, COUNTS * 12, fall).table().filter(like="level") / 12, levels)
+
+
+def test_newer_rows_may_come_in_another_unit(thousands, on_the_day, tmp_path):
+    same, other = (leaderboard.load(shutil.copytree(thousands.folder, tmp_path / name)) for name in ("same", "other"))
+    for first, rows in [(0, 608), (602, 610)]:  # the second table continues only the first
+        expected = on_the_day(same, COUNTS / 1000, rows, "ridge").table().filter(like="level")
+        found = on_the_day(other, COUNTS[first:], rows, "ridge").table().filter(like="level")
+        np.testing.assert_allclose(found, 1000 * expected)
 
 
 def test_a_template_states_the_unit_from_which_the_target_follows(thousands):
