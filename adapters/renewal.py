@@ -11,6 +11,7 @@ from leaderboard.features.scaling import Standardiser
 from leaderboard.features.windows import trailing
 from leaderboard.protocol.adapter import Params
 from leaderboard.protocol.task import Task
+from leaderboard.protocol.units import count_unit
 
 from .neural.base import Encoder, NetworkAdapter
 from .sequence import GRULayers
@@ -35,8 +36,10 @@ class RenewalGRU(GRULayers, NetworkAdapter):
     defaults: ClassVar[Params] = {"lookback": 14, "width": 16, "learning_rate": 1e-2}
 
     def encoder(self, past: Series, task: Task, params: Params) -> Encoder:
+        unit = past.unit if task.transform == "signed-log" else count_unit(past.values) or 1.0
+
         def others(series: Series) -> Floats:
-            return np.column_stack([log_renewal_ratio(series.values), covariate_columns(series)])
+            return np.column_stack([log_renewal_ratio(series.values / unit), covariate_columns(series)])
 
         changes, scores = super().encoder(past, task, params), Standardiser.fitted(others(past))
         return lambda series, start: np.hstack([changes(series, start), scores(others(series)[start:])])

@@ -31,6 +31,8 @@ def submission_template(on: On, to: str | Path | None = None, *, data_dir: str |
     """The rows to fill, without their outcomes. `to` is a new .csv, .parquet or .json file."""
     grid, _ = _subject(on, data_dir)
     table = grid.table(grid.blank()).drop(columns=["seed", "actual"]).astype({"series": str})
+    if any(one.unit != 1 for one in grid.series.values()):
+        table["unit"] = table["series"].map({name: one.unit for name, one in grid.series.items()})
     if to is not None:
         if (path := Path(to)).exists():
             raise InputError(f"{path} exists, and may hold your forecasts. Choose another name.")

@@ -64,14 +64,11 @@ def _paths(shapes: Tensor) -> Tensor:
     return paths / sqrt(shapes.shape[1])
 
 
-<<<<<<< ours
 def _huber(errors: Tensor) -> Tensor:
     return functional.huber_loss(errors, torch.zeros_like(errors), reduction="none")
 
 
-=======
 @seasonally_adjusted
->>>>>>> theirs
 class FusionAdapter(NetworkAdapter):
     """A subclass's ablations are the class attributes that it changes."""
 

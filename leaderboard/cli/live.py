@@ -37,7 +37,7 @@ def print_forecast(forecast: "Forecast", form: str) -> None:
 def _print_levels(table: "pd.DataFrame") -> None:
     """Where long times and numbers do not fit on one line, the intervals get a table of their own."""
     width = sum(max(len(label), table[label].str.len().max()) + 1 for label in table) - 1
-    for part in [table] if width <= console().width else [table.iloc[:, :4], table.iloc[:, [0, 4, 5, 6, 7]]]:
+    for part in [table] if width <= console().width else [table.iloc[:, :-4], table.iloc[:, [0, -4, -3, -2, -1]]]:
         print_table(part, list(part.columns))
 
 

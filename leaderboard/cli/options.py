@@ -21,7 +21,8 @@ ModelList = Annotated[
 ]
 Horizons = Annotated[str | None, Option(metavar="1,5", help="Rows ahead to forecast.")]
 TransformName = Annotated[
-    str | None, Option("--transform", metavar="log|signed-log|identity", help="The scale on which changes are taken.")
+    str | None,
+    Option("--transform", metavar="log|signed-log|identity|returns", help="The scale on which changes are taken."),
 ]
 TestStart = Annotated[str | None, Option(metavar="DATE", help="The first test origin, as 2015-01-31.")]
 RefitEvery = Annotated[str | None, Option(metavar="ROWS", help="Rows between fits, or year, quarter, month, never.")]

@@ -93,7 +93,7 @@ def read_table(table: Table, name: str, options: ReadOptions = _UNAIDED, covaria
             continue
         rows = _in_time_order(table, rows, times, columns, options.duplicates, tally)
         one = _series(label or name, times[rows], {role: all[rows] for role, all in columns.items()}, tally)
-        series.append(replace(one, utc_offsets=stamps.utc_offsets(rows)))
+        series.append(replace(one, utc_offsets=stamps.utc_offsets(rows), column=sides[side]["close"].label))
         spans[label or name] = (stamps.iso(rows[0]), stamps.iso(rows[-1]))
         if "adjusted" in columns:
             quotes[label or name] = Series(label or name, series[-1].times, columns["close"][rows])

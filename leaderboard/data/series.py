@@ -35,6 +35,7 @@ class Series:
     season: str | None = None  # the cycle of the clock that the values follow, as the text of a `Season`
     next_places: tuple[int, ...] = ()  # as far as the longest horizon; none without a season
     utc_offsets: NDArray[np.timedelta64] | None = None  # of each row's local clock, where `times` are in UTC
+    column: str = ""  # the label of the values in the table that they were read from
 
     @classmethod
     def checked(

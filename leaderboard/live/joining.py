@@ -102,7 +102,7 @@ def _on_one_scale(old: Series, new: Series, found: Match, arrival: Arrival, note
     if arrival.quotes:
         new = _scaled(new, dict.fromkeys(_PRICES, 1 / scale))
     else:
-        old = _scaled(old, dict.fromkeys(_PRICES, scale))
+        old = replace(_scaled(old, dict.fromkeys(_PRICES, scale)), unit=old.unit * scale)
         notes.append(f"{arrival.where} has {old.name} at {scale:.4g} times the run's scale. Levels are on the new one.")
     if "volume" in old.channels and "volume" in new.channels:
         before, after = old.channels["volume"][found.old], new.channels["volume"][found.new]
@@ -124,7 +124,10 @@ def _ahead(column: pd.Series, further: Series | None, suite: Suite) -> dict[str,
 
 def _check_added(old: Series, whole: Series, suite: Suite, notes: list[str]) -> None:
     if suite.transform == "log" and (bad := np.flatnonzero(whole.values <= 0)).size:
-        raise InputError(f"it is {whole.values[bad[0]]:g} at {whole.when(bad[0])}, which has no logarithm.")
+        raise InputError(
+            f"it is {whole.values[bad[0]]:g} at {whole.when(bad[0])}, which has no logarithm. "
+            "If that is right, evaluate again with these rows."
+        )
     added = whole.view(max(0, whole.rows_until(old.times[-1]) - 1), len(whole))
     if len(added) < 2:
         return

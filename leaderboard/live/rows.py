@@ -101,7 +101,9 @@ def remember(folder: Path, manifest: Manifest, stored: Mapping[str, Series], ser
                 (folder / "cache").mkdir(exist_ok=True)
                 if one.times[-1] >= (_remembered(folder, manifest, name) or one).times[-1]:
                     with replacing(_path(folder, manifest, name), durable=False) as file:
-                        pd.DataFrame(store.stored_columns(one), one.times).to_parquet(file, compression="zstd")
+                        frame = pd.DataFrame(store.stored_columns(one), one.times)
+                        frame.attrs["unit"] = one.unit  # newer rows may be on another scale than the run's
+                        frame.to_parquet(file, compression="zstd")
 
 
 def _remembered(folder: Path, manifest: Manifest, name: str) -> Series | None:
@@ -110,7 +112,8 @@ def _remembered(folder: Path, manifest: Manifest, name: str) -> Series | None:
         rows = store.from_stored_columns(name, frame.index, frame)
     except (OSError, ValueError):
         return None
-    return store.as_recorded(rows, next(one for one in manifest.series if one.name == name), manifest)
+    rows = store.as_recorded(rows, next(one for one in manifest.series if one.name == name), manifest)
+    return replace(rows, unit=frame.attrs.get("unit", rows.unit))
 
 
 def _path(folder: Path, manifest: Manifest, name: str) -> Path:

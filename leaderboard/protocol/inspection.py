@@ -11,8 +11,11 @@ from leaderboard.data.oddities import gap_cautions, oddities
 from leaderboard.errors import InputError
 from leaderboard.protocol.loading import Problem, Settings, Subject, read_subject, settled
 from leaderboard.protocol.plan import Plan, make_plan
+from leaderboard.protocol.splitting import earliest_test
 from leaderboard.protocol.suite import BASELINES
+from leaderboard.protocol.target import target_name
 from leaderboard.protocol.task import BUDGETS
+from leaderboard.protocol.transforms import transform_notes
 from leaderboard.words import listed, some
 
 _MOST_CAUTIONS = 3
@@ -60,6 +63,8 @@ def board_notes(problem: Problem, plan: Plan) -> list[str]:
     cautions = [note.text for note in notes if note.kind == "caution"]
     if len(cautions) > _MOST_CAUTIONS:
         cautions[_MOST_CAUTIONS:] = ["`leaderboard inspect` has more notes on the data."]
+    series = [part.series for part in plan.parts]
+    cautions += transform_notes(series, problem.suite, plan.task.transform, earliest_test(series, plan.suite.split))
     return cautions + [note.text for note in notes if note.kind == "credit"]
 
 
@@ -85,4 +90,6 @@ def _outlook(problem: Problem, settings: Settings) -> str:
     seasons = [f"{part.series.name} ({part.series.season})" for part in plan.parts if part.series.season]
     extra += f", and would follow the season of {some(seasons, shown=2)}" if seasons else ""
     horizons, start = ", ".join(map(str, plan.task.horizons)), first.series.when(first.folds["test"][0].start)
-    return f"An evaluation would forecast {plan.task.transform} changes at horizons {horizons} from {start}{extra}."
+    return (
+        f"An evaluation would forecast {target_name(plan.task.transform)} at horizons {horizons} from {start}{extra}."
+    )

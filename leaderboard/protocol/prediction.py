@@ -48,7 +48,7 @@ def tolerance(past: Series, task: Task) -> Floats:
     recent = past.view(max(0, len(past) - 2000 - max(task.horizons)), len(past))
     labels = task.labels(recent)
     # A constant target has no spread, so the spread of its level's rounding stands in.
-    floor = 1e-6 * max(1.0, float(np.abs(task.levels(recent)).max()))
+    floor = 1e-6 * (float(np.abs(task.levels(recent)).max()) or 1.0)
     return TOLERANCE * np.maximum(labels.std(axis=0) if len(labels) else np.zeros(labels.shape[1]), floor)
 
 

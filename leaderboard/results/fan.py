@@ -1,5 +1,6 @@
 """The fan chart of a forecast."""
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
@@ -15,9 +16,12 @@ def fan_figure(issue: Issue, outlook: Outlook) -> go.Figure:
     table, shown = outlook_table(issue, outlook), max(_FEWEST_ROWS, 4 * max(issue.horizons))
     times = time_texts([*outlook.times[-shown:], *outlook.targets])
     past, ahead = times[: -len(table)], pd.Series(times[-len(table) - 1 :])
+    observed = [outlook.quote_scale * value for value in outlook.values[-shown:]]
+    if is_returns := issue.transform == "returns":  # their running sum, which is 0 at the origin
+        observed = (np.cumsum(observed) - np.cumsum(observed)[-1]).tolist()
 
     def path(label: str) -> pd.Series:
-        return pd.Series([outlook.quoted, *table[label]])
+        return pd.Series([observed[-1] if is_returns else outlook.quoted, *table[label]])
 
     figure = blank(320, yaxis={"zeroline": False}, legend={"traceorder": "reversed"})
     for percent, opacity in [(95, 0.14), (80, 0.22)]:
@@ -29,5 +33,4 @@ def fan_figure(issue: Issue, outlook: Outlook) -> go.Figure:
     line = {"color": BLUE, "width": 2}
     figure.add_scatter(x=ahead, y=path("level"), mode="lines+markers", line=line, marker=marker, name="forecast")
     line = {"color": GREY, "width": 1.5}
-    observed = [outlook.quote_scale * value for value in outlook.values[-shown:]]
     return figure.add_scatter(x=past, y=observed, mode="lines", line=line, name="observed")

@@ -18,7 +18,7 @@ _DOTS = {"mode": "lines+markers", "line": {"color": BLUE, "width": 2}, "marker":
 def forecast_figure(table: pd.DataFrame, transform: Transform) -> go.Figure:
     """Forecast and actual changes of one series at one horizon, with the 80% and 95% intervals."""
     table = table[:: -(-len(table) // MOST_ORIGINS)]  # evenly: the extremes alone would make the bands look narrow
-    title = "Change" if transform == "identity" else f"{transform.capitalize()} change"
+    title = {"identity": "Change", "returns": "Summed return"}.get(transform, f"{transform.capitalize()} change")
     yaxis = {"title": title, "tickformat": ".2~%" if transform == "log" else None}
     figure, times = blank(380, yaxis=yaxis), pd.Series(np.datetime_as_string(table["issue_time"].to_numpy(), "auto"))
     add_band(figure, times, table["q0.025"], table["q0.975"], 0.14, name="95%")

@@ -75,17 +75,19 @@ class Accuracy:
 
     def _levels(self, forecast: Floats) -> dict[str, Floats]:
         series, origins, task = self._part.series, self._part.origins, self._task
-        actual = series.values[self._targets]
+        actual, known = task.actual_values(series, origins), series.values[: origins[0] + 1]
+        is_returns = task.transform == "returns"
+        naive, steps = (0, known) if is_returns else (series.values[origins, None], np.diff(known))
         errors = np.abs(task.values_after(series, origins, forecast) - actual)
         shares = np.divide(errors, np.abs(actual), out=np.full_like(errors, np.inf), where=actual != 0)
-        squared, persistence = _mean_square(errors), _mean_square(series.values[origins, None] - actual)
+        squared, persistence = _mean_square(errors), _mean_square(naive - actual)
         variance = np.where(_varies(actual), actual.var(axis=0), 0)
         return {
             "mae_level": errors.mean(axis=1),
             "rmse_level": np.sqrt(squared),
             "mape": np.where(actual.all(axis=0), shares.mean(axis=1), np.nan),
             "mdape": np.median(shares, axis=1),
-            "mase": _ratio(errors.mean(axis=1), np.abs(np.diff(series.values[: origins[0] + 1])).mean()),
+            "mase": _ratio(errors.mean(axis=1), np.abs(steps).mean()),
             "mse_skill_level": 1 - _ratio(squared, persistence),
             "r2_level": 1 - _ratio(squared, variance),
             "r2_level_zero": 1 - _ratio(persistence, variance),

@@ -53,8 +53,9 @@ def test_a_short_series_gets_only_the_horizons_that_it_can_test():
         (PRICE, "log"),
         (np.round(3 * np.abs(NOISE)), "signed-log"),
         (30 * np.exp(NOISE / 2), "signed-log"),
-        (NOISE, "identity"),
-        (np.round(10 * NOISE), "identity"),
+        (NOISE, "returns"),
+        (NOISE + 1, "identity"),
+        (np.round(10 * NOISE + 10), "identity"),
     ],
 )
 def test_the_transform_suits_the_kind_of_value(values, transform):
