@@ -1,29 +1,45 @@
 """Long form: which rows belong to which series."""
 
+import shlex
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from leaderboard.arrays import Rows, Times
+from leaderboard.arrays import Floats, Rows, Times
+from leaderboard.data.interleaving import count_series, is_numbered_name, label_kind
 from leaderboard.data.numbers import holds_numbers
 from leaderboard.data.options import MOST_SERIES, within_limit
 from leaderboard.data.table import Column, Table, ranked
+from leaderboard.errors import InputError
+from leaderboard.words import some
 
+ONE_SERIES = "none"  # as the --series-column: no column names series
 _REPEATED_SHARE = 0.05
 
 
-def find_names(table: Table, taken: Collection[Column], times: Times) -> list[Column]:
-    """The column that names each row's series: one that says so, or one that tells apart rows of the same time."""
+def stated_names(table: Table, labels: Sequence[str]) -> list[Column]:
+    """The columns that the user says name the series."""
+    return [] if tuple(labels) == (ONE_SERIES,) else [table.named(label, "--series-column") for label in labels]
+
+
+def find_names(table: Table, taken: Collection[Column], times: Times, values: Callable[[], Floats]) -> list[Column]:
+    """The columns that name each row's series. The rows' `values` are read only if labels and times do not tell."""
     free = [column for column in table.columns if column not in taken and column.sample]
+    possible = [one for one in free if (one.is_text and not holds_numbers(one)) or is_numbered_name(one)]
+    return _by_label_or_repeats(free, possible, times) or _without_shared_times(table, possible, times, values)
+
+
+def _by_label_or_repeats(free: Sequence[Column], possible: Sequence[Column], times: Times) -> list[Column]:
+    """A column that says that it names the series, or one that tells apart rows of the same time."""
     moments, distinct = pd.factorize(times)
     repeats = len(times) - len(distinct)
     candidates = ranked(free, "series")
     if repeats > _REPEATED_SHARE * len(times):
-        candidates += ranked(free, "group") + [one for one in free if one.is_text and not holds_numbers(one)]
+        candidates += [*ranked(free, "group"), *possible]
     best: list[Column] = []
     left = len(times)
     for column in candidates:
@@ -36,6 +52,38 @@ def find_names(table: Table, taken: Collection[Column], times: Times) -> list[Co
         if not left:
             break
     return best
+
+
+def _without_shared_times(
+    table: Table, possible: Sequence[Column], times: Times, values: Callable[[], Floats]
+) -> list[Column]:
+    """A column that names series which take turns, or follow one another."""
+    doubtful: list[tuple[Column, list[str]]] = []
+    rows = numbers = None
+    for column in sorted(possible, key=lambda one: label_kind(one.label) != "names"):
+        # What is blank on many rows is a remark on the others.
+        if label_kind(column.label) == "describes" or column.values.null_count > _REPEATED_SHARE * len(times):
+            continue
+        if not 2 <= pc.count_distinct(column.values).as_py() <= len(times) / 2:
+            continue
+        if rows is None or numbers is None:
+            numbers, rows = values(), np.argsort(times, kind="stable")
+        named = rows[~np.isnan(numbers[rows]) & column.present[rows]]
+        codes, found = pd.factorize(column.values.cast(pa.string()).take(named).to_pandas())
+        if not 2 <= len(found) <= len(named) / 2:
+            continue
+        finding = count_series(column.label, list(found), codes, times[named], numbers[named])
+        if finding == "several":
+            return [column]
+        doubtful += [(column, list(found))] if finding == "ambiguous" else []
+    if doubtful:
+        column, names = doubtful[0]
+        raise InputError(
+            f"{table.name}: the column {column.label} ({some(names, shown=4)}) may name separate series, or describe "
+            f"the rows of one. Say which, with --series-column {shlex.quote(column.label)} or "
+            f"--series-column {ONE_SERIES}."
+        )
+    return []
 
 
 def rows_by_name(table: Table, columns: Sequence[Column], times: Times) -> dict[str, Rows]:
