@@ -13,11 +13,13 @@ from leaderboard.audit.screening import screen_covariates
 from leaderboard.combining import add_combinations
 from leaderboard.engine import registry
 from leaderboard.engine.evaluation import Hardware, choose_device, run_plan
-from leaderboard.engine.lineup import Models, adapters, line_up
+from leaderboard.engine.lineup import Models, adapters, line_up, with_baselines
+from leaderboard.engine.manifest import UNHASHED
 from leaderboard.engine.pool import TIME_LIMIT_S, Pool
 from leaderboard.engine.store import MANIFEST
 from leaderboard.errors import InputError, unknown
 from leaderboard.live.settling import settle_run
+from leaderboard.protocol.coverage import coverage_notes
 from leaderboard.protocol.inspection import Inspection, board_notes, inspection
 from leaderboard.protocol.loading import Settings, Subject, load_problem
 from leaderboard.protocol.plan import make_plan
@@ -30,6 +32,7 @@ def evaluate(
     frame_or_suite: Subject,
     models: Models | None = None,
     *,
+    baselines: Models | None = None,
     budget: str | Budget = "standard",
     trials: int | None = None,
     seeds: int | None = None,
@@ -48,6 +51,7 @@ def evaluate(
     such as `yahoo:^GDAXI`, or a list or dict of those. `models` holds names, `FILE.py:Class` texts and `Adapter`
     subclasses; `default` stands for the suite's line-up. A model that fails, or takes more than `time_limit`
     seconds over one job, does not raise: see `Run.failures`.
+    `baselines` holds further models, given in the same ways, that a winner must also beat.
     With `audit`, each model then goes through the look-ahead audit, and loses its rank if it leaks.
 
     The `settings` are the command line's: `horizons`, `transform`, `test_start`, `refit_every`, `start`, `end`,
@@ -55,13 +59,14 @@ def evaluate(
     """
     limits = chosen_budget(budget, trials, seeds)
     problem = load_problem(frame_or_suite, settings)
-    suite, plan = problem.suite, make_plan(problem.suite, problem.series, limits, problem.quotes)
+    suite, always = with_baselines(problem.suite, baselines)
+    plan = make_plan(suite, problem.series, limits, problem.quotes)
     folder = Path(out) if out else Path("results", "runs", suite.name)
-    chosen = line_up(suite, models, suite.baselines)
-    notes = [*board_notes(problem, plan), *screen_covariates(plan), *chosen.notes]
+    chosen, scored = line_up(suite, models, always), problem.without(plan.left_out)
+    notes = [*coverage_notes(plan, problem.series), *board_notes(scored, plan), *screen_covariates(plan), *chosen.notes]
     with run_plan(plan, chosen, folder, Hardware(jobs, device, ray, time_limit), progress, notes) as manifest:
         if audit:
-            auditor = ModelAudit(plan, problem.series, jobs=jobs, device=manifest.device, time_limit_s=time_limit)
+            auditor = ModelAudit(plan, scored.series, jobs=jobs, device=manifest.device, time_limit_s=time_limit)
             audit_run(folder, manifest, auditor, chosen.models, progress)
         add_combinations(folder, manifest)
     settle_run(folder, {part.series.name: part.series for part in plan.parts}, suite.trailing_mean)
@@ -77,7 +82,15 @@ def suite_text(run_or_suite: str | Path) -> str:
     """The TOML of a run's suite, with every default that was chosen for it, or of a built-in suite."""
     if str(run_or_suite) in builtin_suites() and not Path(run_or_suite, MANIFEST).exists():
         return builtin_suites()[str(run_or_suite)].read_text(encoding="utf-8")
-    return Run(run_or_suite).manifest.suite.to_toml()
+    manifest = Run(run_or_suite).manifest
+    # A baseline that was given as a class has no file to name.
+    classes = [name for name, record in manifest.models.items() if record.code.startswith(UNHASHED)]
+    lost = [name for name in manifest.suite.baselines if name in classes]
+    kept = tuple(name for name in manifest.suite.baselines if name not in lost)
+    comments = [
+        f'# The baseline {name} was a Python class. Add it to `baselines` as "FILE.py:{name}".\n' for name in lost
+    ]
+    return "".join(comments) + manifest.suite.model_copy(update={"baselines": kept}).to_toml()
 
 
 def load(run: str | Path) -> Run:

@@ -19,6 +19,19 @@ class UnnamedCodeError(InputError):
         super().__init__(f"{name} is not an installed model. Give its file too, as FILE.py:{self.attribute}.")
 
 
+def runnable_baselines(manifest: Manifest, given: Iterable[ModelSpec] = ()) -> tuple[str, ...]:
+    """The run's scored baselines, but for the user's own whose code is not among `given`."""
+    points, named = registry.registered(), {registry.name_of(one) for one in given if one != registry.name_of(one)}
+    bases = {
+        name: str(manifest.suite.parameters.get(name, {}).get(BASE_MODEL, name))
+        for name in manifest.suite.baselines
+        if name in manifest.models and manifest.models[name].status == "ok"
+    }
+    return tuple(
+        name for name, base in bases.items() if registry.point_name(base) in points or base.rpartition(":")[2] in named
+    )
+
+
 def recorded(manifest: Manifest, name: str, given: Iterable[ModelSpec] = ()) -> tuple[Model, Setup]:
     """The model as it is installed now, and the setup that the run chose for it, on the device that it had.
 

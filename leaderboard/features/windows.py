@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
 from leaderboard.errors import TooFewRowsError
+from leaderboard.protocol.lookbacks import rows_to_learn
 from leaderboard.protocol.task import Task
 
 Number = TypeVar("Number", bound=np.floating[Any])
 
-_FEWEST_EXAMPLES = 20
 _TAIL_SHARE = 0.2
 
 
@@ -36,7 +36,7 @@ def spread(values: Floats) -> Floats:
 
 def labelled_rows(past: Series, task: Task, first: int, spare: int = 0) -> Rows:
     """The rows from `first` on whose labels lie inside `past`."""
-    needed = first + max(task.horizons) + _FEWEST_EXAMPLES + spare
+    needed = rows_to_learn(first, max(task.horizons)) + spare
     if len(past) < needed:
         raise TooFewRowsError(f"it needs {needed} rows to learn from, and this fold has {len(past)}")
     return np.arange(first, len(past) - max(task.horizons))

@@ -8,10 +8,12 @@ import numpy as np
 
 from leaderboard.data.frequency import DAY, HOUR, MINUTE, has_weekends, step_s
 from leaderboard.data.series import Series
-from leaderboard.protocol.splitting import first_test_row
+from leaderboard.protocol.splitting import count_test_rows
 from leaderboard.protocol.suite import Split
+from leaderboard.protocol.typical import of_main_frequency, typical_rows, weights
 
 _TEST_SHARE = 0.2
+_FULL_LENGTH = 0.8  # of the typical series' rows
 _FEWEST_HORIZONS = 10  # a verdict needs nine outcomes that do not overlap, and the last origin needs its own
 
 
@@ -36,20 +38,27 @@ _PACES = {  # by the longest step, in seconds
 
 
 def default_test_start(all_series: Sequence[Series]) -> datetime | float:
-    """The last fifth of the rows: from one date if that suits every series, so that their tests line up."""
-    starts = sorted(one.times[min(round((1 - _TEST_SHARE) * len(one)), len(one) - 1)] for one in all_series)
+    """The last fifth of the full-length series' rows: from one date if that suits most, so that their tests line up."""
+    series = of_main_frequency(all_series)
+    rows = np.array([len(one) for one in series])
+    typical = typical_rows(rows.tolist())
+    full = [one for one in series if len(one) >= _FULL_LENGTH * typical]
+    starts = sorted(one.times[min(round((1 - _TEST_SHARE) * len(one)), len(one) - 1)] for one in full)
     common = starts[len(starts) // 2]
-    if all(0.5 <= one.rows_before(common) / len(one) <= 0.9 for one in all_series):
+    before = np.array([one.rows_before(common) for one in series])
+    suited = (before >= 0.5 * rows) & (rows - before >= 0.1 * np.minimum(rows, typical))
+    if 2 * weights(rows)[suited].sum() > weights(rows).sum():
         start: datetime = common.astype("datetime64[us]").item()
         return start
     return 1 - _TEST_SHARE
 
 
 def default_pace(all_series: Sequence[Series], split: Split) -> Pace:
-    """By the frequency of the slowest series, without any horizon that would leave the test too short for a verdict."""
-    slowest = max(all_series, key=lambda one: step_s(one.times))
-    step = step_s(slowest.times)
-    trades = step == DAY and not all(has_weekends(one.times) for one in all_series)
+    """By the main frequency, without any horizon that would leave the typical test too short for a verdict."""
+    series = of_main_frequency(all_series)
+    step = step_s(max(series, key=len).times)
+    shares = weights([len(one) for one in series])
+    trades = step == DAY and 2 * shares[[has_weekends(one.times) for one in series]].sum() <= shares.sum()
     pace = _TRADING_DAYS if trades else next(pace for longest, pace in _PACES.items() if step <= longest)
-    tested = min(len(one) - first_test_row(one, split) for one in all_series)
+    tested = typical_rows([count_test_rows(one, split) for one in series])
     return pace._replace(horizons=tuple(h for h in pace.horizons if h == 1 or _FEWEST_HORIZONS * h <= tested))

@@ -1,7 +1,7 @@
 """From what the user points at to a suite and its series."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -19,8 +19,17 @@ from leaderboard.data.synonyms import key
 from leaderboard.errors import InputError, unknown
 from leaderboard.protocol.baselines import default_baselines
 from leaderboard.protocol.defaults import default_pace, default_test_start
-from leaderboard.protocol.preparing import prepared
-from leaderboard.protocol.suite import SeriesSpec, Suite, builtin_suites, load_suite, parse_suite, suite_name, validated
+from leaderboard.protocol.selection import moving, select_series, within_dates
+from leaderboard.protocol.suite import (
+    BASELINES,
+    SeriesSpec,
+    Suite,
+    builtin_suites,
+    load_suite,
+    parse_suite,
+    suite_name,
+    validated,
+)
 
 InMemory: TypeAlias = pd.DataFrame | pd.Series | Series
 Table: TypeAlias = InMemory | str | Path
@@ -70,6 +79,14 @@ class Problem:
     def quotes(self) -> list[Series]:
         return [one for reading in self.readings.values() for one in reading.quotes.values()]
 
+    def without(self, names: Collection[str]) -> "Problem":
+        """The problem with only the other series."""
+        readings = {
+            label: replace(reading, series=[one for one in reading.series if one.name not in names])
+            for label, reading in self.readings.items()
+        }
+        return replace(self, readings=readings)
+
 
 def load_problem(subject: Subject, settings: Settings) -> Problem:
     """A suite (itself, its name or its TOML file), or tables, files and sources to make one from."""
@@ -84,7 +101,7 @@ def read_subject(subject: Subject, settings: Settings) -> Problem:
     if isinstance(subject, str | Path) and not is_source(subject) and Path(subject).suffix.lower() in ("", ".toml"):
         subject = load_suite(subject)
     suite, in_memory = (subject, {}) if isinstance(subject, Suite) else _bare_suite(subject)
-    names_baselines = is_builtin or "baselines" in suite.model_fields_set
+    names_baselines = is_builtin or ("baselines" in suite.model_fields_set and BASELINES[0] in suite.baselines)
     suite = _with_reading(suite, settings)
     # A wrong option is refused before any download.
     suite.overridden(**{name: settings.get(name) for name in _OVERRIDES})
@@ -104,19 +121,37 @@ def settled(problem: Problem, settings: Settings) -> Problem:
     """The second half: the user's split and horizons, and the defaults that depend on the data."""
     given: dict[str, Any] = {name: settings.get(name) for name in _OVERRIDES}
     suite = problem.suite.overridden(**given)
-    series = [] if problem.names_baselines else [prepared(one, suite) for one in problem.series]
     if problem.is_bare:
-        if given["test_start"] is None:
-            suite = suite.overridden(test_start=default_test_start(series))
-        pace = default_pace(series, suite.split)
-        suite = suite.model_copy(update={"lookbacks": pace.lookbacks})
-        suite = suite.overridden(horizons=None if given["horizons"] else pace.horizons)
+        suite = _with_default_split(problem.series, suite, given)
     if not problem.names_baselines:
-        suite = suite.model_copy(update={"baselines": default_baselines(series, suite)})
+        suite = suite.model_copy(update={"baselines": _default_baselines(problem.series, suite)})
     # The suite is stored with the run, and must find its files from wherever it is written out.
     specs = [spec.model_copy(update={"file": spec.file and spec.file.absolute()}) for spec in suite.series]
     update = {"series": tuple(specs), **_named_series(problem, settings)}
     return replace(problem, suite=suite.model_copy(update=update))
+
+
+def _with_default_split(observed: Sequence[Series], suite: Suite, given: Mapping[str, Any]) -> Suite:
+    """The test start, horizons and lookbacks, chosen again without the series that the first choice leaves out."""
+
+    def defaults(series: Sequence[Series]) -> Suite:
+        split = suite.overridden(test_start=default_test_start(series) if given["test_start"] is None else None)
+        pace = default_pace(series, split.split)
+        paced = split.model_copy(update={"lookbacks": pace.lookbacks})
+        return paced.overridden(horizons=None if given["horizons"] else pace.horizons)
+
+    first = defaults(within_dates(observed, suite)[0])
+    return defaults(select_series(observed, first).series) if len(observed) > 1 else first
+
+
+def _default_baselines(observed: Sequence[Series], suite: Suite) -> tuple[str, ...]:
+    """Those that the scored series call for, and then the user's own."""
+    if len(observed) > 1:
+        chosen = select_series(observed, suite)
+        series, suite = moving(chosen.series, chosen.cutoff), suite.model_copy(update={"split": chosen.split})
+    else:
+        series = within_dates(observed, suite)[0]
+    return tuple(dict.fromkeys([*default_baselines(series, suite), *suite.baselines]))
 
 
 def _named_series(problem: Problem, settings: Settings) -> dict[str, Any]:

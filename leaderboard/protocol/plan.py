@@ -9,11 +9,10 @@ import numpy as np
 
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
-from leaderboard.errors import InputError
-from leaderboard.protocol import splitting
 from leaderboard.protocol.fold import Fold
 from leaderboard.protocol.peers import Peers
 from leaderboard.protocol.preparing import prepared, with_seasons
+from leaderboard.protocol.selection import moving, select_series
 from leaderboard.protocol.suite import Suite
 from leaderboard.protocol.task import Budget, Task
 from leaderboard.protocol.transforms import with_transform
@@ -49,6 +48,7 @@ class Plan:
     budget: Budget
     task: Task
     parts: tuple[SeriesPlan, ...]
+    left_out: Mapping[str, str] = field(default_factory=dict)  # the series that are not scored, with the reasons
     _peers: dict[np.datetime64, Peers] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -57,8 +57,9 @@ class Plan:
 
     @property
     def tuning_parts(self) -> list[SeriesPlan]:
-        """The series that studies see: all that have validation folds, or an even sample of them by name."""
+        """The series that studies see: all that move in their validation folds, or an even sample of them by name."""
         parts = sorted((part for part in self._seen if part.folds["validation"]), key=lambda p: p.series.name)
+        parts = [part for part in parts if np.ptp(part.series.values[part.origins("validation")])] or parts
         count = min(len(parts), MOST_TUNING_SERIES)
         return [parts[index * len(parts) // count] for index in range(count)]
 
@@ -88,30 +89,24 @@ class Plan:
 
 
 def make_plan(suite: Suite, observed: Sequence[Series], budget: Budget, quotes: Iterable[Series] = ()) -> Plan:
-    """Fix the folds of every series."""
-    series = [prepared(one, suite) for one in observed]
-    split, longest = suite.split, max(suite.horizons)
-    tests = [splitting.test_folds(one, split, longest) for one in series]
-    cutoff = splitting.earliest_test(series, split)
-    transform, series = with_transform(series, suite, cutoff)
-    series = with_seasons(series, suite.model_copy(update={"transform": transform}), cutoff)
+    """Fix the folds of every series that can be scored."""
+    chosen = select_series(observed, suite)
+    held_out = tuple(name for name in suite.held_out if name not in chosen.left_out)
+    suite = suite.model_copy(update={"split": chosen.split, "held_out": held_out})
+    transform = suite.transform or with_transform(moving(chosen.series, chosen.cutoff), suite, chosen.cutoff)[0]
+    suite = suite.model_copy(update={"transform": transform})
+    series = with_seasons(with_transform(chosen.series, suite, chosen.cutoff)[1], suite, chosen.cutoff)
     quoted = {one.name: one for one in quotes}
     parts = tuple(
         SeriesPlan(
             one,
-            {"validation": splitting.validation_folds(one, split, longest, cutoff), "test": test},
+            {"validation": chosen.validation[one.name], "test": chosen.test[one.name]},
             _quotes(one, quoted.get(one.name), suite),
         )
-        for one, test in zip(series, tests, strict=True)
+        for one in series
     )
-    if {one.name for one in series} <= set(suite.held_out):
-        raise InputError("Every series is held out, which leaves none to learn from.")
-    if not any(part.folds["validation"] for part in parts if part.series.name not in suite.held_out):
-        raise splitting.too_few_to_validate(series, split, longest)
-    fewest = min(fold.fit_stop - fold.fit_start for part in parts for all in part.folds.values() for fold in all)
-    lookbacks = tuple(rows for rows in suite.lookbacks if 3 * rows + 2 * longest <= fewest) or suite.lookbacks[:1]
-    task = Task(suite.horizons, transform, suite.loss, suite.stepwise, lookbacks, budget.steps, budget.width)
-    return Plan(suite.model_copy(update={"transform": transform}), budget, task, parts)
+    task = Task(suite.horizons, transform, suite.loss, suite.stepwise, chosen.lookbacks, budget.steps, budget.width)
+    return Plan(suite, budget, task, parts, chosen.left_out)
 
 
 def _quotes(series: Series, quoted: Series | None, suite: Suite) -> Floats | None:

@@ -111,6 +111,25 @@ class Suite(_Strict):
     tradable: tuple[str, ...] = ()  # series whose open is a price at which one can trade
     calendars: dict[str, str] = {}  # each series' exchange, such as XNYS
 
+    @model_validator(mode="before")
+    @classmethod
+    def _name_own_baselines(cls, fields: Any) -> Any:
+        """A `FILE.py:Class` among the baselines becomes its name on the board, and an entry made from that file."""
+        listed, given = (
+            (fields.get("baselines"), fields.get("parameters", {})) if isinstance(fields, dict) else ((), {})
+        )
+        if not (isinstance(listed, list | tuple) and isinstance(given, dict)):
+            return fields
+        files = {spec: spec.rpartition(".py:")[2] for spec in listed if isinstance(spec, str) and ".py:" in spec}
+        if not files:
+            return fields
+        parameters = dict(given)
+        for spec, name in files.items():
+            if spec in given or parameters.setdefault(name, {BASE_MODEL: spec}) != {BASE_MODEL: spec}:
+                raise ValueError(f"{name} is a baseline, so it takes no parameters and no other model has its name")
+        names = [files.get(spec, spec) if isinstance(spec, str) else spec for spec in listed]
+        return fields | {"baselines": names, "parameters": parameters}
+
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         named = {"series": [one.name for one in self.series], "covariates": [one.name for one in self.covariates]}
@@ -119,9 +138,11 @@ class Suite(_Strict):
                 raise ValueError(f"two {kind} are named {twice[0]!r}")
         if len(set(self.seeds)) < len(self.seeds):
             raise ValueError("seeds must differ")
-        if missing := [name for name in BASELINES if name not in self.baselines]:
+        own = [name for name, one in self.parameters.items() if one.keys() == {BASE_MODEL} and name not in BASELINES]
+        adds = self.baselines and set(self.baselines) <= set(own)  # to the defaults, as it lists only the user's own
+        if not adds and (missing := [name for name in BASELINES if name not in self.baselines]):
             raise ValueError(f"baselines must include {', '.join(missing)}")
-        if tampered := [name for name in self.baselines if name in self.parameters]:
+        if tampered := [name for name in self.baselines if name in self.parameters and name not in own]:
             raise ValueError(f"{tampered[0]} is a baseline, and takes no parameters")
         return self
 

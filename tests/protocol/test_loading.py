@@ -94,7 +94,7 @@ def test_the_default_horizons_leave_enough_outcomes_for_a_verdict(step, rows):
 
 def test_a_series_too_short_to_validate_is_named_with_the_rows_that_it_needs():
     with pytest.raises(InputError, match=r"of short, 1990-01-13\. It has 9 to learn from .* needs 11 and 2"):
-        plan({"long": spaced(PRICE), "short": spaced(PRICE[:15])})
+        plan({"short": spaced(PRICE[:15])})
 
 
 def test_series_of_one_period_share_their_test_start_and_others_keep_their_own():

@@ -46,8 +46,11 @@ def planned(shapes, split, longest):
 @seeded
 @given(panels, splits, st.integers(1, 10))
 def test_every_row_from_the_test_start_that_has_an_outcome_is_an_origin_once(shapes, split, longest):
-    for part in planned(shapes, split, longest).parts:
-        first = splitting.first_test_row(part.series, split) + split.warm_up
+    plan = planned(shapes, split, longest)
+    # A series that starts late waits until it has as many rows to learn from as the shortest fit of all.
+    shortest = min(fold.fit_stop - fold.fit_start for part in plan.parts for all in part.folds.values() for fold in all)
+    for part in plan.parts:
+        first = max(splitting.first_test_row(part.series, plan.suite.split) + split.warm_up, shortest - 1)
         origins = np.concatenate([fold.origins for fold in part.folds["test"]])
         assert origins.tolist() == list(range(first, len(part.series) - longest))
 
