@@ -18,6 +18,7 @@ from leaderboard.engine.lineup import Models, adapters
 from leaderboard.engine.pool import Pool
 from leaderboard.engine.progress import describe
 from leaderboard.errors import InputError, ModelError
+from leaderboard.protocol.coverage import coverage_notes
 from leaderboard.protocol.loading import Settings, Subject, load_problem
 from leaderboard.protocol.plan import make_plan
 
@@ -75,9 +76,12 @@ def audit_models(
             print(line, file=sys.stderr)
 
     say(describe(plan))
-    verdicts, values = ModelAudit(plan, series, most, jobs, device, say).run(chosen.models, worth)
+    scored = problem.without(plan.left_out).series
+    verdicts, values = ModelAudit(plan, scored, most, jobs, device, say).run(chosen.models, worth)
     worths = pd.DataFrame(values, columns=leak_worth.COLUMNS) if worth else None
-    return Audit(pd.DataFrame(verdicts), worths, (*screen_covariates(plan), *chosen.notes))
+    return Audit(
+        pd.DataFrame(verdicts), worths, (*coverage_notes(plan, series), *screen_covariates(plan), *chosen.notes)
+    )
 
 
 def audit_features(

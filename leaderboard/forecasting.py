@@ -10,6 +10,7 @@ import pandas as pd
 
 from leaderboard import combining
 from leaderboard.data import downloads
+from leaderboard.engine.refit import runnable_baselines
 from leaderboard.engine.registry import COMBINATIONS, ModelSpec, name_of
 from leaderboard.errors import InputError, unknown
 from leaderboard.live import fitting, reading, rows
@@ -99,7 +100,7 @@ def forecast(
     name, *_ = map(name_of, given)
     members = _members(run, name)
     used = list(dict.fromkeys(member for weights in members.values() for member in weights))
-    baselines = tuple(one for one in suite.baselines if one in manifest.models and one not in run.failures)
+    baselines = runnable_baselines(manifest, given)
     refits = fitting.found_again(manifest, [*used, *baselines], given)
     calendars = dict.fromkeys(members, calendar_named(calendar)) if calendar else suite.calendars
     last = parse_suite(suite.model_dump() | {"start": None, "end": end}, "options").end
@@ -114,6 +115,8 @@ def forecast(
         coming = schedule(series.times, max(suite.horizons), calendars.get(label), label in present.in_utc)
         outlooks.append(subject.outlook(series, coming, label in present.in_utc, present.quoted[label]))
         notes += [f"{label}: {coming.note}"] if coming.note else []
+    if manifest.left_out:
+        notes.append(f"No forecast is made of {some(list(manifest.left_out))}, which the run left out.")
     if changed := [one for one in used if refits[one].model.code != manifest.models[one].code]:
         notes.append(
             f"The code or the libraries of {some(changed)} may not be those that were scored, so the verdict and the "
@@ -159,13 +162,13 @@ def _arrivals(
     end: datetime | None,
     options: Mapping[str, Any],
 ) -> Iterable[reading.Arrival]:
-    suite, names = run.manifest.suite, list(run.series)
+    suite, names, left_out = run.manifest.suite, list(run.series), list(run.manifest.left_out)
     if data is not None and (folder or refresh):
         raise InputError("Give newer rows in one way: --data, --data-dir or --refresh.")
     if data is not None:
-        return reading.from_tables(suite, names, data, options)
+        return reading.from_tables(suite, names, data, options, left_out)
     if folder or refresh:
-        return reading.from_suite(suite, names, folder, end, options)
+        return reading.from_suite(suite, names, folder, end, options, left_out)
     if stated := [label for label, value in options.items() if value is not None]:
         raise InputError(
             f"{stated[0]} is no setting of a forecast from the run's own rows. Give newer ones with --data."

@@ -29,6 +29,9 @@ class Listing(StrEnum):
 def evaluate(
     problem: options.Problem,
     models: options.ModelList = None,
+    baselines: Annotated[
+        list[str] | None, Option(metavar="A,B", help="Further models that a winner must beat: names or FILE.py:Class.")
+    ] = None,
     budget: Annotated[str, Option(metavar="quick|standard|full", help="Trials, seeds and model size.")] = "standard",
     trials: Annotated[int | None, Option(metavar="N", help="Trials for each tunable model.")] = None,
     seeds: Annotated[int | None, Option(metavar="N", help="Seeds for each stochastic model.")] = None,
@@ -51,6 +54,7 @@ def evaluate(
     run = leaderboard.evaluate(
         problem.subject,
         options.listed(models),
+        baselines=options.listed(baselines),
         budget=budget,
         trials=trials,
         seeds=seeds,

@@ -8,6 +8,7 @@ from itertools import permutations
 import numpy as np
 
 from leaderboard.data.dates import month_named
+from leaderboard.data.interleaving import is_numbered_name
 from leaderboard.data.notes import Note
 from leaderboard.data.numbers import holds_numbers, is_ordered, parse_numbers
 from leaderboard.data.options import ReadOptions
@@ -185,6 +186,8 @@ def _is_bar(opening: np.ndarray, high: np.ndarray, low: np.ndarray, close: np.nd
 
 def _is_bookkeeping(column: Column) -> bool:
     """A row number, an identifier or a part of the date. A label is not enough: Index and Market may be prices."""
+    if is_numbered_name(column):
+        return True
     named, sample = role(column.label), column.sample
     if not all(map(str.isdecimal, sample)):
         return column.mostly(is_date) or (named in ("time", "clock") and is_ordered(column))

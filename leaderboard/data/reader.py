@@ -17,7 +17,7 @@ from leaderboard.data.notes import Note, Reading
 from leaderboard.data.numbers import parse_columns
 from leaderboard.data.options import MOST_SERIES, ReadOptions, within_limit
 from leaderboard.data.series import BAR_CHANNELS, Series
-from leaderboard.data.stacking import find_names, rows_by_name
+from leaderboard.data.stacking import find_names, rows_by_name, stated_names
 from leaderboard.data.synonyms import key
 from leaderboard.data.table import Column, Table, as_text, frame_table
 from leaderboard.data.times import is_date, parse_times
@@ -61,7 +61,7 @@ def read_table(table: Table, name: str, options: ReadOptions = _UNAIDED, covaria
     notes = list(table.notes)
     timing = find_timing(table, options.time_column)
     extras = {label: table.named(label, "--covariates") for label in covariates}
-    naming = [table.named(label, "--series-column") for label in options.series_column]
+    naming = stated_names(table, options.series_column)
     sides = find_values(table, {*timing.parts, *extras.values(), *naming}, options, notes)
     within_limit(table.name, len(sides), MOST_SERIES, "series")
     if not options.time_column:
@@ -75,7 +75,10 @@ def read_table(table: Table, name: str, options: ReadOptions = _UNAIDED, covaria
     _refuse_short_lines(table, used)
     stamps = parse_times(table, moved[timing.joined], options.date_order, notes)
     times = stamps.times
-    naming = [moved[column] for column in naming] or find_names(table, used, times)
+    naming = [moved[column] for column in naming]
+    if not options.series_column:
+        first = moved[next(iter(sides.values()))["close"]]
+        naming = find_names(table, used, times, lambda: parse_columns(table, [first], options.decimal, [])[first])
     stacks = rows_by_name(table, naming, times)
     within_limit(table.name, len(stacks) * len(sides), MOST_SERIES, "series")
     notes.extend(_described(table, timing, sides, naming, used))

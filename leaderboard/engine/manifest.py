@@ -81,6 +81,7 @@ class Manifest(BaseModel):
     device: str
     packages: dict[str, str]
     series: list[SeriesRecord]
+    left_out: dict[str, str] = {}  # the series that are not scored, with the reasons
     observed: StoredFile
     quotes: StoredFile | None = None  # the quoted closes of the series that carry dividends
     test_periods: dict[str, tuple[datetime, datetime]]

@@ -40,6 +40,7 @@ class Recorder:
             device=device,
             packages={"python": platform.python_version(), "leaderboard": version("leaderboard"), **packages},
             series=[_series_record(part) for part in plan.parts],
+            left_out=dict(plan.left_out),
             observed=store.write_series(folder, [part.series for part in plan.parts]),
             quotes=store.write_series(folder, quotes) if quotes else None,
             test_periods={part.series.name: _test_period(part) for part in plan.parts},

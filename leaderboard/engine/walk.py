@@ -13,7 +13,7 @@ from leaderboard.engine.scheduler import Routine
 from leaderboard.protocol.adapter import Params
 from leaderboard.protocol.fold import Fold
 from leaderboard.protocol.plan import PHASES, Phase, Plan, SeriesPlan
-from leaderboard.protocol.target import skill
+from leaderboard.protocol.skill import counted_cells, panel_skill, usual_loss
 from leaderboard.protocol.task import Task
 
 _FEWEST_JOB_ORIGINS = 64  # frequent refits share a job, or storing them would cost more than fitting
@@ -141,6 +141,8 @@ def _trial(
         yield [job for jobs in by_part for job in jobs]  # one stack costs no more than its first fold
 
     loss = np.zeros((2, len(parts), len(task.horizons)))  # the model's, and zero's
+    origins = np.zeros((len(parts), 1))
+    usual = np.array([usual_loss(part.series, task, part.folds["validation"][0].start) for part in parts])
     skills: list[float] = []
     time_s = 0.0
     for stage in stages:
@@ -149,7 +151,10 @@ def _trial(
         results = yield [job for _, job in stage]
         for (index, job), result in zip(stage, results, strict=True):
             loss[:, index] += task.total_losses(parts[index].series, job.origins, result.arrays["forecast"])
-        skills.append(float(np.nan_to_num(skill(loss[0].ravel(), loss[1].ravel()))))
+            origins[index] += len(job.origins)
+        means = loss / origins.clip(min=1)
+        counted = counted_cells(means[1], usual, task.loss)
+        skills.append(float(np.nan_to_num(panel_skill(means[0], means[1], counted))))
         time_s += _time_s(results)
     return {**proposal["trial"], "skills": skills, "pruned": len(skills) < len(stages)}, time_s
 

@@ -36,20 +36,27 @@ class Arrival:
     ahead: Mapping[str, Series] = field(default_factory=dict)  # covariates known in advance, past the last value
 
 
-def from_tables(suite: Suite, names: Sequence[str], data: Data, options: Mapping[str, Any]) -> Iterator[Arrival]:
+def from_tables(
+    suite: Suite, names: Sequence[str], data: Data, options: Mapping[str, Any], left_out: Sequence[str] = ()
+) -> Iterator[Arrival]:
     """Files or DataFrames. Where the run has several, each is known by its name or by the series in it."""
-    specs = _specs(suite, options)
+    specs, known = _specs(suite, options), [*names, *left_out]
     for label, table in named_tables(data):
         where = str(table) if isinstance(table, str | Path) else f"The table {label}"
         own = [spec for spec in specs if label == spec.name or (spec.file and label == spec.file.stem)]
         spec = next(iter(own or [spec for spec in specs if key(spec.name) == key(label)]), specs[0])
-        alike = [name for name in names if name == label] or [name for name in names if key(name) == key(label)]
-        name = names[0] if len(names) == 1 else spec.name if own else next(iter(alike), label)
-        yield from _arrivals(partial(_read, table, name), spec, suite, names, where)
+        alike = [name for name in known if name == label] or [name for name in known if key(name) == key(label)]
+        name = known[0] if len(known) == 1 else spec.name if own else next(iter(alike), label)
+        yield from _arrivals(partial(_read, table, name), spec, suite, names, where, left_out)
 
 
 def from_suite(
-    suite: Suite, names: Sequence[str], folder: str | Path | None, end: datetime | None, options: Mapping[str, Any]
+    suite: Suite,
+    names: Sequence[str],
+    folder: str | Path | None,
+    end: datetime | None,
+    options: Mapping[str, Any],
+    left_out: Sequence[str] = (),
 ) -> Iterator[Arrival]:
     """The suite's own files and sources, or those that a folder has in their place."""
     specs = _specs(suite, options)
@@ -61,7 +68,7 @@ def from_suite(
         return read_subject(alone, {"data_dir": folder}).readings[spec.name]
 
     for spec in specs:
-        yield from _arrivals(read, spec, suite, names, str(folder or spec.file or spec.source))
+        yield from _arrivals(read, spec, suite, names, str(folder or spec.file or spec.source), left_out)
 
 
 def _specs(suite: Suite, options: Mapping[str, Any]) -> tuple[SeriesSpec, ...]:
@@ -78,9 +85,11 @@ def _read(table: Table, name: str, spec: SeriesSpec, covariates: Sequence[Covari
     return read_frame(table.to_frame() if isinstance(table, Series) else table, name, spec, labels)
 
 
-def _arrivals(read: Reader, spec: SeriesSpec, suite: Suite, names: Sequence[str], where: str) -> Iterator[Arrival]:
+def _arrivals(
+    read: Reader, spec: SeriesSpec, suite: Suite, names: Sequence[str], where: str, left_out: Sequence[str]
+) -> Iterator[Arrival]:
     reading, ahead = read(spec, suite.covariates), {}
-    if not any(series.name in names for series in reading.series):
+    if not any(series.name in names or series.name in left_out for series in reading.series):
         raise InputError(
             f"{where} holds {some([series.name for series in reading.series])}, and the run has {some(names)}. "
             "Name each file after its series."

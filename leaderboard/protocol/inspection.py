@@ -9,6 +9,7 @@ from leaderboard.data.frequency import described
 from leaderboard.data.notes import Note
 from leaderboard.data.oddities import gap_cautions, oddities
 from leaderboard.errors import InputError
+from leaderboard.protocol.coverage import coverage_notes
 from leaderboard.protocol.loading import Problem, Settings, Subject, read_subject, settled
 from leaderboard.protocol.plan import Plan, make_plan
 from leaderboard.protocol.splitting import earliest_test
@@ -48,7 +49,7 @@ def inspection(subject: Subject, settings: Settings) -> Inspection:
                 }
             )
     notes = [note.text for note in (*_reading_notes(problem), *oddities(problem.series))]
-    return Inspection(pd.DataFrame(rows), [*notes, _outlook(problem, settings)])
+    return Inspection(pd.DataFrame(rows), [*notes, *_outlook(problem, settings)])
 
 
 def board_notes(problem: Problem, plan: Plan) -> list[str]:
@@ -79,17 +80,17 @@ def _reading_notes(problem: Problem) -> list[Note]:
     return list(dict.fromkeys(notes))
 
 
-def _outlook(problem: Problem, settings: Settings) -> str:
+def _outlook(problem: Problem, settings: Settings) -> list[str]:
     try:
         plan = make_plan(settled(problem, settings).suite, problem.series, BUDGETS["quick"])
     except InputError as error:
-        return f"An evaluation would stop: {error}"
+        return [f"An evaluation would stop: {error}"]
     first = min(plan.parts, key=lambda part: part.series.times[part.folds["test"][0].start])
     further = [name for name in plan.suite.baselines if name not in BASELINES]
     extra = f", with {listed(further)} as {'baselines' if further[1:] else 'a baseline'}" if further else ""
     seasons = [f"{part.series.name} ({part.series.season})" for part in plan.parts if part.series.season]
     extra += f", and would follow the season of {some(seasons, shown=2)}" if seasons else ""
     horizons, start = ", ".join(map(str, plan.task.horizons)), first.series.when(first.folds["test"][0].start)
-    return (
-        f"An evaluation would forecast {target_name(plan.task.transform)} at horizons {horizons} from {start}{extra}."
-    )
+    target = target_name(plan.task.transform)
+    outlook = f"An evaluation would forecast {target} at horizons {horizons} from {start}{extra}."
+    return [*coverage_notes(plan, problem.series, max_names=len(problem.series)), outlook]

@@ -97,6 +97,9 @@ class Run:
     @cached_property
     def answer(self) -> Verdict:
         """Whether anything beats the naive baselines: the case, who leads and by how much, and the words."""
+        for name in (name for name in self.manifest.suite.baselines if name in self.failures):
+            cause = f"The baseline {name} {self.manifest.models[name].status}, so no model can be compared with it."
+            return Verdict("unavailable", "No verdict.", f"{cause} Mend it or take it out, and evaluate again.")
         return TypeAdapter(Verdict).validate_json(self._score("summary")["answer"][0])
 
     @property

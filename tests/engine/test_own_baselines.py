@@ -66,7 +66,7 @@ def test_a_class_is_a_baseline_and_one_that_fails_is_named_in_the_verdict(tmp_pa
             raise ValueError("no licence")
 
     run = evaluate(bars(rows=300), tmp_path, "zero", baselines=[Refusing])
-    assert run.verdict.startswith("No verdict: the baseline Refusing failed")
+    assert run.verdict.startswith("No verdict. The baseline Refusing failed")
     (tmp_path / "again.toml").write_text(leaderboard.suite_text(run.folder))
     assert (*load_suite(tmp_path / "again.toml").baselines, "Refusing") == run.manifest.suite.baselines
 
