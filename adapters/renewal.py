@@ -8,6 +8,7 @@ from leaderboard.arrays import Floats
 from leaderboard.data.series import Series
 from leaderboard.features.bars import covariate_columns
 from leaderboard.features.scaling import Standardiser
+from leaderboard.features.seasonal import seasonally_adjusted
 from leaderboard.features.windows import trailing
 from leaderboard.protocol.adapter import Params
 from leaderboard.protocol.task import Task
@@ -29,6 +30,7 @@ def log_renewal_ratio(counts: Floats) -> Floats:
     return np.where(np.arange(len(counts)) >= rows - 1, newer - older, np.nan)
 
 
+@seasonally_adjusted
 class RenewalGRU(GRULayers, NetworkAdapter):
     """A GRU on changes, covariates and the causal renewal ratio."""
 

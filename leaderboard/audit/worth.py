@@ -15,7 +15,7 @@ from leaderboard.engine.scheduler import Routine, run_routines
 from leaderboard.engine.walk import Walk, jobs_of, walk
 from leaderboard.errors import InputError, LeaderboardError
 from leaderboard.protocol.plan import Plan
-from leaderboard.protocol.target import skill
+from leaderboard.protocol.skill import panel_skill
 
 COLUMNS = ("model", "apparent_skill", "twin", "twin_skill", "twin_failure")
 
@@ -63,4 +63,4 @@ def _forecasts(walked: Walk) -> Forecasts:
 
 def _skill(plan: Plan, forecasts: Forecasts) -> float:
     cells = [plan.task.total_losses(p.series, p.origins("test"), forecasts[p.series.name]) for p in plan.parts]
-    return float(skill(*np.concatenate(cells, axis=1)))
+    return float(panel_skill(*np.stack(cells, axis=1)))

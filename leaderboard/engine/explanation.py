@@ -12,7 +12,7 @@ from leaderboard.engine.permuting import PERMUTATIONS, PermutingJob
 from leaderboard.engine.scheduler import Routine
 from leaderboard.engine.walk import Setup, jobs_of
 from leaderboard.protocol.plan import PHASES, Phase, Plan, SeriesPlan
-from leaderboard.protocol.target import skill
+from leaderboard.protocol.skill import panel_skill
 
 
 def reliance(plan: Plan, setup: Setup, seeds: Sequence[int]) -> Routine[dict[str, Floats]]:
@@ -21,7 +21,9 @@ def reliance(plan: Plan, setup: Setup, seeds: Sequence[int]) -> Routine[dict[str
     results = yield [job for _, job in pairs]
     true = _cell_losses(pairs, results, "forecast")[0]
     return {
-        label: -skill(np.array([_cell_losses(pairs, results, f"{n}:{label}")[0] for n in range(PERMUTATIONS)]), true)
+        label: -panel_skill(
+            np.array([_cell_losses(pairs, results, f"{n}:{label}")[0] for n in range(PERMUTATIONS)]), true
+        )
         for label in dict.fromkeys(name[2:] for result in results for name in result.arrays if name[:2] == "0:")
     }
 
@@ -39,7 +41,7 @@ def lookback_skills(plan: Plan, setup: Setup, seeds: Sequence[int]) -> Routine[d
             parts, used = (plan.parts, seeds) if phase == "test" else (plan.tuning_parts, seeds[:1])
             pairs = _jobs(plan, parts, phase, replace(setup, params={**setup.params, "lookback": lookback}), used)
             results = yield [job for _, job in pairs]
-            figure = skill(*_cell_losses(pairs, results, "forecast"))
+            figure = panel_skill(*_cell_losses(pairs, results, "forecast"))
             skills.setdefault(lookback, {})[phase] = float(figure)
     return skills
 
@@ -56,4 +58,4 @@ def _cell_losses(pairs: Sequence[tuple[SeriesPlan, Job]], results: Sequence[Resu
     for (part, job), result in zip(pairs, results, strict=True):
         loss = job.task.total_losses(part.series, job.origins, result.arrays.get(column, result.arrays["forecast"]))
         totals[part.series.name] = loss + totals.get(part.series.name, 0.0)
-    return np.concatenate(list(totals.values()), axis=1)
+    return np.stack(list(totals.values()), axis=1)

@@ -21,8 +21,8 @@ AdapterClass = TypeVar("AdapterClass", bound=type[Adapter])
 def seasonally_adjusted(adapter: AdapterClass) -> AdapterClass:
     """Decorate an adapter class so that it need not know of seasons.
 
-    Where a series has one, the adapter is given the transformed values less the pattern of the fit's own rows, and a
-    task without a transform. Other fits are left as they are. A subclass that replaces the fit is not adjusted.
+    Where a series has one, the adapter is given its values less the pattern of the fit's own rows, in their own
+    units. Other fits are left as they are. A subclass that replaces the fit is not adjusted.
     """
     wrap: Callable[[Any], Callable[..., Any]]
     if issubclass(adapter, PooledAdapter):
@@ -41,7 +41,7 @@ def _single(fit: Callable[..., Forecaster]) -> Callable[..., Any]:
         if not past.season:
             return fit(self, past, task, params, seed)
         patterns = Patterns.fitted([past], task)
-        return Reseasoned(fit(self, patterns.removed(past), patterns.plain_task, params, seed), patterns)
+        return Reseasoned(fit(self, patterns.removed(past), task, params, seed), patterns)
 
     return adjusted_fit
 
@@ -51,7 +51,7 @@ def _pooled(fit: Callable[..., Forecaster]) -> Callable[..., Any]:
         if not any(past.season for past in pasts):
             return fit(self, pasts, task, params, seed)
         patterns = Patterns.fitted(pasts, task)
-        return Reseasoned(fit(self, list(map(patterns.removed, pasts)), patterns.plain_task, params, seed), patterns)
+        return Reseasoned(fit(self, list(map(patterns.removed, pasts)), task, params, seed), patterns)
 
     return adjusted_fit
 
@@ -64,7 +64,7 @@ def _stacked(fit: Callable[..., Sequence[Forecaster]]) -> Callable[..., Any]:
             return fit(self, pasts, task, params, seeds)
         each = [Patterns.fitted([past], task) for past in pasts]
         adjusted = [patterns.removed(past) for patterns, past in zip(each, pasts, strict=True)]
-        return list(map(Reseasoned, fit(self, adjusted, each[0].plain_task, params, seeds), each))
+        return list(map(Reseasoned, fit(self, adjusted, task, params, seeds), each))
 
     return adjusted_fit
 
@@ -85,18 +85,15 @@ class Patterns:
     def __deepcopy__(self, memo: Any) -> "Patterns":
         return self  # a pooled forecaster is copied for each series, and nothing here changes
 
-    @property
-    def plain_task(self) -> Task:
-        """The task for series that are already transformed."""
-        return replace(self.task, transform="identity")
-
     def removed(self, series: Series) -> Series:
-        """The series with transformed prices, less the pattern."""
-        places = season_places(series)
-        usual = 0.0 if places is None else self._of(series)[places]
+        """The series with the pattern taken from its transformed prices."""
+        if (places := season_places(series)) is None:
+            return series
         levels = bar_levels(series, self.task.transform)
-        prices = {label: level - usual for label, level in levels.items() if label != "volume"}
-        return Series(series.name, series.times, prices.pop("close"), {**series.channels, **prices})
+        levels.pop("volume", None)
+        prices = {name: self.task.values_from(series, one - self._of(series)[places]) for name, one in levels.items()}
+        close, channels = prices.pop("close"), {**series.channels, **prices}
+        return replace(series, values=close, channels=channels, season=None, next_places=())
 
     def changes(self, series: Series, origins: Rows) -> Floats:
         """The pattern's change from each origin to its targets: origins × horizons."""

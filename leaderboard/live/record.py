@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from leaderboard.live.log import Issue, Log, Outcome, Outlook
-from leaderboard.protocol.target import skill
+from leaderboard.protocol.skill import panel_skill
 from leaderboard.protocol.task import Task
 from leaderboard.words import counted
 
@@ -106,8 +106,9 @@ def _rows(issue: Issue, outlook: Outlook, outcome: Outcome | None) -> Iterator[d
 def _skills(scored: pd.DataFrame) -> Iterator[tuple[str, float]]:
     """The board's skill, against each baseline on the rows that were logged with it."""
     for label in scored.columns[scored.columns.str.startswith("loss of ")]:
-        cells = scored.dropna(subset=label).groupby(["series", "horizon", "scale"])[["loss", label]].sum().to_numpy()
-        if len(cells) and not np.isnan(figure := float(skill(*cells.T))):
+        cells = scored.dropna(subset=label).groupby(["series", "horizon", "scale"])[["loss", label]].sum()
+        grids = (cells[one].unstack(["horizon", "scale"], fill_value=0).to_numpy(float) for one in cells)
+        if len(cells) and not np.isnan(figure := float(panel_skill(*grids))):
             yield label.removeprefix("loss of "), figure
 
 
