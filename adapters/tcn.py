@@ -9,11 +9,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from leaderboard.features import dual_tree
+from leaderboard.features.seasonal import seasonally_adjusted
 from leaderboard.protocol.adapter import Params
 from leaderboard.protocol.task import Task
 
 from .neural.base import NetworkAdapter
-from .neural.training import Penalty
 
 
 class LastPositionTCN(nn.Module):
@@ -73,12 +73,10 @@ class Branches(nn.Module):
         return output
 
 
+@seasonally_adjusted
 class _TCN(NetworkAdapter):
     defaults: ClassVar[Params] = {"lookback": 32, "width": 16, "learning_rate": 3e-3}
     raw, wavelet = False, False
-
-    def training_loss(self, task: Task) -> Penalty:
-        return torch.square
 
     def network(self, task: Task, params: Params, channels: int) -> nn.Module:
         length, width = params["lookback"], params["width"]

@@ -10,6 +10,7 @@ import pandas as pd
 
 from leaderboard import combining
 from leaderboard.data import downloads
+from leaderboard.engine.refit import runnable_baselines
 from leaderboard.engine.registry import COMBINATIONS, ModelSpec, name_of
 from leaderboard.errors import InputError, unknown
 from leaderboard.live import fitting, reading, rows
@@ -22,16 +23,16 @@ from leaderboard.live.tables import outlook_table, seed_table
 from leaderboard.protocol.suite import parse_suite
 from leaderboard.results import Run
 from leaderboard.scoring.blending import AUTO
-from leaderboard.words import some
+from leaderboard.words import named_horizons, some
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 _VERDICTS = {
-    "better": "{model} beat every naive baseline in the test{skill}.",
-    "tied": "{model} was not shown to beat the naive baselines in the test{skill}. Trust it no more than those.",
-    "worse": "{model} did worse than a naive baseline in the test{skill}. Prefer the baseline.",
-    "baseline": "{model} is a naive baseline{skill}.",
+    "better": "{model} beat every naive baseline in the test{where}{gain}.",
+    "tied": "{model} was not shown to beat the naive baselines in the test{gain}.",
+    "worse": "{model} did worse than a naive baseline in the test{gain}. Prefer the baseline.",
+    "baseline": "{model} is a naive baseline{gain}.",
 }
 
 
@@ -99,7 +100,7 @@ def forecast(
     name, *_ = map(name_of, given)
     members = _members(run, name)
     used = list(dict.fromkeys(member for weights in members.values() for member in weights))
-    baselines = tuple(one for one in suite.baselines if one in manifest.models and one not in run.failures)
+    baselines = runnable_baselines(manifest, given)
     refits = fitting.found_again(manifest, [*used, *baselines], given)
     calendars = dict.fromkeys(members, calendar_named(calendar)) if calendar else suite.calendars
     last = parse_suite(suite.model_dump() | {"start": None, "end": end}, "options").end
@@ -114,6 +115,8 @@ def forecast(
         coming = schedule(series.times, max(suite.horizons), calendars.get(label), label in present.in_utc)
         outlooks.append(subject.outlook(series, coming, label in present.in_utc, present.quoted[label]))
         notes += [f"{label}: {coming.note}"] if coming.note else []
+    if manifest.left_out:
+        notes.append(f"No forecast is made of {some(list(manifest.left_out))}, which the run left out.")
     if changed := [one for one in used if refits[one].model.code != manifest.models[one].code]:
         notes.append(
             f"The code or the libraries of {some(changed)} may not be those that were scored, so the verdict and the "
@@ -159,13 +162,13 @@ def _arrivals(
     end: datetime | None,
     options: Mapping[str, Any],
 ) -> Iterable[reading.Arrival]:
-    suite, names = run.manifest.suite, list(run.series)
+    suite, names, left_out = run.manifest.suite, list(run.series), list(run.manifest.left_out)
     if data is not None and (folder or refresh):
         raise InputError("Give newer rows in one way: --data, --data-dir or --refresh.")
     if data is not None:
-        return reading.from_tables(suite, names, data, options)
+        return reading.from_tables(suite, names, data, options, left_out)
     if folder or refresh:
-        return reading.from_suite(suite, names, folder, end, options)
+        return reading.from_suite(suite, names, folder, end, options, left_out)
     if stated := [label for label, value in options.items() if value is not None]:
         raise InputError(
             f"{stated[0]} is no setting of a forecast from the run's own rows. Give newer ones with --data."
@@ -176,11 +179,16 @@ def _arrivals(
 def _verdict(run: Run, name: str) -> tuple[str | None, str]:
     if name not in run.manifest.models:
         return None, f"{name} is not on this run's board, so it has no test verdict."
-    (row,) = run.board().query("model == @name").itertuples()
-    if run.verdict.startswith("No verdict"):
-        return None, f"{name} has no test verdict:{run.verdict.partition(':')[2]}"
-    skill = f": skill {row.skill:+z.2%} against zero (95%: {row.skill_low:+z.2%} to {row.skill_high:+z.2%})"
-    return row.verdict, _VERDICTS[row.verdict].format(model=name, skill=skill if row.skill else "")
+    (row,), answer = run.board().query("model == @name").itertuples(), run.answer
+    if row.verdict != "baseline" and pd.isna(row.p_value):
+        return None, f"{name} has no test verdict. {answer.headline} {answer.detail}"
+    gain = f": a gain of {row.gain:+z.2%} on {answer.baseline}, the best" if abs(row.gain) > 1e-9 else ""
+    gain += f" (95%: {row.gain_low:+z.2%} to {row.gain_high:+z.2%})" if gain and pd.notna(row.gain_low) else ""
+    where = f" at {named_horizons(row.better_at)}" if row.better_at and not row.better_overall else ""
+    text = _VERDICTS[row.verdict].format(model=name, where=where, gain=gain)
+    if row.verdict == "tied":
+        text += " Its forecasts do carry information that they lack." if row.signal else " Trust it no more than those."
+    return row.verdict, text
 
 
 def _logged(run: Run, issue: Issue, present: rows.Present) -> Forecast:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ from leaderboard.data.notes import Note, Reading
 from leaderboard.data.numbers import parse_columns
 from leaderboard.data.options import MOST_SERIES, ReadOptions, within_limit
 from leaderboard.data.series import BAR_CHANNELS, Series
-from leaderboard.data.stacking import find_names, rows_by_name
+from leaderboard.data.stacking import find_names, rows_by_name, stated_names
 from leaderboard.data.synonyms import key
 from leaderboard.data.table import Column, Table, as_text, frame_table
 from leaderboard.data.times import is_date, parse_times
@@ -60,7 +61,7 @@ def read_table(table: Table, name: str, options: ReadOptions = _UNAIDED, covaria
     notes = list(table.notes)
     timing = find_timing(table, options.time_column)
     extras = {label: table.named(label, "--covariates") for label in covariates}
-    naming = [table.named(label, "--series-column") for label in options.series_column]
+    naming = stated_names(table, options.series_column)
     sides = find_values(table, {*timing.parts, *extras.values(), *naming}, options, notes)
     within_limit(table.name, len(sides), MOST_SERIES, "series")
     if not options.time_column:
@@ -74,7 +75,10 @@ def read_table(table: Table, name: str, options: ReadOptions = _UNAIDED, covaria
     _refuse_short_lines(table, used)
     stamps = parse_times(table, moved[timing.joined], options.date_order, notes)
     times = stamps.times
-    naming = [moved[column] for column in naming] or find_names(table, used, times)
+    naming = [moved[column] for column in naming]
+    if not options.series_column:
+        first = moved[next(iter(sides.values()))["close"]]
+        naming = find_names(table, used, times, lambda: parse_columns(table, [first], options.decimal, [])[first])
     stacks = rows_by_name(table, naming, times)
     within_limit(table.name, len(stacks) * len(sides), MOST_SERIES, "series")
     notes.extend(_described(table, timing, sides, naming, used))
@@ -91,7 +95,8 @@ def read_table(table: Table, name: str, options: ReadOptions = _UNAIDED, covaria
             notes.append(Note(f"{label} has no values, and was left out.", "caution"))
             continue
         rows = _in_time_order(table, rows, times, columns, options.duplicates, tally)
-        series.append(_series(label or name, times[rows], {role: all[rows] for role, all in columns.items()}, tally))
+        one = _series(label or name, times[rows], {role: all[rows] for role, all in columns.items()}, tally)
+        series.append(replace(one, utc_offsets=stamps.utc_offsets(rows), column=sides[side]["close"].label))
         spans[label or name] = (stamps.iso(rows[0]), stamps.iso(rows[-1]))
         if "adjusted" in columns:
             quotes[label or name] = Series(label or name, series[-1].times, columns["close"][rows])

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from leaderboard.arrays import Floats, format_time
 from leaderboard.data.frequency import described, step_s
@@ -57,14 +58,20 @@ def _joined(old: Series, arrival: Arrival, suite: Suite, notes: list[str]) -> Se
         if covariate.known_in_advance:
             for label, column in _ahead(frame[covariate.name], arrival.ahead.get(covariate.name), suite).items():
                 frame[label] = pd.Series(column, frame.index).fillna(before[label])
-    whole = replace(from_frame(old.name, frame), unit=old.unit, season=old.season)
+    rows = Series.checked(old.name, frame.index, frame["close"], frame.drop(columns="close").to_dict("series"))
+    whole = replace(rows, unit=old.unit, season=old.season, utc_offsets=_utc_offsets(old, new))
     _check_added(old, whole, suite, notes)
     return whole
 
 
-def from_frame(name: str, frame: pd.DataFrame) -> Series:
-    """The inverse of `Series.to_frame`."""
-    return Series.checked(name, frame.index, frame["close"], frame.drop(columns="close").to_dict("series"))
+def _utc_offsets(old: Series, new: Series) -> NDArray[np.timedelta64] | None:
+    """The season was found on the run's clock, so new rows that do not give theirs keep its latest offset."""
+    if old.utc_offsets is None:
+        return None
+    later = new.utc_offsets
+    if later is None:
+        later = old.utc_offsets[np.searchsorted(old.times, new.times, side="right") - 1]
+    return np.append(old.utc_offsets[: old.rows_before(new.times[0])], later)
 
 
 def _require_lead_in(old: Series, raw: Series, suite: Suite, adjusted: bool) -> None:
@@ -95,7 +102,7 @@ def _on_one_scale(old: Series, new: Series, found: Match, arrival: Arrival, note
     if arrival.quotes:
         new = _scaled(new, dict.fromkeys(_PRICES, 1 / scale))
     else:
-        old = _scaled(old, dict.fromkeys(_PRICES, scale))
+        old = replace(_scaled(old, dict.fromkeys(_PRICES, scale)), unit=old.unit * scale)
         notes.append(f"{arrival.where} has {old.name} at {scale:.4g} times the run's scale. Levels are on the new one.")
     if "volume" in old.channels and "volume" in new.channels:
         before, after = old.channels["volume"][found.old], new.channels["volume"][found.new]
@@ -117,7 +124,10 @@ def _ahead(column: pd.Series, further: Series | None, suite: Suite) -> dict[str,
 
 def _check_added(old: Series, whole: Series, suite: Suite, notes: list[str]) -> None:
     if suite.transform == "log" and (bad := np.flatnonzero(whole.values <= 0)).size:
-        raise InputError(f"it is {whole.values[bad[0]]:g} at {whole.when(bad[0])}, which has no logarithm.")
+        raise InputError(
+            f"it is {whole.values[bad[0]]:g} at {whole.when(bad[0])}, which has no logarithm. "
+            "If that is right, evaluate again with these rows."
+        )
     added = whole.view(max(0, whole.rows_until(old.times[-1]) - 1), len(whole))
     if len(added) < 2:
         return
