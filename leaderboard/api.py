@@ -9,8 +9,9 @@ import pandas as pd
 from leaderboard.audit.conformance import conformance
 from leaderboard.audit.models import ModelAudit
 from leaderboard.audit.runs import audit_run
-from leaderboard.audit.screening import screen_covariates
+from leaderboard.audit.screening import covariate_notes
 from leaderboard.combining import add_combinations
+from leaderboard.data.notes import Note
 from leaderboard.engine import registry
 from leaderboard.engine.evaluation import Hardware, choose_device, run_plan
 from leaderboard.engine.lineup import Models, adapters, line_up, with_baselines
@@ -63,7 +64,7 @@ def evaluate(
     plan = make_plan(suite, problem.series, limits, problem.quotes)
     folder = Path(out) if out else Path("results", "runs", suite.name)
     chosen, scored = line_up(suite, models, always), problem.without(plan.left_out)
-    notes = [*coverage_notes(plan, problem.series), *board_notes(scored, plan), *screen_covariates(plan), *chosen.notes]
+    notes = [*map(Note, coverage_notes(plan, problem.series)), *board_notes(scored, plan), *covariate_notes(plan)]
     with run_plan(plan, chosen, folder, Hardware(jobs, device, ray, time_limit), progress, notes) as manifest:
         if audit:
             auditor = ModelAudit(plan, scored.series, jobs=jobs, device=manifest.device, time_limit_s=time_limit)

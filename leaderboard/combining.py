@@ -133,8 +133,7 @@ def _record(manifest: Manifest, name: str, members: Members, tables: dict[Phase,
     return ModelRecord(
         name=name,
         status="ok",
-        # Whatever rule found them, the same weights on the same configurations are one attempt.
-        code=f"combination@{digest(members, [manifest.attempt(record).configuration for record in used])}",
+        code=f"combination@{digest(members, [record.configuration for record in used])}",
         reads=list(dict.fromkeys(label for record in used for label in record.reads)),
         stochastic=any(record.stochastic for record in used),
         members=members,

@@ -13,6 +13,7 @@ class Note:
 
     text: str
     kind: Literal["detail", "caution", "credit"] = "detail"
+    channels: tuple[str, ...] = ()  # of a caution that bears only on the models that read one of these
 
 
 @dataclass(frozen=True)

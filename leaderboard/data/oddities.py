@@ -144,8 +144,9 @@ def oddities(all_series: Sequence[Series], cautions_only: bool = False) -> list[
     if rolling := [f"{name} ({rows} rows)" for name, rows in windows.items() if rows]:
         advice = "Part of each coming value is already known, so skill within that window is no proof of foresight."
         notes.append(Note(f"Values overlap, as in a rolling window: {some(rolling, shown=2)}. {advice}", "caution"))
-    if copies := [copy for one in all_series for copy in _copies_within(one)]:
-        notes.append(Note(f"Copied columns: {some(copies, shown=2)}.", "caution"))
+    if copied := [copy for one in all_series for copy in _copies_within(one)]:
+        labels, places = tuple(dict(copied)), [place for _, place in copied]
+        notes.append(Note(f"Copied columns: {some(places, shown=2)}.", "caution", labels))
     if not cautions_only and (copies := [copy for label in ("close", "volume") for copy in _copies(all_series, label)]):
         notes.append(Note(f"Columns copied between series: {some(copies, shown=3)}."))
     return notes
@@ -156,11 +157,11 @@ def _is_copy(column: Floats, original: Floats) -> bool:
     return bool(moved.sum() >= _FEWEST_COPIED and (column[moved] == original[moved]).mean() > 0.9)
 
 
-def _copies_within(series: Series) -> Iterator[str]:
+def _copies_within(series: Series) -> Iterator[tuple[str, str]]:
     for label, column in series.channels.items():
         for lead in (0,) if label in BAR_CHANNELS else _COPY_LEADS:
             if lead < len(series) and _is_copy(column[: len(series) - lead], series.values[lead:]):
-                yield f"{label} of {series.name} is its value" + f" {counted(lead, 'row')} later" * bool(lead)
+                yield label, f"{label} of {series.name} is its value" + f" {counted(lead, 'row')} later" * bool(lead)
                 break
 
 

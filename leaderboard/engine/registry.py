@@ -43,6 +43,7 @@ class Model:
     code: str  # changes whenever the code that computes its forecasts may have
     family: str  # whose code it is
     optional: bool = False  # not asked for by name, so left out where the series are too short for it
+    given_class: type[Adapter] | None = None  # where one was passed in Python
 
     @property
     def name(self) -> str:
@@ -169,7 +170,7 @@ def _from_class(adapter: type[Adapter]) -> Model:
         except (pickle.PicklingError, TypeError) as error:
             raise InputError(f"{name} cannot be sent to a worker: {error}. Use FILE.py:Class.") from error
     libraries = {"torch": sys.modules["torch"].__version__} if "torch" in sys.modules else {}
-    return Model(entry, Sources({}, libraries), UNHASHED + secrets.token_hex(16), entry.name)
+    return Model(entry, Sources({}, libraries), UNHASHED + secrets.token_hex(16), entry.name, given_class=adapter)
 
 
 def traced(entry: Entry) -> Model:

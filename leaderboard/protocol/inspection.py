@@ -52,7 +52,7 @@ def inspection(subject: Subject, settings: Settings) -> Inspection:
     return Inspection(pd.DataFrame(rows), [*notes, *_outlook(problem, settings)])
 
 
-def board_notes(problem: Problem, plan: Plan) -> list[str]:
+def board_notes(problem: Problem, plan: Plan) -> list[Note]:
     """The few notes that may bear on a result, and the credits that licences ask for."""
     # The rows as observed, since a trailing mean hides lumps, but only over the suite's dates.
     observed = []
@@ -60,13 +60,14 @@ def board_notes(problem: Problem, plan: Plan) -> list[str]:
         first, last = np.searchsorted(one.times, part.series.times[[0, -1]])
         observed.append(one.view(first, last + 1))
     notes = [*_reading_notes(problem), *oddities(observed, cautions_only=True)]
-    notes += gap_cautions([part.series for part in plan.parts])
-    cautions = [note.text for note in notes if note.kind == "caution"]
-    if len(cautions) > _MOST_CAUTIONS:
-        cautions[_MOST_CAUTIONS:] = ["`leaderboard inspect` has more notes on the data."]
     series = [part.series for part in plan.parts]
-    cautions += transform_notes(series, problem.suite, plan.task.transform, earliest_test(series, plan.suite.split))
-    return cautions + [note.text for note in notes if note.kind == "credit"]
+    notes += gap_cautions(series)
+    cautions = [note for note in notes if note.kind == "caution" and not note.channels]
+    if len(cautions) > _MOST_CAUTIONS:
+        cautions[_MOST_CAUTIONS:] = [Note("`leaderboard inspect` has more notes on the data.", "caution")]
+    cutoff = earliest_test(series, plan.suite.split)
+    cautions += map(Note, transform_notes(series, problem.suite, plan.task.transform, cutoff))
+    return cautions + [note for note in notes if note.channels or note.kind == "credit"]
 
 
 def _reading_notes(problem: Problem) -> list[Note]:
