@@ -10,6 +10,7 @@ import pandas as pd
 from leaderboard.engine.manifest import Manifest
 from leaderboard.errors import InputError, unknown
 from leaderboard.results import Run
+from leaderboard.results.cautions import cautions_of
 from leaderboard.scoring.books import KEYS, SAME_EXPOSURE, book_tables, desks_of
 from leaderboard.scoring.edge import same_exposure
 from leaderboard.scoring.fills import COST_BP, Fill, Terms
@@ -61,24 +62,31 @@ class Backtest:
 
     @property
     def verdict(self) -> str:
-        """Whether any rule beats buy-and-hold at the same exposure after costs, in a sentence."""
-        books = self.books[self.books["verified"]]
-        winners = books[books["verdict"] == "better"]
+        """Whether any rule beats buy-and-hold at the same exposure after costs, in words."""
+        return "".join(self.verdict_parts)
+
+    @property
+    def verdict_parts(self) -> tuple[str, str]:
+        """The answer, and the rest of the `verdict`, which ends with the cautions that bear on the winners."""
         if not any(desk.calendar.testable for desk in self._desks.values()):
             periods = counted(max(len(desk.market) for desk in self._desks.values()), "period")
-            return f"No verdict: {periods} cannot tell whether a rule beats buy-and-hold. Start the test earlier."
+            return f"No verdict: {periods} cannot tell whether a rule beats buy-and-hold.", " Start the test earlier."
         costs = f"after costs of {self.terms.cost_bp:g} bp" if self.terms.cost_bp else "before costs"
         idealised = " with idealised fills" if self.terms.fill == "same-close" else ""
-        claim = (
-            f"buy-and-hold at the same exposure {costs}{idealised}, allowing for {counted(self.tried, 'book')} tried"
-        )
-        if winners.empty:
-            return f"No rule beats {claim}."
+        claim = f"buy-and-hold at the same exposure {costs}{idealised},"
+        allowing = f" allowing for {counted(self.tried, 'book')} tried"
+        if (winners := self._winners).empty:
+            return f"No rule beats {claim}", f"{allowing}."
         best = winners.iloc[0]
+        clearest = f"the clearest is {book_name(best)} on {best['series']}, by {best['edge']:,.1%} a year."
         return (
-            f"{counted(len(winners), 'book')} {'beat' if len(winners) > 1 else 'beats'} {claim}; "
-            f"the clearest is {book_name(best)} on {best['series']}, by {best['edge']:,.1%} a year."
+            f"{counted(len(winners), 'book')} {'beat' if len(winners) > 1 else 'beats'} {claim}",
+            " ".join([f"{allowing}; {clearest}", *cautions_of(self.run, winners["model"])]),
         )
+
+    @property
+    def _winners(self) -> pd.DataFrame:
+        return self.books[self.books["verified"] & (self.books["verdict"] == "better")]
 
     @property
     def markets(self) -> pd.DataFrame:
@@ -188,11 +196,12 @@ class Backtest:
             "Submitted, so unverified, left out of the verdict, and without a threshold or risk-off rule": list(
                 self.run.test_panel.submitted
             ),
-            "Pretrained, perhaps on the test period": [name for name, one in manifest.models.items() if one.pretrained],
             "Not traded": [f"{name} ({manifest.models[name].status})" for name in self.run.failures],
             "Not finished": manifest.unfinished,
         }
         yield from (f"{remark}: {some(names)}." for remark, names in remarks.items() if names)
+        said = cautions_of(self.run, self._winners["model"]) if len(self._winners) else []
+        yield from (caution for caution in cautions_of(self.run, self.books["model"]) if caution not in said)
 
 
 def book_name(book: Any) -> str:

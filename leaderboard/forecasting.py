@@ -123,6 +123,7 @@ def forecast(
             "intervals may not hold. Run the evaluation again to renew them."
         )
     verdict, verdict_text = _verdict(run, name)
+    verdict_text = " ".join([verdict_text, *run.cautions([name, *used])])
     issue = Issue(
         made=downloads.now(),
         model=name,

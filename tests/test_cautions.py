@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import leaderboard
 from leaderboard.engine import store
 from leaderboard.results.cautions import cautions_of
 from leaderboard.submitting import add_submission, create_submission
+from leaderboard.web.report import write_report
 from support import ROOT, bars
 
 
@@ -48,6 +50,18 @@ def test_a_covariates_caution_follows_the_models_that_read_it_and_the_datas_foll
     assert cautions_of(run, ["auto"]) == cautions_of(run, ["lightgbm", "auto"]) == cautions_of(run, ["lightgbm"])
 
 
+def test_every_view_that_claims_the_win_carries_the_caution(run, tmp_path):
+    caution = "Covariate smooth is suspicious"
+    traded, ahead = leaderboard.backtest(run), leaderboard.forecast(run, jobs=1)
+    assert (run.answer.case, ahead.issue.verdict, "beat buy-and-hold" in traded.verdict) == ("win", "better", True)
+    assert [caution in claim for claim in (run.verdict, traded.verdict, ahead.verdict)] == [True] * 3
+    assert caution not in leaderboard.forecast(run, "zero", jobs=1).verdict
+    write_report(run, tmp_path / "report.html")
+    parts = re.split(r'id="part-', (tmp_path / "report.html").read_text())
+    assert caution in parts[0]
+    assert {"model", "backtest"} <= {part.partition('"')[0] for part in parts if caution in part}
+
+
 def test_a_combination_carries_what_is_said_of_its_members(run):
     run.manifest.cautions = []
     run.manifest.models["lightgbm"].pretrained = True
@@ -61,6 +75,7 @@ def test_a_combination_carries_what_is_said_of_its_members(run):
 def test_a_trailing_mean_is_a_caution_at_the_horizons_that_it_overlaps(run):
     run.manifest.suite = run.manifest.suite.model_copy(update={"trailing_mean": 3})
     assert cautions_of(run, ["last"])[-1].startswith("The target is a mean of 3 rows, so at horizon 1 it overlaps")
+    assert run.warnings[0] == cautions_of(run, ["last"])[-1]
 
 
 def test_a_submission_carries_its_flags(run):

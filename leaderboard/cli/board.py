@@ -40,6 +40,7 @@ def print_board(run: Run, metric: str = "skill", form: str = "table") -> None:
         scored = board[board["status"] == "ok"]
         sentences = [*_legend(run, scored), *_inputs(scored), *_pooled(run), *_trust(scored), *_absent(run, board)]
         sentences += [*scored["holds"].dropna(), *run.manifest.notes, *run.warnings, *record_sentences(run.live())]
+        sentences = [sentence for sentence in sentences if sentence not in run.answer.cautions]
         table = _table(scored, by := metric_named(metric))
         if form == "table":  # Markdown is for publishing, at any width
             table = narrowed(table, formatted(scored, [label for label in _SPARE if label != by]))

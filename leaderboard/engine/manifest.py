@@ -13,7 +13,7 @@ from leaderboard.protocol.plan import Phase
 from leaderboard.protocol.suite import Suite
 from leaderboard.protocol.task import Budget, Task
 
-FORMAT = 1
+FORMAT = 2
 UNHASHED = "unhashed:"  # starts the `code` of a class that has no source to hash
 
 StoredFile = Annotated[str, Field(pattern=r"^tables/[0-9a-f]+\.parquet$")]
@@ -115,7 +115,7 @@ class Manifest(BaseModel):
     @model_validator(mode="wrap")
     @classmethod
     def _migrated(cls, fields: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
-        if not isinstance(fields, dict) or "cautions" in fields or "format" not in fields:
+        if not isinstance(fields, dict) or fields.get("format") != 1:
             return validate(fields)
         manifest = validate(from_format_1(fields))
         # Format 1 counted a combination by its weights.

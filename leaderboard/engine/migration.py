@@ -24,7 +24,7 @@ def from_format_1(fields: Fields) -> Fields:
     }
     # A baseline of then must not become a try when another takes its place.
     attempts = [one for one in fields.get("attempts", []) if one["model"] not in fields["suite"]["baselines"]]
-    return {**fields, "models": models, "attempts": attempts, "cautions": list(_cautions(fields))}
+    return {**fields, "format": 2, "models": models, "attempts": attempts, "cautions": list(_cautions(fields))}
 
 
 def _configuration(fields: Fields, record: Fields) -> str:

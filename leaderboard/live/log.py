@@ -17,7 +17,7 @@ from leaderboard.data.series import Series
 from leaderboard.disk import write_whole
 from leaderboard.protocol.target import Loss, Transform
 
-FORMAT = 1
+FORMAT = 2
 FOLDER = "live"
 _NAME = re.compile(r"(\d{6,})-([0-9a-f]{32})\.json")
 

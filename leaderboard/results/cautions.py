@@ -24,7 +24,7 @@ def cautions_of(run: "Run", models: Iterable[str]) -> list[str]:
         sentences.append(f"The audit of {listed(doubtful)} is inconclusive.")
     sentences += _flags(run, [name for name in names if name not in manifest.models and name in run.submissions])
     sentences += [caution.text for caution in manifest.cautions if not (caution.model or caution.channels)]
-    return list(dict.fromkeys([*sentences, *_overlap(manifest)]))
+    return list(dict.fromkeys([*sentences, *overlap_cautions(manifest)]))
 
 
 def _records(run: "Run", names: list[str]) -> list[ModelRecord]:
@@ -52,7 +52,8 @@ def _flags(run: "Run", submitted: list[str]) -> Iterator[str]:
         yield from (f"{name} is flagged as {flags[name]}." for name in submitted if name in flags)
 
 
-def _overlap(manifest: Manifest) -> Iterator[str]:
+def overlap_cautions(manifest: Manifest) -> Iterator[str]:
+    """A sentence if the target overlaps rows that are known at the origin."""
     rows = manifest.suite.trailing_mean
     if overlapping := [str(horizon) for horizon in manifest.task.horizons if horizon < rows]:
         yield (

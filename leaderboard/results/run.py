@@ -17,6 +17,7 @@ from leaderboard.live.log import Log
 from leaderboard.live.record import Record, live_record
 from leaderboard.protocol.plan import PHASES, Phase
 from leaderboard.protocol.table import COLUMNS
+from leaderboard.results.cautions import cautions_of, overlap_cautions
 from leaderboard.results.export import is_export, write_table
 from leaderboard.results.facts import facts
 from leaderboard.results.stored import StoredScores
@@ -100,7 +101,16 @@ class Run:
         for name in (name for name in self.manifest.suite.baselines if name in self.failures):
             cause = f"The baseline {name} {self.manifest.models[name].status}, so no model can be compared with it."
             return Verdict("unavailable", "No verdict.", f"{cause} Mend it or take it out, and evaluate again.")
-        return TypeAdapter(Verdict).validate_json(self._score("summary")["answer"][0])
+        answer = TypeAdapter(Verdict).validate_json(self._score("summary")["answer"][0])
+        claimed = answer.winners or answer.signals
+        return replace(answer, cautions=tuple(self.cautions(claimed))) if claimed else answer
+
+    def cautions(self, models: Sequence[str]) -> list[str]:
+        """What any claim about these models must say too, such as that a covariate which they read is suspicious."""
+        warnings, winners = self._score("warnings"), self._score("models").query("verdict == 'better'")["model"]
+        # Of several winners, that one of them won in a short spell changes nothing.
+        own = warnings[warnings["model"].isin({*models[:1]} & {*winners})]
+        return [*cautions_of(self, models), *own["text"]]
 
     @property
     def verdict(self) -> str:
@@ -115,7 +125,7 @@ class Run:
     @property
     def warnings(self) -> list[str]:
         """Sentences about figures that are easy to misread."""
-        return list(self._score("warnings")["text"])
+        return [*overlap_cautions(self.manifest), *self._score("warnings")["text"]]
 
     def board(self, metric: str = "skill") -> pd.DataFrame:
         """One row for each model, best first by `metric`. A model that failed or leaked has no rank."""
@@ -209,9 +219,7 @@ class Run:
 
             suite, tried = self.manifest.suite, self.manifest.configurations_tried
             unmatched = sum(bool(entry.reason) for entry in self.submissions.values())
-            return score(
-                self.test_panel, self.panel("validation"), suite.baselines, tried, suite.trailing_mean, unmatched
-            )
+            return score(self.test_panel, self.panel("validation"), suite.baselines, tried, unmatched)
 
         return self._stored.get(name, compute)
 

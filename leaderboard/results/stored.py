@@ -28,7 +28,7 @@ class StoredScores:
                 "observed": True,
                 "series": True,
                 "task": True,
-                "suite": {"baselines", "trailing_mean", "held_out"},
+                "suite": {"baselines", "held_out"},
             },
         )
         tables = [(name, record.tables) for name, record in manifest.models.items() if record.status == "ok"]

@@ -31,7 +31,6 @@ def score(
     validation: Panel | None,
     baselines: Sequence[str],
     tried: int = 0,
-    trailing_mean: int = 1,
     unmatched: int = 0,
 ) -> dict[str, pd.DataFrame]:
     """The tables `models`, `cells`, `seeds`, `warnings`, and `summary`, which has one row.
@@ -67,7 +66,8 @@ def score(
     # What would be odd in a model is plain in an `auto` that stayed with the baselines.
     naive = [name for name in baselines if name in panel.seeds]
     stayed = AUTO in panel.seeds and all(part.twin(AUTO, naive) for part in panel.parts)
-    warnings = cautions(models[models["model"] != AUTO] if stayed else models, cells, trailing_mean, panel.submitted)
+    warnings = cautions(models[models["model"] != AUTO] if stayed else models, cells, panel.submitted)
+    odd = [(text, None) for text in odd_series(losses, by_series, best)]
     summary = {
         "answer": json.dumps(asdict(conclude(verified, verdicts, baselines, detectable))),
         "best_baseline": best if best in baselines else None,
@@ -82,7 +82,7 @@ def score(
         "models": models,
         "cells": cells,
         "seeds": seeds,
-        "warnings": pd.DataFrame({"text": [*odd_series(losses, by_series, best), *warnings]}, dtype=object),
+        "warnings": pd.DataFrame([*odd, *warnings], columns=["text", "model"], dtype=object),
         "summary": pd.DataFrame([summary]),
     }
 

@@ -8,38 +8,34 @@ import pandas as pd
 from leaderboard.arrays import format_time
 from leaderboard.protocol.skill import FROZEN
 from leaderboard.scoring.losses import Losses
-from leaderboard.words import listed, named_horizons, some
+from leaderboard.words import named_horizons, some
 
 NEARLY_CONSTANT = 0.01  # of the outcomes' standard deviation
 NEARLY_ALWAYS = 0.95
 
 
 def cautions(
-    models: pd.DataFrame, cells: pd.DataFrame, trailing_mean: int, submitted: Collection[str] = ()
-) -> Iterator[str]:
-    """Each warning that these scores call for."""
-    if overlapping := [str(horizon) for horizon in cells["horizon"].unique() if horizon < trailing_mean]:
-        yield (
-            f"The target is a mean of {trailing_mean} rows, so at horizon {listed(overlapping)} it overlaps rows "
-            f"that are already known and is easy to forecast. Judge by horizons of {trailing_mean} or more."
-        )
+    models: pd.DataFrame, cells: pd.DataFrame, submitted: Collection[str] = ()
+) -> Iterator[tuple[str, str | None]]:
+    """Each warning that these scores call for, with the model whose win it qualifies, if any."""
     rivals = models[models["verdict"] != "baseline"].sort_values("skill", ascending=False, kind="stable")
     by_model = cells.assign(one_sign=cells[["forecast_up", "forecast_down"]].max(axis=1)).groupby("model")
     flat = rivals["model"].map(by_model["forecast_spread"].max()) < NEARLY_CONSTANT
     one_sided = rivals["model"].map(by_model["one_sign"].mean()) >= NEARLY_ALWAYS
     if flat.any():
-        yield f"Forecasts are nearly constant: {', '.join(rivals['model'][flat])}."
+        yield f"Forecasts are nearly constant: {', '.join(rivals['model'][flat])}.", None
     if one_sided.any():
-        yield f"Forecasts are nearly always of one sign: {', '.join(rivals['model'][one_sided])}."
+        yield f"Forecasts are nearly always of one sign: {', '.join(rivals['model'][one_sided])}.", None
     # The interval takes the seeds as given, so it can exclude 0 on the strength of one.
     split = (rivals["seed_min"] < 0) & (rivals["seed_max"] > 0) & (rivals["skill_low"] * rivals["skill_high"] > 0)
     if names := ", ".join(rivals["model"][split]):
-        yield f"Some seeds are ahead of zero and some behind, whatever the interval: {names}."
+        yield f"Some seeds are ahead of zero and some behind, whatever the interval: {names}.", None
     best = rivals["model"][~rivals["model"].isin(submitted)][:1]
     leaders = rivals[rivals["model"].isin(best) | (rivals["verdict"] == "better")]
     for row in leaders[(leaders["lead_share"] > 0.5) & leaders["skill_low"].notna()].itertuples():
         first, last = (format_time(time.to_datetime64()) for time in (row.lead_from, row.lead_to))
-        yield f"{'All' if row.lead_share >= 1 else 'Most'} of the lead of {row.model} comes from {first} to {last}."
+        share = "All" if row.lead_share >= 1 else "Most"
+        yield f"{share} of the lead of {row.model} comes from {first} to {last}.", row.model
 
 
 def odd_series(losses: Losses, baseline_by_series: Mapping[str, str], best: str) -> Iterator[str]:

@@ -14,7 +14,7 @@ from leaderboard.errors import InputError
 from leaderboard.protocol.target import Loss, Transform
 from leaderboard.words import some
 
-FORMAT = 1
+FORMAT = 2  # adds the transform `returns`, and a series' `unit`
 MAX_BYTES = 100 * 2**20
 MOST_SEEDS = 100
 SUBMITTED = "(submitted"  # what the board adds to a name that two entries have
@@ -103,7 +103,7 @@ class SeriesForecasts(_Fields):
 class Header(_Fields):
     """All of a submission but its forecasts."""
 
-    format: Literal[1]
+    format: Literal[1, 2]
     suite: _Line
     """The suite's name. The fingerprint, not the name, decides which runs the submission fits."""
     fingerprint: Annotated[str, Field(pattern="^[0-9a-f]{32}$")]

@@ -103,7 +103,14 @@ class Grid:
             }
             for name, values in answers.values.items()
         ]
-        header = {"format": FORMAT, "suite": self.suite, "fingerprint": self.fingerprint, "task": self.scoring}
+        # In the first format wherever that will do, so that an earlier release can read it.
+        is_plain = self.task.transform != "returns" and all(one.unit == 1 for one in self.series.values())
+        header = {
+            "format": 1 if is_plain else FORMAT,
+            "suite": self.suite,
+            "fingerprint": self.fingerprint,
+            "task": self.scoring,
+        }
         levels = list(QUANTILE_LEVELS) if has_quantiles else []
         return validated(
             header | {"model": dict(model), "seeds": list(answers.seeds), "quantile_levels": levels, "series": series}

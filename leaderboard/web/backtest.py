@@ -71,8 +71,8 @@ def cards(chosen: Selection) -> Iterator[Card]:
         _menu(view, "cost", "Cost of turnover", _COSTS, cost),
         _menu(view, "rate", "Risk-free rate", _RATES, rate),
     ]
-    answer, mark, rest = result.verdict.partition(", allowing for ")
-    sentence = html.H1([html.Strong(answer + mark[:1]), html.Span(mark[1:] + rest)], id="backtest-verdict")
+    answer, rest = result.verdict_parts
+    sentence = html.H1([html.Strong(answer), html.Span(rest)], id="backtest-verdict")
     notes = bullets(result.notes) if result.notes else None
     yield Card(
         "backtest",

@@ -36,8 +36,9 @@ def _summary(chosen: Selection, model: str) -> Card:
     figures = {
         "Verdict": verdict_pill(row),
         rank: f"{figure_text('rank', row.rank)} of {len(chosen.board)}",
-        "Skill": figure_text("skill", row.skill),
+        "Gain": figure_text("gain", row.gain),
         "95% interval": interval_text(row),
+        "Skill": figure_text("skill", row.skill),
         "Direction": figure_text("direction", row.direction),
         "Time": figure_text("time_s", row.time_s),
         "Trust": marks(row),
@@ -48,8 +49,9 @@ def _summary(chosen: Selection, model: str) -> Card:
     elif kept := chosen.run.submissions[model].record:
         settings |= kept.header.model.model_dump(include={"authors", "description"})
     texts = {key: f"{value:.4g}" if isinstance(value, float) else str(value) for key, value in settings.items()}
-    flag = html.P(f"Flagged as {row.flags}.", className="notice") if pd.notna(row.flags) else None
-    body = [facts(figures, "figures"), flag, facts({key: text for key, text in texts.items() if text}, "settings")]
+    cautions = [html.P(caution, className="notice") for caution in chosen.run.cautions([model])]
+    shown = facts({key: text for key, text in texts.items() if text}, "settings")
+    body = [facts(figures, "figures"), *cautions, shown]
     return Card("summary", model, TRUST[row.trust], html.Div(body), own)
 
 

@@ -104,7 +104,7 @@ def test_a_replaced_board_can_still_be_opened_and_its_models_still_count(evaluat
 
 
 @pytest.mark.parametrize(
-    ("fields", "message"), [({"format": 2}, "newer leaderboard"), ({"name": "x"}, "not the manifest")]
+    ("fields", "message"), [({"format": 3}, "newer leaderboard"), ({"name": "x"}, "not the manifest")]
 )
 def test_a_manifest_that_is_not_ours_is_refused_and_left_alone(evaluate, tmp_path, fields, message):
     (tmp_path / "run").mkdir()

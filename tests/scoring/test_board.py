@@ -133,9 +133,7 @@ def test_the_validation_rank_comes_from_the_validation_folds(panel_of, knowing):
 
 
 def test_each_warning_is_given_only_when_called_for(panel_of, knowing):
-    assert warnings(panel_of({"good": knowing(0.5)}), trailing_mean=1) == []
-    (overlap,) = warnings(panel_of({}, horizons=(1, 7)), trailing_mean=7)
-    assert "mean of 7 rows, so at horizon 1 it overlaps" in overlap
+    assert warnings(panel_of({"good": knowing(0.5)})) == []
     models = {"good": knowing(0.5), "flat": knowing(0, 0.001), "bull": lambda actual, _: np.abs(actual)}
     assert warnings(panel_of(models)) == [
         "Forecasts are nearly constant: flat.",

@@ -101,7 +101,7 @@ def change(fields, path, action):
         ("fingerprint", "0" * 32, "other data or test rows"),
         ("task.transform", "identity", "transform identity, not log"),
         ("seeds", [1, 1], "must differ"),
-        ("format", 2, "Upgrade"),
+        ("format", 3, "Upgrade"),
         ("skill", 0.9, "'skill' .Extra inputs"),
         *(("model.name", name, "is taken") for name in ("ridge", "RIDGE", "\uff52idge", "zero")),
         *(("model.name", name, "model.name") for name in ("", " a", "a\nb", "\u202eab", "\ud800", "a" * 81)),
