@@ -7,7 +7,7 @@ import pytest
 from sklearn.linear_model import Ridge as ReferenceRidge
 
 from leaderboard.data.synthetic import simulate
-from leaderboard.engine.registry import resolve
+from leaderboard.engine.registry import registered, resolve
 from leaderboard.features.pooling import running_scale, shares, unit_changes
 from leaderboard.features.scaling import ema_normalised
 from leaderboard.features.tabular import table_features, wide_features
@@ -113,3 +113,13 @@ def test_each_boosting_library_loads_without_the_other():
 def test_statsmodels_counts_in_the_cache_keys_of_what_it_computes():
     for model in resolve(["arima", "ets", "theta", "sktime:AutoETS"]):
         assert {"statsmodels", "sktime"} <= model.sources.libraries.keys()
+
+
+@pytest.mark.parametrize("name", ["lightgbm", "xgboost"])
+@pytest.mark.parametrize(("loss", "centre"), [("absolute", 0.0), ("squared", 0.25)])
+def test_trees_learn_the_median_or_the_mean_as_the_suites_loss_asks(name, loss, centre):
+    steps = np.random.default_rng(0).random(3000) < 0.25
+    series = Series.checked("rises", np.datetime64("2010-01-01") + np.arange(3000), steps.cumsum())
+    adapter = registered()[name].load()()
+    fitted = adapter.fit(series, Task((1,), "identity", loss), adapter.defaults, 0)
+    assert fitted.predict(series, np.arange(2000, 3000)).mean() == pytest.approx(centre, abs=0.03)

@@ -9,6 +9,7 @@ import torch
 from torch import nn
 
 from leaderboard.data.synthetic import simulate
+from leaderboard.engine.registry import registered
 from leaderboard.protocol.task import Task
 from leaderboard_adapters.deepar import DeepAR
 from leaderboard_adapters.dstnet import DSTNet
@@ -109,3 +110,15 @@ def test_dropout_drops_its_share_with_a_new_mask_each_time_and_only_in_training(
     assert first.mean() == pytest.approx(1, abs=0.02)
     assert ((first == 0) & (second == 0)).float().mean() == pytest.approx(0.16, abs=0.02)
     assert torch.equal(dropout.eval()(ones), ones)
+
+
+@pytest.mark.parametrize(("loss", "penalty"), [("absolute", 3.0), ("squared", 9.0)])
+def test_networks_train_on_the_suites_loss_unless_they_are_named_for_a_paper(loss, penalty):
+    def of(name, **settings):
+        adapter = registered()[name].load()()
+        return float(
+            adapter.recipe(Task((1,), loss=loss), adapter.defaults | settings).training_loss(torch.tensor(-3.0))
+        )
+
+    assert {of(name) for name in ("tcn-raw", "tcn-dual", "wavefuse", "dstnet", "dstnet-static", "nbeats")} == {penalty}
+    assert of("wavefuse-published") == of("dstnet-published") == of("dstnet", huber=True) == 2.5
