@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from sklearn.linear_model import Ridge as ReferenceRidge
 
+from leaderboard.data.series import Series
 from leaderboard.data.synthetic import simulate
 from leaderboard.engine.registry import registered, resolve
 from leaderboard.features.pooling import running_scale, shares, unit_changes
