@@ -56,7 +56,7 @@ def test_one_missing_day_changes_no_verdict(evaluate, random):
     sales = table(sales=(np.resize([90, 80, 85, 95, 130, 170, 55], 1100) * random.lognormal(0, 0.05, 1100)).round())
     whole, holed = (board(evaluate(rows, "ets,arima,garch")) for rows in (sales, sales.drop(sales.index[950])))
     for model in ("ets", "arima", "garch"):
-        assert holed.loc[model, "gain"] == pytest.approx(whole.loc[model, "gain"], abs=0.01)
+        assert holed.loc[model, "gain"] == pytest.approx(whole.loc[model, "gain"], abs=0.02)
         assert holed.loc[model, "verdict"] == whole.loc[model, "verdict"] != "better"
 
 

@@ -52,7 +52,7 @@ def test_a_covariates_caution_follows_the_models_that_read_it_and_the_datas_foll
 
 def test_every_view_that_claims_the_win_carries_the_caution(run, tmp_path):
     caution = "Covariate smooth is suspicious"
-    traded, ahead = leaderboard.backtest(run), leaderboard.forecast(run, jobs=1)
+    traded, ahead = leaderboard.backtest(run, fill="same-close"), leaderboard.forecast(run, jobs=1)
     assert (run.answer.case, ahead.issue.verdict, "beat buy-and-hold" in traded.verdict) == ("win", "better", True)
     assert [caution in claim for claim in (run.verdict, traded.verdict, ahead.verdict)] == [True] * 3
     assert caution not in leaderboard.forecast(run, "zero", jobs=1).verdict

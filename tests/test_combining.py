@@ -125,7 +125,7 @@ def test_rewriting_every_test_row_changes_no_weight(run, line_up, tmp_path):
 
 
 def test_held_out_and_late_series_give_no_evidence_and_get_the_suites_weights(own, tmp_path):
-    frames = data() | {"late": bars("late", 1700, 0.8)[1390:]}
+    frames = data() | {"late": bars("late", 1700, 0.8)[1000:]}
     run = evaluate(tmp_path, [own("Trend"), "auto"], frames, held_out=["signal"])
     assert not run.failures
     assert not run.manifest.series[2].folds["validation"]

@@ -119,7 +119,11 @@ def _ignores_later_rows(series: Series, task: Task) -> Routine[None]:
 
 
 def _forecasts_changes(series: Series, task: Task) -> Routine[None]:
-    forecast = yield from _forecast(series, task)
-    ratio = np.abs(forecast).mean() / np.abs(task.labels(series)).mean()
-    if ratio > 5:
-        raise ModelError(f"its forecasts are {ratio:.0f} times the size of the target, which is a change")
+    """A pull towards the mean is a large change in a trend, so they must be too large in a steady series too."""
+    ratios = []
+    for one in (series, replace(series, values=100 * np.exp(task.changes(series)), channels={})):
+        forecast = yield from _forecast(one, task)
+        ratios.append(np.abs(forecast).mean() / np.abs(task.labels(one)).mean())
+        if ratios[-1] <= 5:
+            return
+    raise ModelError(f"its forecasts are {ratios[0]:.0f} times the size of the target, which is a change")

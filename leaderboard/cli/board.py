@@ -16,14 +16,8 @@ from leaderboard.scoring.ranking import metric_named
 
 _COLUMNS = ("rank", "model", "gain", "gain_low", "gain_high", "skill", "seed_sd")
 _FURTHER = ("mae", "rmse", "direction", "correlation", "time_s")
-_SPARE = (
-    "rmse",
-    "correlation",
-    "mae",
-    "time_s",
-    "direction",
-    "seed_sd",
-)  # which give way to a long name, in this order
+# These give way to a long name, in this order.
+_SPARE = ("rmse", "correlation", "mae", "time_s", "direction", "seed_sd", "skill")
 
 
 def print_board(run: Run, metric: str = "skill", form: str = "table") -> None:

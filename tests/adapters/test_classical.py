@@ -167,7 +167,7 @@ def test_garch_stays_near_persistence_after_a_long_flat_start(seed):
 @pytest.mark.parametrize("adapter", MODELS)
 def test_too_few_rows_are_refused(adapter):
     with pytest.raises(TooFewRowsError):
-        adapter().fit(SERIES.cut(0, 20), TASK, adapter.defaults, 0)
+        adapter().fit(SERIES.cut(0, 15), TASK, adapter.defaults, 0)
 
 
 def test_an_unknown_trend_gets_the_close_one():

@@ -86,7 +86,7 @@ def test_a_long_name_stays_whole_on_the_board(evaluate, monkeypatch):
     name = "a-name-as-long-as-GradientBoostingRegressor"
     folder = evaluate(f"[parameters.{name}]\nmodel = 'last'", name).folder
     head, *rows = cli("show", folder, "--metric", "rmse").stdout.partition("\n\n")[0].splitlines()
-    assert {"skill%", "RMSE", "verdict"} < set(head.split())
+    assert {"gain%", "RMSE", "verdict"} < set(head.split())
     assert len(rows) == 4
     assert any(name in row for row in rows)
 
