@@ -14,7 +14,7 @@ import numpy as np
 
 from leaderboard.arrays import Floats, Rows, derived_seed, digest
 from leaderboard.data.series import BAR_CHANNELS, Series
-from leaderboard.engine.sources import is_installed
+from leaderboard.engine.sources import PACKAGE_FOLDER, is_installed
 from leaderboard.errors import ModelError
 from leaderboard.protocol.adapter import Adapter, Forecaster, Params, PooledAdapter, StackingAdapter, channels_read
 from leaderboard.protocol.fold import Fold
@@ -176,9 +176,8 @@ def as_declared(adapter: type[Adapter], series: Series) -> Series:
 
 def _adapter_line(error: BaseException) -> str:
     """The innermost line of the traceback that is neither ours nor a library's."""
-    package = Path(__file__).parents[1]
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
         path = Path(frame.filename)
-        if path.is_file() and not path.is_relative_to(package) and not is_installed(path):
+        if path.is_file() and not path.is_relative_to(PACKAGE_FOLDER) and not is_installed(path):
             return f", at {path.name} line {frame.lineno}"
     return ""

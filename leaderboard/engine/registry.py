@@ -23,7 +23,7 @@ from leaderboard.protocol.parameters import BASE_MODEL
 GROUP = "leaderboard.adapters"
 # The engine's own code that runs in a job, which is part of every model's.
 _JOB_FILES = {
-    f"leaderboard.engine.{name}": Path(__file__).with_name(f"{name}.py") for name in ("execution", "permuting")
+    f"leaderboard.engine.{name}": sources.PACKAGE_FOLDER / "engine" / f"{name}.py" for name in ("execution", "permuting")
 }
 
 COMBINATIONS = {  # entries that are made of the others' forecasts, and so have no adapter

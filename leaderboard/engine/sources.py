@@ -7,7 +7,7 @@ import sysconfig
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from importlib import metadata
+from importlib import metadata, resources
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from leaderboard.arrays import digest
 
 _INSTALLED = ("site-packages", "dist-packages")
 OWN_PACKAGES = ("leaderboard", "leaderboard_adapters")
+PACKAGE_FOLDER = Path(str(resources.files("leaderboard")))
 _STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
 
 
@@ -64,7 +65,7 @@ def trace(starts: Mapping[str, Path], folder: Path | None = None) -> Sources:
     pending = list(starts.items())
     while pending:
         module, path = pending.pop()
-        source = _read(path)
+        source = path.read_bytes() if path.is_relative_to(PACKAGE_FOLDER) else _read(path)
         files[path] = digest(source)
         # The top of our own package only re-exports, and would lead to every view.
         if module == "leaderboard":
@@ -103,8 +104,10 @@ def is_available(distribution: str) -> bool:
 
 def own_digest(*patterns: str) -> str:
     """A hash of this package's files. Take it on import: a process that outlives an upgrade runs the old ones."""
-    package = Path(__file__).parents[1]
-    return digest(*(path.read_bytes() for pattern in patterns for path in sorted(package.glob(pattern))))
+    found = {pattern: sorted(PACKAGE_FOLDER.glob(pattern)) for pattern in patterns}
+    if empty := [pattern for pattern, paths in found.items() if not paths]:
+        raise FileNotFoundError(f"no source file matches {empty[0]}, so a change there would leave stale results")
+    return digest(*(path.read_bytes() for paths in found.values() for path in paths))
 
 
 def own_code_digest(sources: Sources) -> str:

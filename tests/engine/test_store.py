@@ -7,7 +7,8 @@ import pytest
 import leaderboard
 from leaderboard import InputError
 from leaderboard.engine import registry
-from support import bars
+from leaderboard.engine.sources import own_digest, trace
+from support import ROOT, bars
 
 MINE = """
 import numpy as np
@@ -125,3 +126,10 @@ def test_optuna_opens_the_study_with_its_defaults_first_and_its_pruned_trials(ev
     assert all(trial.number >= 3 and len(trial.intermediate_values) < 3 for trial in pruned)
     validation = leaderboard.load(tmp_path / "run").board().set_index("model")["validation_skill"]
     assert study.best_value == pytest.approx(validation["ridge"])
+
+
+def test_a_source_file_that_has_moved_is_not_hashed_in_silence():
+    with pytest.raises(FileNotFoundError):
+        own_digest("scoring/*.py", "moved/*.py")
+    with pytest.raises(FileNotFoundError):
+        trace({"leaderboard.moved": ROOT / "leaderboard" / "moved.py"})
