@@ -16,19 +16,19 @@ import pandas as pd
 from scipy import signal, stats
 
 from leaderboard.arrays import Floats, derived_seed
+from leaderboard.combining import choice
+from leaderboard.combining.blending import weighted_sum
 from leaderboard.data.series import Series
-from leaderboard.data.synthetic import PLANTED_STRENGTH, simulate
-from leaderboard.engine.registry import registered
+from leaderboard.data.sources.synthetic import PLANTED_STRENGTH, simulate
+from leaderboard.engine.discovery.registry import registered
 from leaderboard.protocol.adapter import Adapter, Params
-from leaderboard.protocol.suite import BASELINES
 from leaderboard.protocol.target import outcomes, skill
 from leaderboard.protocol.task import Task
-from leaderboard.scoring import champion
 from leaderboard.scoring.baselines import best_baseline
-from leaderboard.scoring.blending import AUTO, ENSEMBLE, weighted_sum
 from leaderboard.scoring.losses import Losses
 from leaderboard.scoring.panel import Panel, SeriesPanel
-from leaderboard.scoring.sampling import SIZE
+from leaderboard.scoring.standard_errors import SIZE
+from leaderboard.suites.suite import AUTO, BASELINES, ENSEMBLE
 
 TASK = Task((1, 3, 5, 10))
 ROWS, TEST_ROWS, REFIT_EVERY, TRIALS, STAND_INS = 5030, 1000, 250, 8, 8
@@ -162,8 +162,8 @@ def outcome(world: World, one: Board) -> dict[str, float]:
     names = [part.series.name for part in one.test.parts]
     learned = [model for model in one.test.seeds if model not in BASELINES]
     chosen = {
-        AUTO: champion.auto(one.validation, BASELINES, one.tried).of(names),
-        ENSEMBLE: champion.ensemble(one.validation, learned).of(names),
+        AUTO: choice.auto(one.validation, BASELINES, one.tried).of(names),
+        ENSEMBLE: choice.ensemble(one.validation, learned).of(names),
     }
     parts = tuple(
         replace(

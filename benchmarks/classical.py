@@ -9,12 +9,12 @@ import time
 import numpy as np
 import pandas as pd
 
-from leaderboard.data.synthetic import PLANTED_STRENGTH, simulate
+from leaderboard.data.sources.synthetic import PLANTED_STRENGTH, simulate
 from leaderboard.features.adjustment import Adjustment
 from leaderboard.protocol.prediction import checked_forecasts
 from leaderboard.protocol.task import Task
-from leaderboard_adapters.classical import ARIMA, ETS, Theta
 from leaderboard_adapters.quiet import quiet
+from leaderboard_adapters.statistical.classical import ARIMA, ETS, Theta
 
 TASK, ORIGINS = Task((1, 3, 5, 10)), np.arange(4000, 4250)
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from leaderboard.arrays import Floats, Rows, derived_seed
 from leaderboard.data.series import Series
-from leaderboard.data.synthetic import PLANTED_STRENGTH, simulate
+from leaderboard.data.sources.synthetic import PLANTED_STRENGTH, simulate
 from leaderboard.protocol.target import outcomes
 from leaderboard.protocol.task import Task
 from leaderboard.scoring.flags import flags

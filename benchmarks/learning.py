@@ -13,11 +13,11 @@ import numpy as np
 import pandas as pd
 
 import leaderboard
-from leaderboard.data.synthetic import PLANTED_STRENGTH, simulate
+from leaderboard.data.sources.synthetic import PLANTED_STRENGTH, simulate
 from leaderboard.protocol.target import skill
 from leaderboard.results import Run
-from leaderboard.scoring.blending import AUTO
 from leaderboard.scoring.panel import Panel
+from leaderboard.suites.suite import AUTO
 from leaderboard_benchmarks.champion import LEAST_KEPT
 
 LEAST_RECOVERED, WORST_VALIDATION_SKILL = 0.5, -0.03

@@ -15,21 +15,22 @@ import numpy as np
 import pandas as pd
 
 from leaderboard.arrays import Floats, derived_seed
-from leaderboard.data.synthetic import simulate
-from leaderboard.engine import registry
+from leaderboard.combining import choice
+from leaderboard.combining.blending import weighted_sum
+from leaderboard.data.sources.synthetic import simulate
+from leaderboard.engine.discovery import registry
 from leaderboard.engine.execution import execute
-from leaderboard.engine.walk import Walk, walk
+from leaderboard.engine.walk_forward import Walk, walk
 from leaderboard.errors import TooFewRowsError
-from leaderboard.protocol.loading import load_problem
-from leaderboard.protocol.plan import PHASES, Phase, Plan, make_plan
 from leaderboard.protocol.target import outcomes
 from leaderboard.protocol.task import BUDGETS
-from leaderboard.scoring import champion
 from leaderboard.scoring.baselines import baseline_by_series, best_baseline
-from leaderboard.scoring.blending import AUTO, weighted_sum
 from leaderboard.scoring.losses import Losses
 from leaderboard.scoring.panel import Panel, SeriesPanel
 from leaderboard.scoring.verdict import judge
+from leaderboard.suites.loading import load_problem
+from leaderboard.suites.plan import PHASES, Phase, Plan, make_plan
+from leaderboard.suites.suite import AUTO
 
 from .verdicts import allowed, useless_signals
 
@@ -110,7 +111,7 @@ def board(family: str, number: int, models: Sequence[str] = MODELS) -> pd.DataFr
     validation, test = (_panel(plan, walks, phase) for phase in PHASES)
     earlier = Losses.of(validation)
     by_series = baseline_by_series(earlier, baselines, best_baseline(earlier, baselines))
-    held = champion.auto(validation, baselines, len(models)).of(by_series)
+    held = choice.auto(validation, baselines, len(models)).of(by_series)
     for part in test.parts:
         centre = part.forecasts[by_series[part.series.name]]
         spread = _STRAYS[number % 2] * (part.actual - centre[0]).std(axis=0)

@@ -13,8 +13,7 @@ from functools import partial
 
 import numpy as np
 
-from leaderboard.data.synthetic import NOISE_SD, simulate
-from leaderboard.protocol.suite import BASELINES
+from leaderboard.data.sources.synthetic import NOISE_SD, simulate
 from leaderboard.protocol.target import outcomes
 from leaderboard.protocol.task import Task
 from leaderboard.results.run import PAIRS_BY, STABILITY_BY
@@ -23,6 +22,7 @@ from leaderboard.scoring.comparisons import pair_table
 from leaderboard.scoring.losses import Losses
 from leaderboard.scoring.panel import Panel, SeriesPanel
 from leaderboard.scoring.stability import stability_table
+from leaderboard.suites.suite import BASELINES
 
 SHAPES = {  # the task, and the numbers of models, series and origins
     "daily": (Task((1, 3, 5, 10)), 20, 10, 2500),

@@ -11,12 +11,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from leaderboard.protocol.suite import BASELINES
-from leaderboard.scoring.books import book_tables, desks_of
-from leaderboard.scoring.fills import COST_BP, Terms
 from leaderboard.scoring.panel import Panel
-from leaderboard.scoring.rules import RULES
-from leaderboard.scoring.sampling import SIZE
+from leaderboard.scoring.standard_errors import SIZE
+from leaderboard.suites.suite import BASELINES
+from leaderboard.trading.fills import COST_BP, Terms
+from leaderboard.trading.rules import RULES
+from leaderboard.trading.strategies import book_tables, desks_of
 from leaderboard_benchmarks.verdicts import HORIZONS, LENGTHS, WORLDS, World, allowed, board
 
 VALIDATION, STRENGTHS = 500, (0.2, 0.4)

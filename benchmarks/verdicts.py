@@ -17,10 +17,9 @@ from scipy import signal, stats
 
 from leaderboard.arrays import Floats, Rows, derived_seed
 from leaderboard.data.series import Series
-from leaderboard.data.synthetic import NOISE_SD, simulate
-from leaderboard.engine.registry import registered
+from leaderboard.data.sources.synthetic import NOISE_SD, simulate
+from leaderboard.engine.discovery.registry import registered
 from leaderboard.protocol.adapter import Adapter
-from leaderboard.protocol.suite import BASELINES
 from leaderboard.protocol.target import Loss, outcomes, skill
 from leaderboard.protocol.task import Task
 from leaderboard.scoring.comparisons import Gaps, diebold_mariano, tie_groups
@@ -28,8 +27,9 @@ from leaderboard.scoring.losses import Losses
 from leaderboard.scoring.metrics import Accuracy
 from leaderboard.scoring.panel import Panel, SeriesPanel
 from leaderboard.scoring.power import detectable_gain
-from leaderboard.scoring.sampling import SIZE
+from leaderboard.scoring.standard_errors import SIZE
 from leaderboard.scoring.verdict import judge
+from leaderboard.suites.suite import BASELINES
 
 HISTORY, LENGTHS, STRENGTHS = 1000, (240, 1000), (0.1, 0.2, 0.3, 0.4, 0.5, 0.7, 1.0)
 HORIZONS = (1, 3, 5, 10)

@@ -21,8 +21,8 @@ import numpy as np
 from playwright.sync_api import Browser, Page, sync_playwright
 
 import leaderboard
-from leaderboard.data.synthetic import NOISE_SD, simulate
-from leaderboard.engine import store
+from leaderboard.data.sources.synthetic import NOISE_SD, simulate
+from leaderboard.store import run_folder
 
 MODELS, SERIES, ORIGINS, SEEDS = 30, 10, 2500, [0, 1, 2]
 MOST_FIRST_SECONDS, MOST_FILTER_SECONDS = 2, 1
@@ -68,17 +68,17 @@ def make_run(folder: Path) -> None:
     start = next(iter(data.values())).index[1500]
     manifest = leaderboard.evaluate(data, ["zero"], test_start=start, out=folder, jobs=1, progress=False).manifest
     zero, random = manifest.models["zero"], np.random.default_rng(0)
-    tables = {phase: store.read_table(folder, name) for phase, name in zero.tables.items()}
+    tables = {phase: run_folder.read_table(folder, name) for phase, name in zero.tables.items()}
     test = tables["test"]
     tables["test"] = test.loc[np.tile(test.index, len(SEEDS))].assign(seed=np.repeat(SEEDS, len(test)))
     for name in [f"model-{index}" for index in range(MODELS - len(manifest.models))]:
         stored = {
-            phase: store.write_table(folder, table.assign(forecast=random.normal(0, NOISE_SD / 10, len(table))))
+            phase: run_folder.write_table(folder, table.assign(forecast=random.normal(0, NOISE_SD / 10, len(table))))
             for phase, table in tables.items()
         }
         changes = {"name": name, "stochastic": True, "seeds": SEEDS, "tables": stored}
         manifest.models[name] = zero.model_copy(update=changes)
-    store.write_manifest(folder, manifest)
+    run_folder.write_manifest(folder, manifest)
 
 
 def measure(folder: Path) -> bool:
@@ -127,7 +127,7 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, metavar="RUN", help="make the run here, or use the one that is here")
     with TemporaryDirectory() as scratch:
         folder = parser.parse_args().keep or Path(scratch, "run")
-        if not (folder / store.MANIFEST).exists():
+        if not (folder / run_folder.MANIFEST).exists():
             make_run(folder)
         sys.exit(0 if measure(folder) else 1)
 

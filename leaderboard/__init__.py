@@ -4,17 +4,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from leaderboard.api import check_adapter, evaluate, inspect, list_models, list_suites, load, suite_text
-    from leaderboard.auditing import audit_features, audit_models
-    from leaderboard.backtesting import backtest
+    from leaderboard.api.audit import audit_features, audit_models
+    from leaderboard.api.backtest import backtest
+    from leaderboard.api.catalog import list_models, list_suites, load, suite_text
+    from leaderboard.api.check import check_adapter
+    from leaderboard.api.evaluate import evaluate
+    from leaderboard.api.explain import explain
+    from leaderboard.api.forecast import forecast
+    from leaderboard.api.inspect import inspect
     from leaderboard.data.series import Series
     from leaderboard.errors import InputError, LeaderboardError
-    from leaderboard.explaining import explain
-    from leaderboard.forecasting import forecast
     from leaderboard.protocol.adapter import Adapter, Bridge, Forecaster, Params, PooledAdapter
-    from leaderboard.protocol.suite import Suite
     from leaderboard.protocol.task import Budget, Task
     from leaderboard.results import Run
+    from leaderboard.suites.suite import Suite
 
 __all__ = [
     "Adapter",
@@ -55,20 +58,27 @@ _HOMES = {
     "Params": "protocol.adapter",
     "Run": "results",
     "Series": "data.series",
-    "Suite": "protocol.suite",
+    "Suite": "suites.suite",
     "Task": "protocol.task",
-    "audit_features": "auditing",
-    "audit_models": "auditing",
-    "backtest": "backtesting",
-    "explain": "explaining",
-    "forecast": "forecasting",
+    "audit_features": "api.audit",
+    "audit_models": "api.audit",
+    "backtest": "api.backtest",
+    "check_adapter": "api.check",
+    "evaluate": "api.evaluate",
+    "explain": "api.explain",
+    "forecast": "api.forecast",
+    "inspect": "api.inspect",
+    "list_models": "api.catalog",
+    "list_suites": "api.catalog",
+    "load": "api.catalog",
+    "suite_text": "api.catalog",
 }
 
 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'leaderboard' has no attribute {name!r}")
-    return getattr(import_module(f"leaderboard.{_HOMES.get(name, 'api')}"), name)
+    return getattr(import_module(f"leaderboard.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

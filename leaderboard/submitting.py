@@ -7,22 +7,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from leaderboard.data.options import ReadOptions
+from leaderboard.data.readers.options import ReadOptions
 from leaderboard.disk import saving
-from leaderboard.engine.lineup import groups
+from leaderboard.engine.discovery.lineup import groups
 from leaderboard.errors import InputError, unknown
-from leaderboard.protocol.loading import load_problem
-from leaderboard.protocol.plan import make_plan
-from leaderboard.protocol.suite import Suite, builtin_suites, load_suite, validated
 from leaderboard.protocol.task import BUDGETS
 from leaderboard.results import Run
 from leaderboard.results.export import write_table
-from leaderboard.submissions import columns, keeping
+from leaderboard.submissions import columns, storage
 from leaderboard.submissions.checks import check_name, checked_answers
 from leaderboard.submissions.document import MAX_BYTES, Submission, parse, quoted
 from leaderboard.submissions.grid import Answers, Grid
 from leaderboard.submissions.scales import SCALES, Scale
 from leaderboard.submissions.tables import table_answers
+from leaderboard.suites.loading import load_problem
+from leaderboard.suites.plan import make_plan
+from leaderboard.suites.suite import Suite, builtin_suites, load_suite, validated
 
 On = Run | Suite | str | Path
 
@@ -116,7 +116,7 @@ def add_submission(run: Run | str | Path, content: bytes) -> str:
     run = Run.of(run)
     submission = parse(content)
     _check(submission, *_subject(run, None))
-    keeping.keep(run.folder, submission, content)
+    storage.keep(run.folder, submission, content)
     return submission.model.name
 
 

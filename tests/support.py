@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from leaderboard.data.synthetic import simulate
+from leaderboard.data.sources.synthetic import simulate
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "leaderboard"]

@@ -13,7 +13,7 @@ from typer.main import get_command
 
 import leaderboard
 from leaderboard.cli.app import app
-from leaderboard.engine.lineup import line_up
+from leaderboard.engine.discovery.lineup import line_up
 from support import ROOT, bars, cli, write_csv
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]

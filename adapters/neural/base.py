@@ -14,8 +14,8 @@ from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
 from leaderboard.features.windows import chunks, spread, trailing, training_and_tail
 from leaderboard.protocol.adapter import Adapter, Forecaster, Params, StackingAdapter
+from leaderboard.protocol.parameter_checks import count
 from leaderboard.protocol.task import Task
-from leaderboard.protocol.vetting import count
 
 from .training import Member, Penalty, Recipe, train
 

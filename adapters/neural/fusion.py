@@ -15,8 +15,8 @@ from leaderboard.features.bars import OHLCV
 from leaderboard.features.seasonal import seasonally_adjusted
 from leaderboard.features.wavelet_inputs import BAR_COLUMNS, Denoiser, WaveletInputs, WaveletSettings
 from leaderboard.protocol.adapter import Params
+from leaderboard.protocol.parameter_checks import SettingError
 from leaderboard.protocol.task import Task
-from leaderboard.protocol.vetting import SettingError
 
 from .base import Encoder, NetworkAdapter
 from .layers import ConvBiLSTM, Gate

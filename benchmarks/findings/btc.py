@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from leaderboard.protocol.task import Budget
-from leaderboard.scoring.ledger import BASIS_POINT
+from leaderboard.trading.ledger import BASIS_POINT
 
 from .lab import Lab, Stored, Tables, stacked
 from .showing import dot_plot, grid, share, shown, table, with_p

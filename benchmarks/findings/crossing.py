@@ -14,8 +14,8 @@ import pandas as pd
 
 from leaderboard import Params, Run, Series, Task
 from leaderboard.arrays import Floats, derived_seed
-from leaderboard.engine.pool import Pool
-from leaderboard.engine.scheduler import LARGEST_STACK
+from leaderboard.engine.workers.pool import Pool
+from leaderboard.engine.workers.scheduler import LARGEST_STACK
 from leaderboard.features.denoise import denoise_endpoint, denoise_offline, fit_thresholds
 from leaderboard.features.wavelet_inputs import Denoiser
 from leaderboard.protocol.fold import Fold
@@ -70,7 +70,7 @@ def crossed(run: Run, model: str, jobs: int | None) -> pd.DataFrame:
 
 
 def _forecasts(task: LevelTask, params: Params, fits: Sequence[Fit]) -> pd.DataFrame:
-    from leaderboard_adapters.wavefuse import NoDenoise, Offline, WaVeFuse
+    from leaderboard_adapters.neural.wavefuse import NoDenoise, Offline, WaVeFuse
 
     adapter = {"offline": Offline, "endpoint": WaVeFuse, "none": NoDenoise}[task.inputs]
     pasts = [series.cut(fold.fit_start, fold.fit_stop) for series, fold, _ in fits]

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from leaderboard.protocol.suite import BASELINES
 from leaderboard.protocol.task import Budget
+from leaderboard.suites.suite import BASELINES
 
 from .lab import PUBLISHED_SIZES, Lab, Stored, Tables, require, stacked
 from .pairing import ALL, as_penalty, over_seeds, pairs

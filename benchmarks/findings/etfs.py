@@ -7,7 +7,7 @@ import pandas as pd
 import leaderboard
 from leaderboard.protocol.task import BUDGETS
 from leaderboard.results.formats import chance
-from leaderboard.scoring.books import KEYS
+from leaderboard.trading.strategies import KEYS
 
 from .lab import Lab, Stored, Tables
 from .showing import interval, share, shown, signed, table

@@ -10,7 +10,7 @@ from leaderboard import Series
 from leaderboard.arrays import Floats
 from leaderboard.scoring.comparisons import pair_table
 from leaderboard.scoring.losses import Losses, SeriesLosses
-from leaderboard.scoring.sampling import Calendar
+from leaderboard.scoring.standard_errors import Calendar
 
 from .crossing import TARGETS
 from .pairing import ALL, mean_over_dates

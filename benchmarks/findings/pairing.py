@@ -11,7 +11,7 @@ from leaderboard import Run
 from leaderboard.arrays import Floats
 from leaderboard.scoring.comparisons import pair_table
 from leaderboard.scoring.losses import Losses
-from leaderboard.scoring.sampling import SIZE, Calendar
+from leaderboard.scoring.standard_errors import SIZE, Calendar
 
 ALL = "all"
 

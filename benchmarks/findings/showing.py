@@ -16,7 +16,7 @@ MISSING = "–"
 
 def table(columns: Mapping[str, Any], names: int = 1) -> str:
     """Markdown from columns by their headings. The first `names` are text, and the rest figures."""
-    from leaderboard.cli.text import markdown_table
+    from leaderboard.cli.output.text import markdown_table
 
     cells = pd.DataFrame(columns)
     text = cells.astype(object).where(cells.notna(), MISSING).map(str)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from leaderboard import Suite
-from leaderboard.data.synthetic import simulate
+from leaderboard.data.sources.synthetic import simulate
 from leaderboard.protocol.task import Budget
 
 BUDGET = Budget(trials=1, seeds=2, steps=2, width=16)

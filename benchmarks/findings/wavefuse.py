@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from leaderboard.protocol.suite import BASELINES
 from leaderboard.protocol.task import Budget
 from leaderboard.results.formats import number
+from leaderboard.suites.suite import BASELINES
 
 from . import levels
 from .crossing import crossed

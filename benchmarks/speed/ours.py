@@ -9,19 +9,20 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from leaderboard.arrays import Floats
-from leaderboard.engine import registry
-from leaderboard.engine.cache import Cache
-from leaderboard.engine.pool import Pool
-from leaderboard.engine.registry import Model
-from leaderboard.engine.scheduler import Routine, run_routines
-from leaderboard.engine.walk import Setup, jobs_of, walk
+from leaderboard.engine.discovery import registry
+from leaderboard.engine.discovery.registry import Model
+from leaderboard.engine.folds import Setup, jobs_of
+from leaderboard.engine.walk_forward import walk
+from leaderboard.engine.workers.cache import Cache
+from leaderboard.engine.workers.pool import Pool
+from leaderboard.engine.workers.scheduler import Routine, run_routines
 from leaderboard.errors import ModelError
 from leaderboard.protocol.adapter import Params
-from leaderboard.protocol.loading import load_problem
-from leaderboard.protocol.plan import Plan, make_plan
-from leaderboard.protocol.suite import Split
 from leaderboard.protocol.target import outcomes
 from leaderboard.protocol.task import Budget
+from leaderboard.suites.loading import load_problem
+from leaderboard.suites.plan import Plan, make_plan
+from leaderboard.suites.suite import Split
 
 LOOKBACK, HORIZON, STEPS, TRIALS = 64, 10, 200, 8
 

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from leaderboard.data.reader import read_file
+from leaderboard.data.readers.reader import read_file
 
 SIZES = (100_000, 1_000_000)
 FORMS = ("plain bars", "formatted bars", "long", "wide")

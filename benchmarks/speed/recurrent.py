@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from leaderboard.arrays import Floats
-from leaderboard.engine import registry
+from leaderboard.engine.discovery import registry
 from leaderboard.features.windows import trailing
 from leaderboard.protocol.target import outcomes
 

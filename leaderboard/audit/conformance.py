@@ -10,17 +10,17 @@ import pandas as pd
 from leaderboard.arrays import Floats
 from leaderboard.audit.noise import with_noise
 from leaderboard.data.series import Series
-from leaderboard.data.synthetic import PLANTED_STRENGTH, simulate
-from leaderboard.engine.calls import Job, Proposal
+from leaderboard.data.sources.synthetic import PLANTED_STRENGTH, simulate
+from leaderboard.engine.discovery.registry import Model
 from leaderboard.engine.evaluation import vet
-from leaderboard.engine.pool import Pool
-from leaderboard.engine.registry import Model
-from leaderboard.engine.sampling import TrialRecord
-from leaderboard.engine.scheduler import Routine, run_routines
+from leaderboard.engine.jobs import Job, Proposal
+from leaderboard.engine.trials import TrialRecord
+from leaderboard.engine.workers.pool import Pool
+from leaderboard.engine.workers.scheduler import Routine, run_routines
 from leaderboard.errors import LookAheadError, ModelError
 from leaderboard.protocol.adapter import Params
 from leaderboard.protocol.fold import Fold
-from leaderboard.protocol.peers import Peers
+from leaderboard.protocol.pooled_data import Peers
 from leaderboard.protocol.prediction import beyond_rounding, tolerance
 from leaderboard.protocol.task import Task
 

@@ -5,8 +5,22 @@ import os
 import signal
 import sys
 
-from leaderboard.cli import audit, backtest, commands, explain, forecast, inspect, serve, show, submission  # noqa: F401
 from leaderboard.cli.app import app
+from leaderboard.cli.commands import (  # noqa: F401
+    audit,
+    backtest,
+    check,
+    evaluate,
+    explain,
+    export,
+    forecast,
+    inspect,
+    listing,
+    serve,
+    show,
+    submission,
+    suite,
+)
 from leaderboard.disk import cache_folder
 from leaderboard.errors import LeaderboardError
 

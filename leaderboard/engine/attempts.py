@@ -15,12 +15,12 @@ import numpy as np
 
 from leaderboard.arrays import digest
 from leaderboard.data.series import Series
-from leaderboard.engine import store
-from leaderboard.engine.manifest import Manifest, ModelRecord, Periods
-from leaderboard.engine.registry import Model, registered
-from leaderboard.engine.sources import own_code_digest
+from leaderboard.engine.discovery.code_hash import own_code_digest
+from leaderboard.engine.discovery.registry import Model, registered
 from leaderboard.errors import InputError
-from leaderboard.protocol.parameters import BASE_MODEL
+from leaderboard.store import run_folder
+from leaderboard.store.manifest import Manifest, ModelRecord, Periods
+from leaderboard.suites.parameters import BASE_MODEL
 
 _FILE_CODE = re.compile(r"[0-9a-f]{32}:\w+")
 # Any other field of a suite is a setting of every model, so one that is added later cannot be varied for free.
@@ -84,7 +84,7 @@ class AttemptCounter:
                 continue
             with suppress(InputError):
                 names, periods = _read(manifest, record), board.test_periods
-                before = store.read_series(self._folder, board) if names else {}
+                before = run_folder.read_series(self._folder, board) if names else {}
                 if _covariates(before, names, periods) == _covariates(self._series, names, periods):
                     yield str(old.configuration)
 
@@ -93,7 +93,7 @@ class AttemptCounter:
         boards = []
         for path in sorted(self._folder.glob("earlier/*.json"), reverse=True):
             with suppress(InputError):
-                boards.append(store.read_manifest(path))
+                boards.append(run_folder.read_manifest(path))
         return boards
 
 
@@ -101,7 +101,7 @@ def _identity(model: Model) -> Any:
     """A user's own model is its code. An installed one is its name, wherever a release keeps it."""
     entry = model.entry
     if model.given_class:
-        from leaderboard.engine.identity import class_digest
+        from leaderboard.engine.discovery.class_hash import class_digest
 
         return class_digest(model.given_class)
     if isinstance(entry.home, Path):

@@ -7,24 +7,24 @@ from functools import partial
 from pathlib import Path
 
 from leaderboard.data.notes import Note
-from leaderboard.engine import store
-from leaderboard.engine.cache import Cache
-from leaderboard.engine.calls import Vetting
+from leaderboard.engine.discovery.lineup import LineUp
+from leaderboard.engine.discovery.registry import Model
 from leaderboard.engine.execution import has_gpu
-from leaderboard.engine.lineup import LineUp
-from leaderboard.engine.manifest import Manifest
-from leaderboard.engine.placebo import placebo_faults
-from leaderboard.engine.pool import TIME_LIMIT_S, Pool
+from leaderboard.engine.jobs import Vetting
+from leaderboard.engine.placebo.check import placebo_faults
+from leaderboard.engine.placebo.watching import OutsideRowsError
 from leaderboard.engine.progress import Reporter
 from leaderboard.engine.recorder import Recorder
-from leaderboard.engine.registry import Model
-from leaderboard.engine.scheduler import Routine, Workers, run_routines
-from leaderboard.engine.walk import Walk, walk
-from leaderboard.engine.watching import OutsideRowsError
+from leaderboard.engine.walk_forward import Walk, walk
+from leaderboard.engine.workers.cache import Cache
+from leaderboard.engine.workers.pool import TIME_LIMIT_S, Pool
+from leaderboard.engine.workers.scheduler import Routine, Workers, run_routines
 from leaderboard.errors import InputError, ModelError, unknown
-from leaderboard.protocol.plan import Plan
+from leaderboard.protocol.parameter_checks import SettingError
 from leaderboard.protocol.task import Task
-from leaderboard.protocol.vetting import SettingError
+from leaderboard.store import run_folder
+from leaderboard.store.manifest import Manifest
+from leaderboard.suites.plan import Plan
 
 DEVICES = ("auto", "cpu", "cuda")
 _LONGEST_LIMIT_S = 1_000_000
@@ -50,7 +50,7 @@ class Hardware:
             with Pool(self.jobs, self.time_limit_s) as pool:
                 yield pool, choose_device(self.device, models, pool)
         elif self.device in ("auto", "cpu"):
-            from leaderboard.engine.cluster import connected
+            from leaderboard.engine.workers.cluster import connected
 
             with connected(self.ray, self.jobs, self.time_limit_s) as cluster:
                 yield cluster, "cpu"
@@ -64,12 +64,14 @@ def run_plan(
 ) -> Iterator[Manifest]:
     """Evaluate the models, computing only what the folder's cache does not hold. The context keeps its lock."""
     models = chosen.models
-    path = folder / store.MANIFEST
-    ranked = {one.code for one in store.read_manifest(path).models.values() if one.tables} if path.is_file() else set()
+    path = folder / run_folder.MANIFEST
+    ranked = (
+        {one.code for one in run_folder.read_manifest(path).models.values() if one.tables} if path.is_file() else set()
+    )
     with ExitStack() as lock:
         with hardware.started(models) as (workers, device):
             vet([model for model in models if model.code not in ranked], plan.task, workers)
-            lock.enter_context(store.writing(folder))
+            lock.enter_context(run_folder.writing(folder))
             with Reporter(plan, [model.name for model in models], progress) as shown:
                 recorder = Recorder(folder, plan, chosen, device, notes)
                 if recorder.changed:

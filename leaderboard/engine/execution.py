@@ -7,13 +7,13 @@ from copy import deepcopy
 from dataclasses import replace
 
 from leaderboard.arrays import derived_seed, format_time
-from leaderboard.engine.calls import Call, Job, Proposal, Result, as_declared, blamed, joined
-from leaderboard.engine.entry import Entry
-from leaderboard.engine.sources import file_digest
-from leaderboard.engine.watching import Watch, WatchedJob, watching
+from leaderboard.engine.discovery.code_hash import file_digest
+from leaderboard.engine.discovery.entry import Entry
+from leaderboard.engine.jobs import Call, Job, Proposal, Result, as_declared, blamed, joined
+from leaderboard.engine.placebo.watching import Watch, WatchedJob, watching
 from leaderboard.errors import TooFewRowsError
 from leaderboard.protocol.adapter import PooledAdapter, StackingAdapter
-from leaderboard.protocol.peers import Peers
+from leaderboard.protocol.pooled_data import Peers
 from leaderboard.protocol.seeding import seed_global_generators
 
 _MAX_HASHED_BYTES = 2**27

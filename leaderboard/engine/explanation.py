@@ -7,12 +7,12 @@ import numpy as np
 from optuna.distributions import CategoricalDistribution, json_to_distribution
 
 from leaderboard.arrays import Floats
-from leaderboard.engine.calls import Job, Proposal, Result
+from leaderboard.engine.folds import Setup, jobs_of
+from leaderboard.engine.jobs import Job, Proposal, Result
 from leaderboard.engine.permuting import PERMUTATIONS, PermutingJob
-from leaderboard.engine.scheduler import Routine
-from leaderboard.engine.walk import Setup, jobs_of
-from leaderboard.protocol.plan import PHASES, Phase, Plan, SeriesPlan
+from leaderboard.engine.workers.scheduler import Routine
 from leaderboard.protocol.skill import panel_skill
+from leaderboard.suites.plan import PHASES, Phase, Plan, SeriesPlan
 
 
 def reliance(plan: Plan, setup: Setup, seeds: Sequence[int]) -> Routine[dict[str, Floats]]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from leaderboard.arrays import Floats, derived_seed, digest
 from leaderboard.data.series import BAR_CHANNELS, Series
-from leaderboard.engine.calls import Job
+from leaderboard.engine.jobs import Job
 from leaderboard.protocol.adapter import Adapter, Forecaster
 from leaderboard.protocol.fold import Fold
 from leaderboard.protocol.prediction import checked_forecasts

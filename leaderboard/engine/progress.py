@@ -8,8 +8,8 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn
 from rich.table import Column
 
-from leaderboard.protocol.plan import Plan
 from leaderboard.protocol.target import target_name
+from leaderboard.suites.plan import Plan
 
 _LOG_EVERY_S = 20
 

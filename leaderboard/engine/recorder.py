@@ -12,17 +12,18 @@ import pandas as pd
 from leaderboard.arrays import digest
 from leaderboard.data.notes import Note
 from leaderboard.data.series import Series
-from leaderboard.engine import store
 from leaderboard.engine.attempts import AttemptCounter
-from leaderboard.engine.lineup import LineUp
-from leaderboard.engine.manifest import Caution, Manifest, ModelRecord, SeriesRecord
-from leaderboard.engine.registry import Model
+from leaderboard.engine.discovery.lineup import LineUp
+from leaderboard.engine.discovery.registry import Model
 from leaderboard.engine.studies import is_sound, write_study
-from leaderboard.engine.walk import Study, Walk
+from leaderboard.engine.tuning import Study
+from leaderboard.engine.walk_forward import Walk
 from leaderboard.errors import ModelError, TooFewRowsError
 from leaderboard.protocol.adapter import channels_read
-from leaderboard.protocol.plan import PHASES, Phase, Plan, SeriesPlan
 from leaderboard.protocol.table import table_rows
+from leaderboard.store import run_folder
+from leaderboard.store.manifest import Caution, Manifest, ModelRecord, SeriesRecord
+from leaderboard.suites.plan import PHASES, Phase, Plan, SeriesPlan
 
 
 class Recorder:
@@ -30,8 +31,8 @@ class Recorder:
 
     def __init__(self, folder: Path, plan: Plan, chosen: LineUp, device: str, notes: Sequence[Note]) -> None:
         self._folder, self._plan = folder, plan
-        path = folder / store.MANIFEST
-        self._earlier = store.read_manifest(path) if path.exists() else None
+        path = folder / run_folder.MANIFEST
+        self._earlier = run_folder.read_manifest(path) if path.exists() else None
         packages = {name: release for model in chosen.models for name, release in model.sources.libraries.items()}
         quotes = [Series(p.series.name, p.series.times, p.quotes) for p in plan.parts if p.quotes is not None]
         self.manifest = Manifest(
@@ -43,21 +44,21 @@ class Recorder:
             packages={"python": platform.python_version(), "leaderboard": version("leaderboard"), **packages},
             series=[_series_record(part) for part in plan.parts],
             left_out=dict(plan.left_out),
-            observed=store.write_series(folder, [part.series for part in plan.parts]),
-            quotes=store.write_series(folder, quotes) if quotes else None,
+            observed=run_folder.write_series(folder, [part.series for part in plan.parts]),
+            quotes=run_folder.write_series(folder, quotes) if quotes else None,
             test_periods={part.series.name: _test_period(part) for part in plan.parts},
             line_up=chosen.names,
             notes=[*(note.text for note in notes), *chosen.notes],
             cautions=[Caution(text=note.text, channels=note.channels) for note in notes if note.kind == "caution"],
-            attempts=self._earlier.attempts if self._earlier else store.earlier_attempts(folder),
+            attempts=self._earlier.attempts if self._earlier else run_folder.earlier_attempts(folder),
         )
         self._counter = AttemptCounter(folder, self.manifest, {part.series.name: part.series for part in plan.parts})
-        self._studies_are_sound = is_sound(folder / store.STUDIES)
+        self._studies_are_sound = is_sound(folder / run_folder.STUDIES)
         before = {one.name: one.fingerprint for one in self._earlier.series} if self._earlier else {}
         self.changed = [one.name for one in self.manifest.series if before.get(one.name) not in (None, one.fingerprint)]
         if self._earlier and (self.changed or not self._earlier.unfinished):
-            store.set_aside(folder, self._earlier)
-        store.write_manifest(folder, self.manifest)
+            run_folder.set_aside(folder, self._earlier)
+        run_folder.write_manifest(folder, self.manifest)
 
     def add(self, model: Model, outcome: Walk | ModelError, doubt: ModelError | None = None) -> str | None:
         """Store what a model gave, and what kept it from being checked. If it gets no rank, store and return why."""
@@ -74,7 +75,7 @@ class Recorder:
             text = f"{model.name} could not be checked for rows from somewhere else"
             manifest.notes.append(f"{text}: {doubt}.")
             manifest.cautions.append(Caution(text=f"{text}.", model=model.name))
-        store.write_manifest(self._folder, manifest)
+        run_folder.write_manifest(self._folder, manifest)
         return trouble
 
     def _record(self, model: Model, outcome: Walk | ModelError) -> ModelRecord:
@@ -109,7 +110,7 @@ class Recorder:
             study=self._store_study(model.name, study) if study.trials else None,
             tuning_time_s=study.time_s,
             test_time_s=walk.test_time_s,
-            tables={phase: store.write_table(self._folder, self._table(walk, phase)) for phase in PHASES},
+            tables={phase: run_folder.write_table(self._folder, self._table(walk, phase)) for phase in PHASES},
         )
 
     def _table(self, walk: Walk, phase: Phase) -> pd.DataFrame:
@@ -122,7 +123,7 @@ class Recorder:
 
     def _store_study(self, name: str, study: Study) -> str:
         """Only this process writes to the storage, so SQLite never sees two writers."""
-        content, path = digest(study.trials), self._folder / store.STUDIES
+        content, path = digest(study.trials), self._folder / run_folder.STUDIES
         earlier = self._earlier and self._earlier.models.get(name)
         if not (earlier and earlier.study == content and self._studies_are_sound):
             write_study(path, name, study.trials)

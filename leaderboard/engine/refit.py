@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from leaderboard.engine import registry
-from leaderboard.engine.manifest import Manifest
-from leaderboard.engine.registry import Model, ModelSpec
-from leaderboard.engine.walk import Setup
+from leaderboard.engine.discovery import registry
+from leaderboard.engine.discovery.registry import Model, ModelSpec
+from leaderboard.engine.folds import Setup
 from leaderboard.errors import InputError, unknown
-from leaderboard.protocol.parameters import BASE_MODEL
+from leaderboard.store.manifest import Manifest
+from leaderboard.suites.parameters import BASE_MODEL
 
 
 class UnnamedCodeError(InputError):

@@ -8,7 +8,7 @@ from pathlib import Path
 import optuna
 
 from leaderboard.disk import write_whole
-from leaderboard.engine.sampling import TrialRecord, frozen
+from leaderboard.engine.trials import TrialRecord, frozen
 
 
 def is_sound(path: Path) -> bool:

@@ -9,18 +9,18 @@ import numpy as np
 
 from leaderboard.arrays import Floats
 from leaderboard.data.series import Series
-from leaderboard.engine.calls import Job
+from leaderboard.engine.discovery.code_hash import file_digest
+from leaderboard.engine.discovery.registry import Model, ModelSpec
 from leaderboard.engine.evaluation import choose_device
-from leaderboard.engine.manifest import Manifest, SeriesRecord
-from leaderboard.engine.pool import Pool
+from leaderboard.engine.folds import Setup, jobs_of
+from leaderboard.engine.jobs import Job
 from leaderboard.engine.refit import UnnamedCodeError, recorded
-from leaderboard.engine.registry import Model, ModelSpec
-from leaderboard.engine.scheduler import Routine, run_routines
-from leaderboard.engine.sources import file_digest
-from leaderboard.engine.walk import Setup, jobs_of
+from leaderboard.engine.workers.pool import Pool
+from leaderboard.engine.workers.scheduler import Routine, run_routines
 from leaderboard.errors import InputError, ModelError
 from leaderboard.protocol.fold import Fold
-from leaderboard.protocol.plan import Plan, SeriesPlan
+from leaderboard.store.manifest import Manifest, SeriesRecord
+from leaderboard.suites.plan import Plan, SeriesPlan
 from leaderboard.words import counted, some
 
 Answers = dict[str, dict[str, Floats]]

@@ -14,8 +14,8 @@ from leaderboard.errors import InputError
 from leaderboard.live.dates import schedule
 from leaderboard.live.matching import Match, match, usual_step
 from leaderboard.live.reading import Arrival
-from leaderboard.protocol.preparing import prepared
-from leaderboard.protocol.suite import Suite
+from leaderboard.suites.preparing import prepared
+from leaderboard.suites.suite import Suite
 from leaderboard.words import counted
 
 _PRICES = ("close", "open", "high", "low")

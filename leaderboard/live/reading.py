@@ -11,13 +11,13 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from leaderboard.data.notes import Reading
-from leaderboard.data.options import ReadOptions
-from leaderboard.data.reader import read_file, read_frame
+from leaderboard.data.readers.options import ReadOptions
+from leaderboard.data.readers.reader import read_file, read_frame
+from leaderboard.data.readers.synonyms import key
 from leaderboard.data.series import Series
-from leaderboard.data.synonyms import key
 from leaderboard.errors import InputError, unknown
-from leaderboard.protocol.loading import Table, named_tables, read_subject
-from leaderboard.protocol.suite import Covariate, SeriesSpec, Suite, validated
+from leaderboard.suites.loading import Table, named_tables, read_subject
+from leaderboard.suites.suite import Covariate, SeriesSpec, Suite, validated
 from leaderboard.words import some
 
 Data: TypeAlias = Table | Sequence[Table] | Mapping[str, Table]

@@ -12,14 +12,14 @@ import pandas as pd
 from leaderboard.arrays import digest
 from leaderboard.data.series import Series
 from leaderboard.disk import replacing
-from leaderboard.engine import store
-from leaderboard.engine.manifest import Manifest
 from leaderboard.errors import InputError
 from leaderboard.live.dates import schedule
 from leaderboard.live.joining import joined, leaps
 from leaderboard.live.reading import Arrival
-from leaderboard.protocol.preparing import prepared
-from leaderboard.protocol.suite import Suite
+from leaderboard.store import run_folder
+from leaderboard.store.manifest import Manifest
+from leaderboard.suites.preparing import prepared
+from leaderboard.suites.suite import Suite
 from leaderboard.words import some
 
 
@@ -73,7 +73,7 @@ def present(
             coming = schedule(one.times, max(suite.horizons), calendars.get(name), in_utc=False)
             series[name] = one.with_season(one.season, coming.times)
     in_utc = frozenset(name for name, arrival in given.items() if arrival.in_utc)
-    quotes = store.read_quotes(folder, manifest)
+    quotes = run_folder.read_quotes(folder, manifest)
     if bare := [name for name, arrival in given.items() if name in quotes and not arrival.quotes]:
         notes.append(
             f"The run counted the dividends of {some(bare)}, but the new rows have no adjusted close. "
@@ -101,7 +101,7 @@ def remember(folder: Path, manifest: Manifest, stored: Mapping[str, Series], ser
                 (folder / "cache").mkdir(exist_ok=True)
                 if one.times[-1] >= (_remembered(folder, manifest, name) or one).times[-1]:
                     with replacing(_path(folder, manifest, name), durable=False) as file:
-                        frame = pd.DataFrame(store.stored_columns(one), one.times)
+                        frame = pd.DataFrame(run_folder.stored_columns(one), one.times)
                         frame.attrs["unit"] = one.unit  # newer rows may be on another scale than the run's
                         frame.to_parquet(file, compression="zstd")
 
@@ -109,10 +109,10 @@ def remember(folder: Path, manifest: Manifest, stored: Mapping[str, Series], ser
 def _remembered(folder: Path, manifest: Manifest, name: str) -> Series | None:
     try:
         frame = pd.read_parquet(_path(folder, manifest, name))
-        rows = store.from_stored_columns(name, frame.index, frame)
+        rows = run_folder.from_stored_columns(name, frame.index, frame)
     except (OSError, ValueError):
         return None
-    rows = store.as_recorded(rows, next(one for one in manifest.series if one.name == name), manifest)
+    rows = run_folder.as_recorded(rows, next(one for one in manifest.series if one.name == name), manifest)
     return replace(rows, unit=frame.attrs.get("unit", rows.unit))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from leaderboard.engine.manifest import Caution, Manifest, ModelRecord
+from leaderboard.store.manifest import Caution, Manifest, ModelRecord
 from leaderboard.words import listed
 
 if TYPE_CHECKING:

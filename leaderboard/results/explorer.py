@@ -6,7 +6,6 @@ from functools import cached_property, lru_cache
 import numpy as np
 import pandas as pd
 
-from leaderboard.engine import store
 from leaderboard.results.run import Run
 from leaderboard.scoring import diagnostics
 from leaderboard.scoring.baselines import best_baseline
@@ -15,6 +14,7 @@ from leaderboard.scoring.losses import Losses
 from leaderboard.scoring.ranking import METRICS, cell_means, ranks
 from leaderboard.scoring.stability import lead_table, stability_table
 from leaderboard.scoring.subsets import PERIOD_METRICS, Period, Subset, cell_skills, period_cells, periods, seed_losses
+from leaderboard.store import run_folder
 
 # What a board keeps under any subset. `verdict` stays that of the whole run.
 _FACTS = (
@@ -119,7 +119,7 @@ class Explorer:
         manifest = self.run.manifest
         if model not in manifest.models:
             return None
-        table = store.read_table(self.run.folder, manifest.models[model].tables["test"])
+        table = run_folder.read_table(self.run.folder, manifest.models[model].tables["test"])
         if "detail_gate" not in table:
             return None
         table = table[(table["series"] == series) & Subset(period=period).holds(table["issue_time"].to_numpy())]

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from leaderboard.engine.manifest import Manifest, ModelRecord
-from leaderboard.scoring.blending import ENSEMBLE, WORST_MEMBER, Weights
-from leaderboard.submissions.keeping import Entry
+from leaderboard.combining.blending import WORST_MEMBER, Weights
+from leaderboard.store.manifest import Manifest, ModelRecord
+from leaderboard.submissions.storage import Entry
+from leaderboard.suites.suite import ENSEMBLE
 
 RESCORED = "re-scored"
 _MOST_NAMED = 4

@@ -12,15 +12,16 @@ import pandas as pd
 from leaderboard.arrays import Floats, digest
 from leaderboard.data.series import Series
 from leaderboard.disk import cache_folder, uncacheable, write_whole
-from leaderboard.engine import registry, store
-from leaderboard.engine.manifest import Manifest, ModelRecord
+from leaderboard.engine.discovery import registry
 from leaderboard.errors import InputError
-from leaderboard.protocol.baselines import FURTHER_BASELINES
-from leaderboard.protocol.loading import load_problem
-from leaderboard.protocol.plan import PHASES, Phase, Plan
-from leaderboard.protocol.preparing import prepared
 from leaderboard.protocol.table import table_rows
 from leaderboard.results.run import Run
+from leaderboard.store import run_folder
+from leaderboard.store.manifest import Manifest, ModelRecord
+from leaderboard.suites.baselines import FURTHER_BASELINES
+from leaderboard.suites.loading import load_problem
+from leaderboard.suites.plan import PHASES, Phase, Plan
+from leaderboard.suites.preparing import prepared
 
 PUBLISHED = "published.json"
 # Opening a published run must download nothing, and read no file that its manifest names.
@@ -35,14 +36,16 @@ def publish(run: Run, to: Path) -> None:
     manifest = run.manifest.model_copy(deep=True)
     if lacking := [*manifest.unfinished, *run.failures]:
         raise InputError(f"Only a run in which every model has a rank is published, and {lacking[0]} has none.")
-    if (to / store.MANIFEST).exists():
+    if (to / run_folder.MANIFEST).exists():
         raise InputError(f"{to} is a run folder. Publish into another one.")
     _series_from_source(manifest)
-    earlier = _tables(to, store.read_manifest(to / PUBLISHED)) if (to / PUBLISHED).exists() else set()
+    earlier = _tables(to, run_folder.read_manifest(to / PUBLISHED)) if (to / PUBLISHED).exists() else set()
     (to / "tables").mkdir(parents=True, exist_ok=True)
     for record in manifest.models.values():
         record.tables = {
-            phase: store.write_table(to, store.read_table(run.folder, file).drop(columns=["target_time", "actual"]))
+            phase: run_folder.write_table(
+                to, run_folder.read_table(run.folder, file).drop(columns=["target_time", "actual"])
+            )
             for phase, file in record.tables.items()
             if _maker(record) not in _REMADE
         }
@@ -54,7 +57,7 @@ def publish(run: Run, to: Path) -> None:
 
 def unpacked(published: Path) -> Path:
     """The run folder of a published run. It is made in the user's cache folder on first use."""
-    manifest = store.read_manifest(published / PUBLISHED)
+    manifest = run_folder.read_manifest(published / PUBLISHED)
     folder = cache_folder() / "published" / f"{manifest.suite.name}-{digest(manifest.model_dump_json())[:8]}"
     if not _is_whole(folder):
         try:
@@ -68,20 +71,20 @@ def _unpack(published: Path, manifest: Manifest, folder: Path) -> None:
     """Each file appears whole, and the manifest last, so two servers may do this at once."""
     series = _series_from_source(manifest)
     (folder / "tables").mkdir(parents=True, exist_ok=True)
-    manifest.observed = store.write_series(folder, series)
-    plan = store.read_plan(folder, manifest)
+    manifest.observed = run_folder.write_series(folder, series)
+    plan = run_folder.read_plan(folder, manifest)
     for phase in PHASES:
         grid = _outcomes(plan, phase)
         for record in manifest.models.values():
             if (name := _maker(record)) in _REMADE:
                 table = grid.assign(seed=record.seeds[0], forecast=_remade(name, plan, phase))
             else:
-                given = store.read_table(published, record.tables[phase])
+                given = run_folder.read_table(published, record.tables[phase])
                 table = given.merge(grid[[*_KEYS, "target_time", "actual"]], on=_KEYS, how="left")
-            record.tables[phase] = store.write_table(folder, table[[*grid, *table.columns.drop(grid.columns)]])
+            record.tables[phase] = run_folder.write_table(folder, table[[*grid, *table.columns.drop(grid.columns)]])
     _copy_studies(published, folder)
     manifest.notes.append("This run is published with the project. Its series were read again from their source.")
-    store.write_manifest(folder, manifest)
+    run_folder.write_manifest(folder, manifest)
 
 
 def _maker(record: ModelRecord) -> str:
@@ -97,7 +100,7 @@ def _series_from_source(manifest: Manifest) -> list[Series]:
     series = {one.name: prepared(one, suite) for one in load_problem(suite, {}).series}
     for record in manifest.series:
         if record.name in series:
-            series[record.name] = store.as_recorded(series[record.name], record, manifest)
+            series[record.name] = run_folder.as_recorded(series[record.name], record, manifest)
         if record.name not in series or series[record.name].fingerprint != record.fingerprint:
             raise InputError(
                 f"The installed data of {record.name} is not the data that this run was made on, so its forecasts "
@@ -133,8 +136,8 @@ def _remade(name: str, plan: Plan, phase: Phase) -> Floats:
 
 
 def _copy_studies(source: Path, to: Path) -> None:
-    if (source / store.STUDIES).is_file():
-        write_whole(to / store.STUDIES, (source / store.STUDIES).read_bytes())
+    if (source / run_folder.STUDIES).is_file():
+        write_whole(to / run_folder.STUDIES, (source / run_folder.STUDIES).read_bytes())
 
 
 def _tables(folder: Path, manifest: Manifest) -> set[Path]:
@@ -144,7 +147,7 @@ def _tables(folder: Path, manifest: Manifest) -> set[Path]:
 def _is_whole(folder: Path) -> bool:
     """Any part of a cache may have been cleared away."""
     try:
-        manifest = store.read_manifest(folder / store.MANIFEST)
+        manifest = run_folder.read_manifest(folder / run_folder.MANIFEST)
     except InputError:
         return False
     return all(path.is_file() for path in [folder / manifest.observed, *_tables(folder, manifest)])

@@ -11,11 +11,9 @@ import pandas as pd
 from pydantic import TypeAdapter
 
 from leaderboard.data.series import Series
-from leaderboard.engine import store
 from leaderboard.errors import InputError, unknown
 from leaderboard.live.log import Log
 from leaderboard.live.record import Record, live_record
-from leaderboard.protocol.plan import PHASES, Phase
 from leaderboard.protocol.table import COLUMNS
 from leaderboard.results.cautions import cautions_of, overlap_cautions
 from leaderboard.results.export import is_export, write_table
@@ -24,8 +22,10 @@ from leaderboard.results.stored import StoredScores
 from leaderboard.scoring.answer import Verdict
 from leaderboard.scoring.panel import Panel, make_panel
 from leaderboard.scoring.ranking import metric_named, ranks
-from leaderboard.submissions import keeping
+from leaderboard.store import run_folder
+from leaderboard.submissions import storage
 from leaderboard.submissions.grid import Grid
+from leaderboard.suites.plan import PHASES, Phase
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -41,9 +41,9 @@ class Run:
     """One evaluation, as it stood when it was opened. docs/metrics.md defines every column."""
 
     def __init__(self, path: str | Path) -> None:
-        self.folder, manifest = store.locate(Path(path))
-        self.manifest = store.read_manifest(manifest)
-        self._kept = keeping.folders(self.folder)
+        self.folder, manifest = run_folder.locate(Path(path))
+        self.manifest = run_folder.read_manifest(manifest)
+        self._kept = storage.folders(self.folder)
         self._submitted_tables: dict[str, pd.DataFrame] = {}
 
     @classmethod
@@ -61,20 +61,20 @@ class Run:
     @cached_property
     def series(self) -> dict[str, Series]:
         """The observed series."""
-        return store.read_series(self.folder, self.manifest)
+        return run_folder.read_series(self.folder, self.manifest)
 
     @cached_property
     def grid(self) -> Grid:
         """The test rows, which a submission must fill."""
         manifest = self.manifest
-        adjusted = store.read_quotes(self.folder, manifest).keys()
+        adjusted = run_folder.read_quotes(self.folder, manifest).keys()
         return Grid(manifest.suite.name, manifest.task, self.series, manifest.origins("test"), adjusted)
 
     @cached_property
-    def submissions(self) -> dict[str, keeping.Entry]:
+    def submissions(self) -> dict[str, storage.Entry]:
         """Each submitted entry by its name on the board, with those that no longer match the run."""
         models = {*self.manifest.line_up, *self.manifest.models}
-        return keeping.entries(self._kept, self.grid, models) if self._kept else {}
+        return storage.entries(self._kept, self.grid, models) if self._kept else {}
 
     def forecasts(self, phase: Phase = "test") -> pd.DataFrame:
         """The forecast table of the test or the validation folds."""
@@ -179,7 +179,7 @@ class Run:
 
     def intervals(self, model: str) -> pd.DataFrame:
         """A model's test forecasts with their quantiles: its own, or else made from its earlier errors."""
-        from leaderboard.scoring.uncertainty import quantile_table
+        from leaderboard.scoring.quantile_scores import quantile_table
 
         if self._known(model) not in self.submissions:
             return quantile_table(self.panel("test", [model]), self.panel("validation", [model]), model)
@@ -194,7 +194,7 @@ class Run:
 
     def plot(self) -> "Figure":
         """Each model's skill with its 95% interval, and a dot for each seed."""
-        from leaderboard.results.figures import skill_figure
+        from leaderboard.results.plots.board import skill_figure
 
         return skill_figure(self.board(), self.seeds())
 
@@ -244,7 +244,7 @@ class Run:
             if model not in self._submitted_tables:
                 self._submitted_tables[model] = self.submissions[model].table(self.grid)
             return self._submitted_tables[model]
-        return store.read_table(self.folder, self.manifest.models[model].tables[phase])
+        return run_folder.read_table(self.folder, self.manifest.models[model].tables[phase])
 
 
 def _failures_last(column: pd.Series) -> pd.Series:

@@ -11,10 +11,10 @@ import pyarrow.parquet as pq
 
 from leaderboard.arrays import digest
 from leaderboard.disk import write_whole
-from leaderboard.engine.manifest import Manifest
-from leaderboard.engine.sources import own_digest
+from leaderboard.engine.discovery.code_hash import own_digest
+from leaderboard.store.manifest import Manifest
 
-_SOURCE = own_digest("protocol/*.py", "results/*.py", "scoring/*.py", "submissions/*.py")
+_SOURCE = own_digest("data/*.py", "protocol/*.py", "results/*.py", "scoring/*.py", "submissions/*.py")
 
 
 class StoredScores:

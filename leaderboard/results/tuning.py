@@ -11,9 +11,9 @@ import optuna
 import pandas as pd
 from optuna.importance import PedAnovaImportanceEvaluator, get_param_importances
 
-from leaderboard.engine import store
-from leaderboard.engine.manifest import ModelRecord
 from leaderboard.engine.studies import storage_on
+from leaderboard.store import run_folder
+from leaderboard.store.manifest import ModelRecord
 
 FEWEST_FOR_IMPORTANCE = 4
 
@@ -30,11 +30,11 @@ class Tuning:
 
 def read_tuning(folder: Path, record: ModelRecord) -> Tuning | None:
     """None if the folder's storage does not hold the study behind this record."""
-    latest = store.read_manifest(folder / store.MANIFEST).models.get(record.name)
+    latest = run_folder.read_manifest(folder / run_folder.MANIFEST).models.get(record.name)
     if not (record.study and latest and latest.study == record.study):
         return None
     try:
-        return _read((folder / store.STUDIES).resolve(), record.name, record.study)
+        return _read((folder / run_folder.STUDIES).resolve(), record.name, record.study)
     except (sqlite3.DatabaseError, KeyError):
         return None
 

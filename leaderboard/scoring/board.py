@@ -10,7 +10,6 @@ import pandas as pd
 
 from leaderboard.protocol.target import skill
 from leaderboard.scoring.baselines import baseline_by_series, best_baseline
-from leaderboard.scoring.blending import AUTO, ENSEMBLE
 from leaderboard.scoring.cautions import cautions, odd_series
 from leaderboard.scoring.comparisons import tie_groups
 from leaderboard.scoring.conclusion import conclude
@@ -19,11 +18,12 @@ from leaderboard.scoring.losses import Losses
 from leaderboard.scoring.metrics import Accuracy
 from leaderboard.scoring.panel import Panel
 from leaderboard.scoring.power import detectable_gain
+from leaderboard.scoring.quantile_scores import uncertainty_tables
 from leaderboard.scoring.ranking import cell_means
 from leaderboard.scoring.seeds import seed_errors, seed_tables
 from leaderboard.scoring.stability import best_periods
-from leaderboard.scoring.uncertainty import uncertainty_tables
 from leaderboard.scoring.verdict import ModelVerdicts, judge
+from leaderboard.suites.suite import AUTO, ENSEMBLE
 
 
 def score(

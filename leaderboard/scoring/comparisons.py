@@ -10,7 +10,7 @@ from scipy.special import ndtri, stdtr, stdtrit
 
 from leaderboard.arrays import Floats, Rows
 from leaderboard.scoring.losses import Losses
-from leaderboard.scoring.sampling import SIZE
+from leaderboard.scoring.standard_errors import SIZE
 
 _IDENTICAL = 1e-7  # of the loss: about what storing a forecast as float32 does to it
 

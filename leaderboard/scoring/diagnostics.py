@@ -7,7 +7,7 @@ from leaderboard.data.series import Series
 from leaderboard.protocol.adapter import QUANTILE_LEVELS
 from leaderboard.protocol.prediction import QUANTILE_COLUMNS
 from leaderboard.protocol.task import Task
-from leaderboard.scoring.bands import volatility
+from leaderboard.scoring.conformal import volatility
 
 FEWEST_ROWS_BEFORE = 20
 GATE_GROUPS = 10

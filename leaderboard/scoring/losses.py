@@ -11,7 +11,7 @@ from leaderboard.arrays import Floats, Rows, Times
 from leaderboard.protocol.skill import PERFECT, counted_cells, limited_log_ratios, panel_skill, usual_loss
 from leaderboard.scoring.dependence import series_correlation
 from leaderboard.scoring.panel import Panel
-from leaderboard.scoring.sampling import SIZE, AcrossSeries, Calendar
+from leaderboard.scoring.standard_errors import SIZE, AcrossSeries, Calendar
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from leaderboard.arrays import Floats
 from leaderboard.protocol.task import Task
 from leaderboard.scoring.panel import SeriesPanel
-from leaderboard.scoring.sampling import Calendar
+from leaderboard.scoring.standard_errors import Calendar
 
 _CONSTANT = 1e-9  # of a value's size: a range below this is rounding
 

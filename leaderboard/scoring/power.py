@@ -8,7 +8,7 @@ from scipy.special import stdtrit
 from leaderboard.scoring.comparisons import Gaps
 from leaderboard.scoring.losses import Losses
 from leaderboard.scoring.panel import Panel
-from leaderboard.scoring.sampling import FEWEST_DEGREES, MOST_DEGREES, OUTCOMES_PER_DEGREE
+from leaderboard.scoring.standard_errors import FEWEST_DEGREES, MOST_DEGREES, OUTCOMES_PER_DEGREE
 from leaderboard.scoring.verdict import SCOPE_SIZE
 
 POWER = 0.8

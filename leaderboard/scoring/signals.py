@@ -14,7 +14,7 @@ from scipy.special import ndtri, stdtr
 from leaderboard.arrays import Floats, Rows, Times
 from leaderboard.data.seasons import season_places
 from leaderboard.protocol.task import Task
-from leaderboard.scoring.bands import volatility
+from leaderboard.scoring.conformal import volatility
 from leaderboard.scoring.panel import SeriesPanel
 
 MIN_OUTCOMES = 10

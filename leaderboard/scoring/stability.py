@@ -9,7 +9,7 @@ import pandas as pd
 from leaderboard.arrays import Floats, Rows
 from leaderboard.protocol.skill import PERFECT
 from leaderboard.protocol.task import Task
-from leaderboard.scoring.bands import volatility
+from leaderboard.scoring.conformal import volatility
 from leaderboard.scoring.losses import Losses
 from leaderboard.scoring.panel import Panel, SeriesPanel
 

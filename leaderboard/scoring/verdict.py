@@ -15,8 +15,8 @@ from leaderboard.scoring.comparisons import Gaps, differences
 from leaderboard.scoring.dependence import effective_tests
 from leaderboard.scoring.losses import Losses
 from leaderboard.scoring.panel import Panel
-from leaderboard.scoring.sampling import SIZE
 from leaderboard.scoring.signals import by_date, series_products, signal_scores, tested_horizons
+from leaderboard.scoring.standard_errors import SIZE
 
 # Of the false-alarm rate, half goes to the test over all horizons, and half to those at single horizons.
 SCOPE_SIZE = SIZE / 2

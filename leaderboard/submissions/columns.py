@@ -9,11 +9,11 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from leaderboard.data.files import file_table
-from leaderboard.data.numbers import holds_numbers
-from leaderboard.data.options import ReadOptions
-from leaderboard.data.synonyms import key
-from leaderboard.data.table import Column, Table, as_text, frame_table
+from leaderboard.data.readers.files import file_table
+from leaderboard.data.readers.numbers import holds_numbers
+from leaderboard.data.readers.options import ReadOptions
+from leaderboard.data.readers.synonyms import key
+from leaderboard.data.readers.table import Column, Table, as_text, frame_table
 from leaderboard.errors import InputError
 from leaderboard.protocol.adapter import QUANTILE_LEVELS
 from leaderboard.protocol.prediction import QUANTILE_COLUMNS

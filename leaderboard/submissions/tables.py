@@ -11,12 +11,12 @@ import pandas as pd
 import pyarrow as pa
 
 from leaderboard.arrays import Floats, Rows, Times, format_time
-from leaderboard.data.numbers import parse_numbers
-from leaderboard.data.options import ReadOptions
+from leaderboard.data.readers.numbers import parse_numbers
+from leaderboard.data.readers.options import ReadOptions
+from leaderboard.data.readers.synonyms import key
+from leaderboard.data.readers.table import Column
+from leaderboard.data.readers.times import parse_times
 from leaderboard.data.series import Series
-from leaderboard.data.synonyms import key
-from leaderboard.data.table import Column
-from leaderboard.data.times import parse_times
 from leaderboard.errors import InputError
 from leaderboard.protocol.task import Task
 from leaderboard.submissions.checks import check_numbers, offenders, refuse, row_text

@@ -11,11 +11,11 @@ from werkzeug.utils import secure_filename
 
 from leaderboard.errors import InputError, unknown
 from leaderboard.results import spreadsheet_safe
-from leaderboard.web.blocks import Node
+from leaderboard.web.catalog import Shelf
+from leaderboard.web.components import Node
+from leaderboard.web.frame import PAGES, page, pinned, select
 from leaderboard.web.guards import LOOPBACK, guard
-from leaderboard.web.pages import PAGES, page, pinned, select
-from leaderboard.web.shelf import Shelf
-from leaderboard.web.view import View
+from leaderboard.web.url_state import View
 
 POLL_MS = 2000
 # Dash reads each of these from the environment unless it is told.

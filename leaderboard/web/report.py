@@ -14,9 +14,9 @@ from leaderboard.disk import saving
 from leaderboard.errors import InputError
 from leaderboard.results import Run
 from leaderboard.results.explorer import Explorer
-from leaderboard.web.blocks import GRAPH_CONFIG, Node
-from leaderboard.web.pages import PAGES, hero, progress, theme_button
-from leaderboard.web.view import Selection, View
+from leaderboard.web.components import GRAPH_CONFIG, Node
+from leaderboard.web.frame import PAGES, hero, progress, theme_button
+from leaderboard.web.url_state import Selection, View
 
 _OPENING = '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8"><meta name="generator" content="leaderboard">'
 _POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:"

@@ -8,9 +8,9 @@ from dash import Dash, Input, Output, State, dcc, html, no_update
 from leaderboard.errors import InputError
 from leaderboard.submissions import MAX_BYTES
 from leaderboard.submitting import add_submission
-from leaderboard.web.blocks import Card, Node
-from leaderboard.web.shelf import Shelf
-from leaderboard.web.view import View
+from leaderboard.web.catalog import Shelf
+from leaderboard.web.components import Card, Node
+from leaderboard.web.url_state import View
 
 
 def accept_uploads(app: Dash, shelf: Shelf) -> Node:

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 import pytest
 
 import leaderboard
-from leaderboard.protocol.suite import Suite
+from leaderboard.suites.suite import Suite
 from leaderboard_benchmarks.learning import attainable_skill, learned_skills
 
 TUNED = ["arima", "ets", "garch", "pca-ridge", "recursive-ridge", "ridge-pooled", "lightgbm-pooled"]

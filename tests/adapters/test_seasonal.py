@@ -9,14 +9,14 @@ import pytest
 import leaderboard
 from leaderboard.data.seasons import season_places
 from leaderboard.data.series import Series
-from leaderboard.engine import registry
+from leaderboard.engine.discovery import registry
 from leaderboard.features.seasonal import seasonally_adjusted
 from leaderboard.protocol.adapter import Adapter
 from leaderboard.protocol.prediction import checked_forecasts
-from leaderboard.protocol.preparing import with_season
 from leaderboard.protocol.task import Task
+from leaderboard.suites.preparing import with_season
 from leaderboard_adapters import naive
-from leaderboard_adapters.ridge import PooledRidge
+from leaderboard_adapters.tabular.ridge import PooledRidge
 
 TASK, ORIGINS = Task((1, 3, 7), max_steps=20), np.arange(500, 600)
 WEEK = np.array([0, -0.1, -0.05, 0.05, 0.2, 0.5, -0.6])

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from sklearn.linear_model import Ridge as ReferenceRidge
 
 from leaderboard.data.series import Series
-from leaderboard.data.synthetic import simulate
+from leaderboard.data.sources.synthetic import simulate
 from leaderboard.protocol.task import Task
 from leaderboard_adapters import naive
-from leaderboard_adapters.ridge import Ridge
+from leaderboard_adapters.tabular.ridge import Ridge
 
 SERIES = simulate("simple", 300, strength=1).series
 LEVELS, TASK = np.log(SERIES.values), Task((1, 4, 7))

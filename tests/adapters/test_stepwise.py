@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from leaderboard import Task
-from leaderboard.data.synthetic import simulate
-from leaderboard.engine import registry
-from leaderboard.engine.calls import Job, Proposal
-from leaderboard.engine.pool import Pool
-from leaderboard.engine.scheduler import run_routine
+from leaderboard.data.sources.synthetic import simulate
+from leaderboard.engine.discovery import registry
+from leaderboard.engine.jobs import Job, Proposal
+from leaderboard.engine.workers.pool import Pool
+from leaderboard.engine.workers.scheduler import run_routine
 from leaderboard.protocol.fold import Fold
 
 TASK = Task(tuple(range(1, 41)), stepwise=True, lookbacks=(32,), max_steps=80)

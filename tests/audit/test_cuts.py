@@ -1,7 +1,7 @@
 import numpy as np
 
 from leaderboard.audit.cuts import RUN, chosen_rows
-from leaderboard.data.synthetic import simulate
+from leaderboard.data.sources.synthetic import simulate
 
 SERIES = simulate("cuts", 3000).series
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from leaderboard.audit.noise import with_noise
-from leaderboard.data.synthetic import simulate
+from leaderboard.data.sources.synthetic import simulate
 
 SERIES = simulate("noise", 200).series
 

@@ -1,7 +1,7 @@
 import pytest
 
-from leaderboard.data.options import ReadOptions
-from leaderboard.data.reader import read_file
+from leaderboard.data.readers.options import ReadOptions
+from leaderboard.data.readers.reader import read_file
 
 
 @pytest.fixture(scope="session")

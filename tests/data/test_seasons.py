@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 from scipy.signal import lfilter
 
-from leaderboard.data.oddities import gap_cautions, oddities
 from leaderboard.data.overlap import rolling_window
-from leaderboard.data.reader import read_frame
+from leaderboard.data.quality import gap_cautions, oddities
+from leaderboard.data.readers.reader import read_frame
 from leaderboard.data.seasons import Season, possible_seasons, season_places
 from leaderboard.data.series import Series
-from leaderboard.protocol.preparing import with_season
+from leaderboard.suites.preparing import with_season
 
 DAYS = pd.date_range("2021-01-04", periods=400)
 NOISE = np.random.default_rng(0).normal(size=1000)

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import leaderboard
-from leaderboard.engine import registry
-from leaderboard.engine.identity import class_digest
+from leaderboard.engine.discovery import registry
+from leaderboard.engine.discovery.class_hash import class_digest
 from support import ROOT, bars
 
 FRAME = bars(rows=420)[["close"]].assign(weather=np.random.default_rng(0).normal(size=420))
@@ -96,7 +96,7 @@ def test_a_class_is_known_by_its_code_and_values_in_any_session():
     assert class_digest(defined(f"\n\n# moved down\n{MINE}\nUNUSED = 1")) == own
     edits = [("0.001", "0.002"), ("SIZE * len", "SIZE / len"), ('"close", ', ""), (', "three"', "")]
     assert len({own, *(class_digest(defined(MINE.replace(*edit))) for edit in edits)}) == 5
-    script = f"{MINE}\nfrom leaderboard.engine.identity import class_digest\nprint(class_digest(Mine))"
+    script = f"{MINE}\nfrom leaderboard.engine.discovery.class_hash import class_digest\nprint(class_digest(Mine))"
     other = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, env=os.environ)
     assert other.stdout.strip() == own
 

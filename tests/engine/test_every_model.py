@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from leaderboard.data.synthetic import simulate
-from leaderboard.engine.lineup import adapters
-from leaderboard.engine.pool import Pool
-from leaderboard.engine.scheduler import run_routines
-from leaderboard.engine.walk import walk
-from leaderboard.protocol.plan import make_plan
-from leaderboard.protocol.suite import Suite
+from leaderboard.data.sources.synthetic import simulate
+from leaderboard.engine.discovery.lineup import adapters
+from leaderboard.engine.walk_forward import walk
+from leaderboard.engine.workers.pool import Pool
+from leaderboard.engine.workers.scheduler import run_routines
 from leaderboard.protocol.task import Budget
+from leaderboard.suites.plan import make_plan
+from leaderboard.suites.suite import Suite
 
 SUITE = Suite(
     name="small",

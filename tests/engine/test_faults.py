@@ -13,8 +13,8 @@ import pytest
 
 import leaderboard
 from leaderboard import InputError
-from leaderboard.engine.cache import Cache
-from leaderboard.engine.calls import blamed
+from leaderboard.engine.jobs import blamed
+from leaderboard.engine.workers.cache import Cache
 from leaderboard.errors import ModelError
 from support import COMMAND, bars, cli, write_csv
 

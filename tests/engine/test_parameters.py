@@ -6,7 +6,7 @@ import pytest
 import leaderboard
 from leaderboard import InputError
 from leaderboard.engine.refit import recorded
-from leaderboard.protocol.suite import load_suite
+from leaderboard.suites.suite import load_suite
 from support import cli
 
 CONSTANT = f"{Path(__file__).with_name('models.py')}:Constant"

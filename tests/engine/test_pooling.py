@@ -4,9 +4,9 @@ import pytest
 
 import leaderboard
 from leaderboard import InputError
-from leaderboard.protocol.loading import load_problem
-from leaderboard.protocol.plan import make_plan
 from leaderboard.protocol.task import BUDGETS
+from leaderboard.suites.loading import load_problem
+from leaderboard.suites.plan import make_plan
 from support import bars, cli, write_csv
 
 SETTINGS = {"horizons": [1], "test_start": "2001-10-01", "refit_every": "quarter", "progress": False, "jobs": 1}

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from leaderboard.data.synthetic import simulate
+from leaderboard.data.sources.synthetic import simulate
 from leaderboard.features.adjustment import Adjustment
 from leaderboard.protocol.target import outcomes
 from leaderboard.protocol.task import Task

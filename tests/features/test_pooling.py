@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from leaderboard.data.synthetic import simulate
+from leaderboard.data.sources.synthetic import simulate
 from leaderboard.errors import TooFewRowsError
 from leaderboard.features.pooling import running_scale, shares, unit_changes
 from leaderboard.protocol.task import Task

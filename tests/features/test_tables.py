@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from leaderboard.data.synthetic import simulate
+from leaderboard.data.sources.synthetic import simulate
 from leaderboard.errors import ModelError
 from leaderboard.features.bars import bar_levels, bar_shapes
 from leaderboard.features.indicators import indicators, level_free_indicators

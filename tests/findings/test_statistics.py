@@ -8,9 +8,9 @@ import pytest
 
 import leaderboard
 from leaderboard import Series
-from leaderboard.data.synthetic import simulate
+from leaderboard.data.sources.synthetic import simulate
 from leaderboard.features.wavelet_inputs import WaveletInputs, WaveletSettings
-from leaderboard_adapters.wavefuse import Offline
+from leaderboard_adapters.neural.wavefuse import Offline
 from leaderboard_benchmarks.findings import levels, pairing
 from leaderboard_benchmarks.findings.crossing import INPUTS, LevelTask, log_closes
 from support import bars

@@ -9,7 +9,7 @@ import pytest
 
 import leaderboard
 from leaderboard.results.published import unpacked
-from leaderboard.web.shelf import Shelf
+from leaderboard.web.catalog import Shelf
 from leaderboard_benchmarks.findings.__main__ import main
 from leaderboard_benchmarks.findings.lab import RECORD, Stored
 from leaderboard_benchmarks.findings.page import STUDIES, blocks_of, filled, write_page

@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 
 import leaderboard
-from leaderboard.data import downloads
+from leaderboard.data.sources import downloads
 from support import bars, write_csv
 
 RUN_ROWS = 600

@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 
 import leaderboard
-from leaderboard.cli.live import print_forecast, record_fields
-from leaderboard.engine import store
-from leaderboard.live import settling
+from leaderboard.cli.output.live import print_forecast, record_fields
+from leaderboard.live import actuals
 from leaderboard.live.log import Log, appending
 from leaderboard.live.tables import legend
+from leaderboard.store import run_folder
 from support import bars
 
 
@@ -21,7 +21,7 @@ def row_of(run, model="last"):
 
 def settle(run, frame, clock):
     clock(frame.index[-1])
-    settling.settle_run(run.folder, {"prices": leaderboard.Series.checked("prices", frame.index, frame["close"])}, 1)
+    actuals.settle_run(run.folder, {"prices": leaderboard.Series.checked("prices", frame.index, frame["close"])}, 1)
 
 
 def test_later_rows_score_a_forecast_as_a_hand_calculation_does(run, prices, on_the_day, capsys):
@@ -65,13 +65,13 @@ def test_stale_cut_future_and_repeated_forecasts_never_count(run, prices, on_the
         return made.issue.outlooks[0].not_live
 
     assert prices.index[601].day_name() == "Tuesday"
-    assert reason(on_the_day(602, hours=24)) == settling.BEGUN
-    assert reason(on_the_day(602, hours=24 * 4)) == settling.BEGUN  # a holiday may be why there is no newer row
-    assert reason(on_the_day(602, hours=24 * 30)) == settling.STALE
-    assert reason(on_the_day(601)) == settling.CUT
-    assert reason(on_the_day(603, hours=-15)) == settling.FUTURE
+    assert reason(on_the_day(602, hours=24)) == actuals.BEGUN
+    assert reason(on_the_day(602, hours=24 * 4)) == actuals.BEGUN  # a holiday may be why there is no newer row
+    assert reason(on_the_day(602, hours=24 * 30)) == actuals.STALE
+    assert reason(on_the_day(601)) == actuals.CUT
+    assert reason(on_the_day(603, hours=-15)) == actuals.FUTURE
     clock(prices.index[602])
-    assert reason(leaderboard.forecast(run, "last", data=prices, end=prices.index[602], jobs=1)) == settling.CUT
+    assert reason(leaderboard.forecast(run, "last", data=prices, end=prices.index[602], jobs=1)) == actuals.CUT
     first = on_the_day(603)
     again = on_the_day(603, frame=prices.assign(close=prices["close"].mask(prices.index == prices.index[602], 90)))
     assert (first.repeated, again.repeated) == (set(), {"prices"})
@@ -83,7 +83,7 @@ def test_stale_cut_future_and_repeated_forecasts_never_count(run, prices, on_the
 
 def test_a_forecast_from_an_unfinished_bar_leaves_its_place_to_the_one_after_the_close(on_the_day):
     midday, evening = (on_the_day(602, hours=hours, calendar="24/5") for hours in (15, 24.5))
-    assert midday.issue.outlooks[0].not_live == settling.UNFINISHED
+    assert midday.issue.outlooks[0].not_live == actuals.UNFINISHED
     assert (evening.table()["live"].all(), evening.repeated) == (True, set())
 
 
@@ -115,7 +115,7 @@ def test_a_clock_time_is_live_only_with_its_utc_offset(tmp_path, clock):
     frame = bars(rows=400).set_axis(pd.date_range("2024-01-01", periods=400, freq="h"))
     run = leaderboard.evaluate(frame, ["zero"], out=tmp_path, jobs=1, progress=False)
     clock(frame.index[-1], 0.5)
-    assert leaderboard.forecast(run, jobs=1).issue.outlooks[0].not_live == settling.UNZONED
+    assert leaderboard.forecast(run, jobs=1).issue.outlooks[0].not_live == actuals.UNZONED
     zoned = frame.tz_localize("UTC").tz_convert("Asia/Tokyo")
     made = leaderboard.forecast(run, data=zoned, jobs=1)
     assert made.table()["live"].all()
@@ -126,7 +126,7 @@ def test_weekly_rows_are_not_sent_to_a_calendar_that_cannot_serve_them(tmp_path,
     frame = bars(rows=400).set_axis(pd.date_range("2010-01-01", periods=400, freq="7D"))
     run = leaderboard.evaluate(frame, ["zero"], out=tmp_path, jobs=1, progress=False)
     clock(frame.index[-1], 7 * 24 + 1)
-    assert leaderboard.forecast(run, jobs=1).issue.outlooks[0].not_live == settling.STALE
+    assert leaderboard.forecast(run, jobs=1).issue.outlooks[0].not_live == actuals.STALE
 
 
 def test_rows_dated_after_the_clock_are_no_outcomes(run, prices, on_the_day):
@@ -148,7 +148,7 @@ def test_an_altered_or_missing_entry_is_left_out_and_reported(run, on_the_day):
 
 
 def test_writers_lose_nothing_beside_each_other_or_an_evaluation(run, on_the_day):
-    with store.writing(run.folder):
+    with run_folder.writing(run.folder):
         made = on_the_day(600)
     assert made.logged
 

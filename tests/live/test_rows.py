@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 
 import leaderboard
-from leaderboard.cli.live import print_forecast
+from leaderboard.cli.output.live import print_forecast
 from leaderboard.live.joining import joined
 from leaderboard.live.reading import from_tables
-from leaderboard.protocol.preparing import prepared
-from leaderboard.protocol.suite import parse_suite
+from leaderboard.suites.preparing import prepared
+from leaderboard.suites.suite import parse_suite
 from support import bars, real_data, write_csv
 
 PRICES = ["open", "high", "low", "close"]

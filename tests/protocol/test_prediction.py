@@ -3,8 +3,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from leaderboard.data.synthetic import simulate
-from leaderboard.engine.calls import Job
+from leaderboard.data.sources.synthetic import simulate
+from leaderboard.engine.jobs import Job
 from leaderboard.errors import LookAheadError, ModelError
 from leaderboard.protocol.adapter import Adapter
 from leaderboard.protocol.fold import Fold

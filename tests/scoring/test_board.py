@@ -4,7 +4,7 @@ import re
 import numpy as np
 import pytest
 
-from leaderboard.data.synthetic import simulate
+from leaderboard.data.sources.synthetic import simulate
 from leaderboard.scoring.answer import Verdict
 from leaderboard.scoring.board import score
 from leaderboard.scoring.comparisons import pair_table

@@ -3,7 +3,7 @@ import pytest
 from arch.bootstrap import MCS
 from statsmodels.tsa.stattools import diebold_mariano_test
 
-from leaderboard.data.synthetic import simulate
+from leaderboard.data.sources.synthetic import simulate
 from leaderboard.scoring.comparisons import confidence_set, pair_table, tie_groups
 from leaderboard.scoring.losses import Losses
 

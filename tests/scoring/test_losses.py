@@ -3,7 +3,7 @@ import pytest
 from arch.bootstrap import CircularBlockBootstrap
 from scipy import stats
 
-from leaderboard.data.synthetic import simulate
+from leaderboard.data.sources.synthetic import simulate
 from leaderboard.scoring.losses import Losses
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from leaderboard.data.synthetic import simulate
+from leaderboard.data.sources.synthetic import simulate
 from leaderboard.protocol.skill import panel_skill
 from leaderboard.scoring.board import score
 from leaderboard.scoring.losses import Losses

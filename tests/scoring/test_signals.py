@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from leaderboard.data.synthetic import simulate
+from leaderboard.data.sources.synthetic import simulate
 from leaderboard.scoring.signals import series_products, signal_scores
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

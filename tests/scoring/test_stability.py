@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from leaderboard.data.synthetic import simulate
+from leaderboard.data.sources.synthetic import simulate
 from leaderboard.scoring.losses import Losses
 from leaderboard.scoring.stability import best_periods, lead_table, regimes, stability_table
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from leaderboard.data.synthetic import simulate
+from leaderboard.data.sources.synthetic import simulate
 from leaderboard.scoring.board import score
 from leaderboard.scoring.dependence import effective_tests
 from leaderboard.scoring.losses import Losses

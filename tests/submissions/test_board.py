@@ -12,10 +12,10 @@ from typer.testing import CliRunner
 import leaderboard
 from leaderboard import InputError
 from leaderboard.cli import app
-from leaderboard.engine import store
 from leaderboard.results.run import PAIRS_BY, STABILITY_BY
+from leaderboard.scoring.quantile_scores import quantile_table
 from leaderboard.scoring.ranking import METRICS
-from leaderboard.scoring.uncertainty import quantile_table
+from leaderboard.store import run_folder
 from leaderboard.submitting import add_submission, check_submissions, create_submission
 from support import ROOT, cli
 
@@ -83,7 +83,7 @@ def test_a_submissions_own_verdict_allows_for_every_other_try_as_far_as_it_diffe
 def test_trust_says_how_far_each_entry_was_checked(folder, content):
     manifest = leaderboard.load(folder).manifest
     manifest.models["ridge"].audit, manifest.models["last"].audit = "clean", "inconclusive"
-    store.write_manifest(folder, manifest)
+    run_folder.write_manifest(folder, manifest)
     add_submission(folder, content)
     assert board(folder).loc[["ridge", "last", "mine"], "trust"].tolist() == ["audited", "checked", "re-scored"]
 
@@ -104,10 +104,10 @@ def test_every_view_works_with_a_submission(folder, export):
 
 def test_an_entrys_bands_need_no_model_but_the_one_that_it_repeats_in_some_series(run, folder, export, monkeypatch):
     submit(folder, "mine", export.assign(forecast=export["forecast"].mask(export["series"] == "long", 0.001)))
-    opened, read, read_table = leaderboard.load(folder), [], store.read_table
+    opened, read, read_table = leaderboard.load(folder), [], run_folder.read_table
     expected = quantile_table(opened.panel(), opened.panel("validation"), "mine")
     opened.board()
-    monkeypatch.setattr(store, "read_table", lambda folder, name: read.append(name) or read_table(folder, name))
+    monkeypatch.setattr(run_folder, "read_table", lambda folder, name: read.append(name) or read_table(folder, name))
     pd.testing.assert_frame_equal(opened.intervals("mine"), expected, check_exact=True)
     assert sorted(read) == sorted(run.manifest.models["ridge"].tables.values())
 
@@ -164,7 +164,7 @@ def test_a_later_model_of_the_same_name_is_not_confused_with_a_submission(folder
 
 
 def test_one_of_several_adds_at_once_wins_even_while_an_evaluation_holds_the_folder(folder, content):
-    with store.writing(folder), ThreadPoolExecutor(4) as pool:
+    with run_folder.writing(folder), ThreadPoolExecutor(4) as pool:
         adds = [pool.submit(add_submission, folder, content) for _ in range(4)]
     assert sorted("is taken" in str(add.exception()) for add in adds) == [False, True, True, True]
     assert len(list((folder / "submissions").iterdir())) == 1

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import leaderboard
-from leaderboard.engine import store
+from leaderboard.store import run_folder
 from leaderboard_benchmarks import web
 from support import bars
 
@@ -56,7 +56,7 @@ def finished(tmp_path_factory):
         "reliance": [{"input": "close", "loss_rise": 0.02, "loss_rise_sd": 0.01, "share": None}],
     }
     manifest.notes = ["A <u>note</u> on the data."]
-    store.write_manifest(run.folder, manifest)
+    run_folder.write_manifest(run.folder, manifest)
     return leaderboard.load(run.folder)
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from leaderboard.engine import store
+from leaderboard.store import run_folder
 from leaderboard.submissions import MAX_BYTES
 from leaderboard.submitting import add_submission, create_submission
 from leaderboard_benchmarks.web import served, settle
@@ -151,20 +151,22 @@ def test_an_entry_that_saw_the_outcomes_is_flagged_and_wins_no_verdict(page, fol
 
 
 def test_an_empty_folder_says_what_to_run_and_then_fills_in(page, folder, tmp_path):
-    manifest, root = store.read_manifest(folder / store.MANIFEST), tmp_path / "later"
+    manifest, root = run_folder.read_manifest(folder / run_folder.MANIFEST), tmp_path / "later"
     root.mkdir()
     with served(root) as address:
         visit(page, address)
         expect(page.locator("main")).to_contain_text(
             f"leaderboard evaluate --suite indices --budget quick --out {root}"
         )
-        store.write_manifest(folder, manifest.model_copy(update={"models": {}}))
+        run_folder.write_manifest(folder, manifest.model_copy(update={"models": {}}))
         shutil.move(folder, root)
         expect(page.locator("main")).to_contain_text("0 of 6 models have finished")
-        store.write_manifest(root / "demo", manifest.model_copy(update={"models": {"zero": manifest.models["zero"]}}))
+        run_folder.write_manifest(
+            root / "demo", manifest.model_copy(update={"models": {"zero": manifest.models["zero"]}})
+        )
         expect(page.locator("#verdict")).to_contain_text("No verdict yet")
         assert names(page) == ["zero"]
-        store.write_manifest(root / "demo", manifest)
+        run_folder.write_manifest(root / "demo", manifest)
         expect(page.locator("#board")).to_contain_text("Gated")
         assert page.locator("progress").count() == 0
         page.goto("about:blank")

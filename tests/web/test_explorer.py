@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 from leaderboard.errors import InputError
-from leaderboard.results.comparison_figures import skill_map
-from leaderboard.results.drawing import thinned
 from leaderboard.results.explorer import Explorer
-from leaderboard.results.figures import axis_range, skill_figure
+from leaderboard.results.plots.board import axis_range, skill_figure
+from leaderboard.results.plots.comparisons import skill_map
+from leaderboard.results.plots.style import thinned
 from leaderboard.results.tuning import read_tuning
 from leaderboard.scoring.subsets import Subset
 

@@ -10,9 +10,9 @@ from plotly.io.json import to_json_plotly
 import leaderboard
 from leaderboard.errors import InputError
 from leaderboard.results.published import PUBLISHED, publish, unpacked
-from leaderboard.web.pages import PAGES, page, pinned
-from leaderboard.web.shelf import Shelf
-from leaderboard.web.view import View
+from leaderboard.web.catalog import Shelf
+from leaderboard.web.frame import PAGES, page, pinned
+from leaderboard.web.url_state import View
 from support import ROOT
 
 

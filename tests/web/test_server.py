@@ -18,11 +18,11 @@ from leaderboard.cli import app as command_line
 from leaderboard.errors import InputError
 from leaderboard.submitting import add_submission, create_submission
 from leaderboard.web.app import create_app
-from leaderboard.web.pages import PAGES, page, pinned, select
+from leaderboard.web.catalog import Shelf
+from leaderboard.web.frame import PAGES, page, pinned, select
 from leaderboard.web.report import write_report
 from leaderboard.web.serving import serve
-from leaderboard.web.shelf import Shelf
-from leaderboard.web.view import View
+from leaderboard.web.url_state import View
 from leaderboard_benchmarks.web import served
 from support import ROOT, bars, cli
 

@@ -1,0 +1,1 @@
+"""Any model of another library, by its name."""

@@ -1,0 +1,1 @@
+"""The classical statistical models."""

@@ -1,0 +1,1 @@
+"""Linear models and trees, on windows and tables of features."""

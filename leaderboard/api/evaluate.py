@@ -1,0 +1,78 @@
+"""`evaluate`: tune, walk forward and store a board."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Unpack
+
+from leaderboard.audit.covariates import covariate_notes
+from leaderboard.audit.models.check import ModelAudit
+from leaderboard.audit.models.runs import audit_run
+from leaderboard.combining.entries import add_combinations
+from leaderboard.data.notes import Note
+from leaderboard.engine.discovery.lineup import Models, line_up, with_baselines
+from leaderboard.engine.evaluation import Hardware, run_plan
+from leaderboard.engine.workers.pool import TIME_LIMIT_S
+from leaderboard.errors import InputError, unknown
+from leaderboard.live.actuals import settle_run
+from leaderboard.protocol.task import BUDGETS, Budget
+from leaderboard.results import Run
+from leaderboard.suites.coverage import coverage_notes
+from leaderboard.suites.inspection import board_notes
+from leaderboard.suites.loading import Settings, Subject, load_problem
+from leaderboard.suites.plan import make_plan
+
+
+def evaluate(
+    frame_or_suite: Subject,
+    models: Models | None = None,
+    *,
+    baselines: Models | None = None,
+    budget: str | Budget = "standard",
+    trials: int | None = None,
+    seeds: int | None = None,
+    out: str | Path | None = None,
+    jobs: int | None = None,
+    device: str = "auto",
+    ray: str | None = None,
+    time_limit: float = TIME_LIMIT_S,
+    audit: bool = False,
+    progress: bool = True,
+    **settings: Unpack[Settings],
+) -> Run:
+    """Tune, walk forward and store the models, beside the suite's naive baselines.
+
+    `frame_or_suite` is a suite (its name, its TOML file or a `Suite`), or data: a DataFrame, a file, a source
+    such as `yahoo:^GDAXI`, or a list or dict of those. `models` holds names, `FILE.py:Class` texts and `Adapter`
+    subclasses; `default` stands for the suite's line-up. A model that fails, or takes more than `time_limit`
+    seconds over one job, does not raise: see `Run.failures`.
+    `baselines` holds further models, given in the same ways, that a winner must also beat.
+    With `audit`, each model then goes through the look-ahead audit, and loses its rank if it leaks.
+
+    The `settings` are the command line's: `horizons`, `transform`, `test_start`, `refit_every`, `start`, `end`,
+    `covariates`, `held_out` and `data_dir`, and those that say how to read a table, such as `value_column`.
+    """
+    limits = chosen_budget(budget, trials, seeds)
+    problem = load_problem(frame_or_suite, settings)
+    suite, always = with_baselines(problem.suite, baselines)
+    plan = make_plan(suite, problem.series, limits, problem.quotes)
+    folder = Path(out) if out else Path("results", "runs", suite.name)
+    chosen, scored = line_up(suite, models, always), problem.without(plan.left_out)
+    notes = [*map(Note, coverage_notes(plan, problem.series)), *board_notes(scored, plan), *covariate_notes(plan)]
+    with run_plan(plan, chosen, folder, Hardware(jobs, device, ray, time_limit), progress, notes) as manifest:
+        if audit:
+            auditor = ModelAudit(plan, scored.series, jobs=jobs, device=manifest.device, time_limit_s=time_limit)
+            audit_run(folder, manifest, auditor, chosen.models, progress)
+        add_combinations(folder, manifest)
+    settle_run(folder, {part.series.name: part.series for part in plan.parts}, suite.trailing_mean)
+    return Run(folder)
+
+
+def chosen_budget(budget: str | Budget, trials: int | None, seeds: int | None) -> Budget:
+    """A budget, or a named one, with the counts that are not None in place of its own."""
+    if isinstance(budget, str) and budget not in BUDGETS:
+        raise unknown("budget", budget, BUDGETS)
+    counts = {label: count for label, count in [("trials", trials), ("seeds", seeds)] if count is not None}
+    for label, count in counts.items():
+        if not isinstance(count, int) or not 1 <= count <= 10_000:
+            raise InputError(f"{label} must be a whole number from 1 to 10,000, not {count!r}.")
+    return replace(BUDGETS[budget] if isinstance(budget, str) else budget, **counts)

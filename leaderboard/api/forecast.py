@@ -1,0 +1,209 @@
+"""The Python interface to forecasts of the real future."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from leaderboard import combining
+from leaderboard.data.sources import downloads
+from leaderboard.engine.discovery.registry import COMBINATIONS, ModelSpec, name_of
+from leaderboard.engine.refit import runnable_baselines
+from leaderboard.errors import InputError, unknown
+from leaderboard.live import fitting, reading, rows
+from leaderboard.live.actuals import judged, settle
+from leaderboard.live.dates import calendar_named, schedule
+from leaderboard.live.log import Issue, Log, appending
+from leaderboard.live.record import Record, live_record
+from leaderboard.live.series_forecasts import Subject
+from leaderboard.live.tables import outlook_table, seed_table
+from leaderboard.results import Run
+from leaderboard.suites.suite import AUTO, parse_suite
+from leaderboard.words import named_horizons, some
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+_VERDICTS = {
+    "better": "{model} beat every naive baseline in the test{where}{gain}.",
+    "tied": "{model} was not shown to beat the naive baselines in the test{gain}.",
+    "worse": "{model} did worse than a naive baseline in the test{gain}. Prefer the baseline.",
+    "baseline": "{model} is a naive baseline{gain}.",
+}
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """One model's forecast from the last row of each series. docs/forecast.md defines every column."""
+
+    issue: Issue
+    record: Record  # the run's live record, with this forecast and the outcomes that its data brought
+    repeated: frozenset[str]  # the series for which an earlier forecast from the same origin counts instead
+    logged: bool
+
+    def __repr__(self) -> str:
+        return f"<Forecast of {some([outlook.series for outlook in self.issue.outlooks])} by {self.issue.model}>"
+
+    @property
+    def verdict(self) -> str:
+        """What the test showed of this model, in a sentence."""
+        return self.issue.verdict_text
+
+    @property
+    def notes(self) -> list[str]:
+        return self.issue.notes
+
+    def table(self) -> pd.DataFrame:
+        """One row for each series and horizon: the mean over seeds, as a change and a level, with intervals."""
+        return pd.concat([outlook_table(self.issue, outlook) for outlook in self.issue.outlooks], ignore_index=True)
+
+    def seeds(self) -> pd.DataFrame:
+        """One row for each series, seed and horizon."""
+        return seed_table(self.issue)
+
+    def plot(self, series: str | None = None) -> "Figure":
+        """The fan chart of one series: by default the first."""
+        from leaderboard.results.plots.fan import fan_figure
+
+        outlooks = {outlook.series: outlook for outlook in self.issue.outlooks}
+        if series is not None and series not in outlooks:
+            raise unknown("series", series, outlooks)
+        return fan_figure(self.issue, outlooks[series or next(iter(outlooks))])
+
+
+def forecast(
+    run: Run | str | Path,
+    model: ModelSpec = AUTO,
+    *,
+    data: reading.Data | None = None,
+    data_dir: str | Path | None = None,
+    refresh: bool = False,
+    end: str | date | None = None,
+    calendar: str | None = None,
+    code: ModelSpec | Sequence[ModelSpec] = (),
+    jobs: int | None = None,
+    **options: Any,
+) -> Forecast:
+    """Refit a model of a run with its tuned parameters, forecast from the last row, and log the forecast.
+
+    The rows are the run's own, continued by `data` (files or DataFrames), by the files of `data_dir`, or with
+    `refresh` by the suite's own files and sources. `code` names the user's own models that a combination holds.
+    The `options` say how to read a table, such as `date_order`, where the run's own do not serve.
+    """
+    run = Run.of(run)
+    manifest, suite = run.manifest, run.manifest.suite
+    given = [model, *(code if isinstance(code, list | tuple) else [code])]
+    name, *_ = map(name_of, given)
+    members = _members(run, name)
+    used = list(dict.fromkeys(member for weights in members.values() for member in weights))
+    baselines = runnable_baselines(manifest, given)
+    refits = fitting.found_again(manifest, [*used, *baselines], given)
+    calendars = dict.fromkeys(members, calendar_named(calendar)) if calendar else suite.calendars
+    last = parse_suite(suite.model_dump() | {"start": None, "end": end}, "options").end
+    arrivals = _arrivals(run, data, data_dir, refresh, last, options)
+    present = rows.present(run.folder, manifest, run.series, arrivals, last, calendars)
+
+    fitting.require_inputs(manifest, refits, present.series)
+    answers = fitting.fitted(manifest, fitting.last_row_plan(manifest, present.series), refits, jobs)
+    panels = run.panel("test", used), run.panel("validation", used)
+    subject, outlooks, notes = Subject(members, name in COMBINATIONS, *panels, answers, baselines), [], present.notes
+    for label, series in present.series.items():
+        coming = schedule(series.times, max(suite.horizons), calendars.get(label), label in present.in_utc)
+        outlooks.append(subject.outlook(series, coming, label in present.in_utc, present.quoted[label]))
+        notes += [f"{label}: {coming.note}"] if coming.note else []
+    if manifest.left_out:
+        notes.append(f"No forecast is made of {some(list(manifest.left_out))}, which the run left out.")
+    if changed := [one for one in used if refits[one].model.code != manifest.models[one].code]:
+        notes.append(
+            f"The code or the libraries of {some(changed)} may not be those that were scored, so the verdict and the "
+            "intervals may not hold. Run the evaluation again to renew them."
+        )
+    verdict, verdict_text = _verdict(run, name)
+    verdict_text = " ".join([verdict_text, *run.cautions([name, *used])])
+    issue = Issue(
+        made=downloads.now(),
+        model=name,
+        verdict=verdict,
+        verdict_text=verdict_text,
+        code={one: refits[one].model.code for one in used},
+        code_changed=changed,
+        params={one: manifest.models[one].params for one in used},
+        horizons=list(manifest.task.horizons),
+        transform=manifest.task.transform,
+        trailing_mean=suite.trailing_mean,
+        loss=manifest.task.loss,
+        stepwise=manifest.task.stepwise,
+        notes=notes,
+        outlooks=outlooks,
+    )
+    return _logged(run, issue, present)
+
+
+def _members(run: Run, name: str) -> Mapping[str, dict[str, float]]:
+    if name in COMBINATIONS:
+        return combining.weights(run, name)
+    if name in run.failures:
+        raise InputError(f"{name} is not ranked, so it makes no forecast: {run.failures[name]}")
+    if name not in run.manifest.models:
+        if name in run.submissions:
+            raise InputError(f"{name} was submitted as forecasts, so there is no model here to refit.")
+        raise unknown("model in this run named", name, dict.fromkeys([*run.manifest.models, *COMBINATIONS]))
+    return {record.name: {name: 1.0} for record in run.manifest.series}
+
+
+def _arrivals(
+    run: Run,
+    data: reading.Data | None,
+    folder: str | Path | None,
+    refresh: bool,
+    end: datetime | None,
+    options: Mapping[str, Any],
+) -> Iterable[reading.Arrival]:
+    suite, names, left_out = run.manifest.suite, list(run.series), list(run.manifest.left_out)
+    if data is not None and (folder or refresh):
+        raise InputError("Give newer rows in one way: --data, --data-dir or --refresh.")
+    if data is not None:
+        return reading.from_tables(suite, names, data, options, left_out)
+    if folder or refresh:
+        return reading.from_suite(suite, names, folder, end, options, left_out)
+    if stated := [label for label, value in options.items() if value is not None]:
+        raise InputError(
+            f"{stated[0]} is no setting of a forecast from the run's own rows. Give newer ones with --data."
+        )
+    return ()
+
+
+def _verdict(run: Run, name: str) -> tuple[str | None, str]:
+    if name not in run.manifest.models:
+        return None, f"{name} is not on this run's board, so it has no test verdict."
+    (row,), answer = run.board().query("model == @name").itertuples(), run.answer
+    if row.verdict != "baseline" and pd.isna(row.p_value):
+        return None, f"{name} has no test verdict. {answer.headline} {answer.detail}"
+    gain = f": a gain of {row.gain:+z.2%} on {answer.baseline}, the best" if abs(row.gain) > 1e-9 else ""
+    gain += f" (95%: {row.gain_low:+z.2%} to {row.gain_high:+z.2%})" if gain and pd.notna(row.gain_low) else ""
+    where = f" at {named_horizons(row.better_at)}" if row.better_at and not row.better_overall else ""
+    text = _VERDICTS[row.verdict].format(model=name, where=where, gain=gain)
+    if row.verdict == "tied":
+        text += " Its forecasts do carry information that they lack." if row.signal else " Trust it no more than those."
+    return row.verdict, text
+
+
+def _logged(run: Run, issue: Issue, present: rows.Present) -> Forecast:
+    """The time is taken here, after the fits, so that nothing which they outlasted counts as unknown."""
+    try:
+        with appending(run.folder) as log:
+            settle(log, present.series, issue.trailing_mean)
+            issue = judged(issue, log, present.latest)
+            log.add(issue)
+    except OSError as error:
+        log = Log.read(run.folder)
+        issue = judged(issue, log, present.latest)
+        issue.notes.append(f"This forecast was not logged: cannot write to {log.folder} ({error.strerror or error}).")
+        for outlook in issue.outlooks:
+            outlook.not_live = outlook.not_live or "it was not logged"
+        return Forecast(issue, live_record(log), frozenset(), logged=False)
+    rows.remember(run.folder, run.manifest, run.series, present.series)
+    return Forecast(issue, live_record(log), log.repeated(log.last), logged=True)

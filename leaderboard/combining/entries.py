@@ -1,0 +1,139 @@
+"""Storing `ensemble` and `auto` in a run, as any model is stored."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from leaderboard.arrays import digest
+from leaderboard.combining.blending import Weights, weighted_sum
+from leaderboard.data.series import Series
+from leaderboard.engine.discovery.code_hash import own_digest
+from leaderboard.engine.discovery.lineup import groups
+from leaderboard.engine.jobs import Result
+from leaderboard.engine.workers.cache import Cache
+from leaderboard.errors import InputError
+from leaderboard.protocol.table import table_rows
+from leaderboard.scoring.panel import Panel, make_panel
+from leaderboard.store import run_folder
+from leaderboard.store.manifest import Manifest, ModelRecord
+from leaderboard.suites.plan import PHASES, Phase
+from leaderboard.suites.suite import AUTO, ENSEMBLE
+
+Members = dict[str, Weights]
+"""The weights in each series."""
+
+LACKING = {
+    ENSEMBLE: "it needs a learned model that was run here, has a rank and is not pretrained",
+    AUTO: "it needs a naive baseline that has a rank",
+}
+_SOURCE = own_digest("combining/*.py", "data/*.py", "protocol/*.py", "scoring/*.py")
+
+
+def add_combinations(folder: Path, manifest: Manifest) -> None:
+    """Store each combination of the line-up as any model is stored. The caller holds the folder's lock."""
+    if not (names := [name for name in manifest.line_up if name in LACKING]):
+        return
+    for name in names:
+        if candidates := candidate_members(manifest, name):
+            manifest.put(record := _record(manifest, name, *_stored(folder, manifest, name, candidates)))
+            manifest.count(manifest.attempt(record))
+        else:
+            manifest.line_up.remove(name)
+            manifest.notes.append(f"{name} is left out: {LACKING[name]}.")
+    run_folder.write_manifest(folder, manifest)
+
+
+def candidate_members(manifest: Manifest, name: str) -> dict[str, ModelRecord]:
+    """The models that may be members, by name; none if they cannot make this combination."""
+    # A pretrained model may have been trained on the validation rows.
+    usable = {
+        model: record
+        for model, record in sorted(manifest.models.items())
+        if record.status == "ok" and not record.pretrained and record.members is None
+    }
+    baselines = set(manifest.suite.baselines)
+    if name == AUTO:
+        return usable if baselines & set(usable) else {}
+    naive = {*baselines, *groups(manifest.suite)["naive"]}
+    return {model: record for model, record in usable.items() if model not in naive}
+
+
+def choose_weights(manifest: Manifest, name: str, validation: Panel) -> Members:
+    """The weights of a combination, from the validation forecasts of its candidates."""
+    from leaderboard.combining import choice  # the statistics are slow to import
+
+    seen = tuple(part for part in validation.parts if part.series.name not in manifest.suite.held_out)
+    validation = Panel(validation.task, seen, validation.seeds)
+    if name == ENSEMBLE:
+        chosen = choice.ensemble(validation, list(validation.seeds))
+    else:
+        baselines = [model for model in manifest.suite.baselines if model in validation.seeds]
+        tried = sum(max(manifest.models[model].trials, 1) for model in validation.seeds if model not in baselines)
+        chosen = choice.auto(validation, baselines, tried)
+    return chosen.of(record.name for record in manifest.series)
+
+
+def _stored(
+    folder: Path, manifest: Manifest, name: str, candidates: Mapping[str, ModelRecord]
+) -> tuple[Members, dict[Phase, str]]:
+    """The weights and the forecast tables: from the cache, unless something that they depend on has changed."""
+    inputs = {model: (record.tables, record.trials) for model, record in candidates.items()}
+    suite, cache = manifest.suite, Cache(folder / "cache")
+    key = digest(name, inputs, suite.baselines, suite.held_out, asdict(manifest.task), manifest.observed, _SOURCE)
+    if found := cache.get(key):
+        with suppress(InputError):  # a damaged table is made again
+            for table in found.facts["tables"].values():
+                run_folder.read_table(folder, table)
+            return found.facts["members"], found.facts["tables"]
+    series = run_folder.read_series(folder, manifest)
+    validation = _panel(folder, manifest, series, "validation", candidates)
+    members = choose_weights(manifest, name, validation)
+    panels = validation, _panel(folder, manifest, series, "test", _used(members))
+    tables = {
+        phase: run_folder.write_table(folder, _table(panel, members, list(series)))
+        for phase, panel in zip(PHASES, panels, strict=True)
+    }
+    cache.put(key, Result({"members": members, "tables": tables}, {}, {}))
+    return members, tables
+
+
+def _panel(
+    folder: Path, manifest: Manifest, series: Mapping[str, Series], phase: Phase, models: Iterable[str]
+) -> Panel:
+    tables = ((model, run_folder.read_table(folder, manifest.models[model].tables[phase])) for model in models)
+    return make_panel(tables, series, manifest.origins(phase), manifest.task)
+
+
+def _table(panel: Panel, members: Members, names: Sequence[str]) -> pd.DataFrame:
+    seeds, frames = max((panel.seeds[model] for model in _used(members)), key=len), []
+    for part in panel.parts:
+        blend = weighted_sum(members[part.series.name], part.forecasts)
+        for seed, forecast in zip(seeds, np.broadcast_to(blend, (len(seeds), *part.actual.shape)), strict=True):
+            frames.append(table_rows(part.series, part.origins, panel.task, seed, {"forecast": forecast}))
+    return pd.concat(frames).astype({"series": pd.CategoricalDtype(names)})
+
+
+def _record(manifest: Manifest, name: str, members: Members, tables: dict[Phase, str]) -> ModelRecord:
+    used = [manifest.models[model] for model in _used(members)]
+    audits = {record.audit for record in used}
+    return ModelRecord(
+        name=name,
+        status="ok",
+        code=f"combination@{digest(members, [record.configuration for record in used])}",
+        reads=list(dict.fromkeys(label for record in used for label in record.reads)),
+        stochastic=any(record.stochastic for record in used),
+        members=members,
+        seeds=max((record.seeds for record in used), key=len),
+        tuning_time_s=sum(record.tuning_time_s for record in used),
+        test_time_s=sum(record.test_time_s for record in used),
+        tables=tables,
+        audit="clean" if audits == {"clean"} else "inconclusive" if "inconclusive" in audits else None,
+    )
+
+
+def _used(members: Members) -> list[str]:
+    return sorted({model for own in members.values() for model in own})

@@ -1,0 +1,1 @@
+"""Series that are downloaded or generated."""

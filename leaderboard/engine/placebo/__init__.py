@@ -1,0 +1,1 @@
+"""Finding a model that takes its rows from somewhere else."""

@@ -1,0 +1,1 @@
+"""Running jobs: the scheduler, the process pool, Ray and the cache."""

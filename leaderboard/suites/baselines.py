@@ -1,0 +1,134 @@
+"""Which naive forecasts a model must beat, chosen from the rows before the test."""
+
+from collections.abc import Sequence
+from statistics import NormalDist
+
+import numpy as np
+
+from leaderboard.arrays import Floats, Rows
+from leaderboard.data.overlap import rolling_window
+from leaderboard.data.seasons import season_places
+from leaderboard.data.series import Series
+from leaderboard.protocol import naive
+from leaderboard.protocol.seasonality import seasonal_pattern
+from leaderboard.protocol.target import outcomes
+from leaderboard.protocol.task import Task
+from leaderboard.suites.preparing import with_seasons
+from leaderboard.suites.splitting import earliest_test
+from leaderboard.suites.suite import BASELINES, Suite
+from leaderboard.suites.transforms import with_transform
+
+_AVERAGES = ("running-mean", "running-median", "seasonal-mean", "seasonal-median")
+FURTHER_BASELINES = ("seasonal-naive", *_AVERAGES, "seasonal-drift", "smoothed-level", "mean-reversion")
+
+_MAX_SERIES, _MAX_ORIGINS, _MIN_ORIGINS = 300, 5000, 6
+_MIN_OUTCOMES = 60  # that do not overlap, at a horizon beyond the first: with fewer, a walk often seems to revert
+_MIN_GAIN = 0.01
+_NEAR = 0.03  # how far behind the best a baseline may be, beyond sampling error
+_FALSE_ALARMS = 0.01  # the most chance of adding a baseline for one series of a panel of walks
+_MIN_AGREEING = 5
+
+
+def default_baselines(all_series: Sequence[Series], suite: Suite) -> tuple[str, ...]:
+    """The three that suit a random walk, and each further one that is competitive in some series.
+
+    A model must beat them all, so one that cannot be the best would only cost the test its power.
+    """
+    cutoff = earliest_test(all_series, suite.split)
+    transform, series = with_transform(all_series, suite, cutoff)
+    series = with_seasons(series, suite.model_copy(update={"transform": transform}), cutoff)
+    task = Task(suite.horizons, transform, suite.loss, suite.stepwise)
+    pasts = [one.view(0, one.rows_before(cutoff)) for one in sorted(series, key=lambda one: one.name)]
+    pasts = [past for past in pasts if len(_origins(past, task)) >= _MIN_ORIGINS]
+    count = min(len(pasts), _MAX_SERIES)
+    found = [_competitive(pasts[index * len(pasts) // count], task) for index in range(count)]
+    chosen = {name for name in FURTHER_BASELINES if _is_shown(name, [one[name] for one in found if name in one], count)}
+    if any(one.season for one in series):
+        chosen.add("seasonal-naive")
+    if 2 * sum(bool(past.season) for past in pasts) < sum(bool(one.season) for one in series):
+        # Most start too late to be judged. Models are given their pattern, so a baseline must have it too.
+        chosen |= {"seasonal-drift", "smoothed-level"}
+    # Whichever average did better by chance, the one that minimises the loss is the right answer on noise.
+    for kind in ("running", "seasonal"):
+        if chosen & {f"{kind}-mean", f"{kind}-median"}:
+            chosen.add(f"{kind}-median" if suite.loss == "absolute" else f"{kind}-mean")
+    return (*BASELINES, *(name for name in FURTHER_BASELINES if name in chosen))
+
+
+def _is_shown(name: str, t_values: Sequence[float], count: int) -> bool:
+    """Whether a baseline's gains, in those of `count` series where it is competitive, are more than chance."""
+    if not t_values:
+        return False
+    # On a walk an average of the values loses by far, so it need only win in most series, however short.
+    in_most = name in _AVERAGES and 2 * len(t_values) >= count
+    in_many = sum(t > 1 for t in t_values) >= max(_MIN_AGREEING, count / 4)
+    return in_most or in_many or NormalDist().cdf(-max(t_values)) < _FALSE_ALARMS / count
+
+
+def _origins(past: Series, task: Task) -> Rows:
+    """Those on which the baselines are compared: not the first, at which an average has hardly begun."""
+    stop = len(past) - max(task.horizons)
+    return np.arange(max(*task.horizons, len(past) // (3 if past.season else 8), stop - _MAX_ORIGINS), stop)
+
+
+def _competitive(past: Series, task: Task) -> dict[str, float]:
+    """The further baselines that beat the usual three and are near the best, each with its gain's t-value."""
+    levels, origins, horizons = task.levels(past), _origins(past, task), np.array(task.horizons)
+    actual = outcomes(levels, origins, task.horizons)
+    usual = [guess(levels, origins, task.horizons) for guess in (naive.historical_mean, naive.historical_median)]
+    usual_losses = task.losses(np.array([np.zeros_like(actual), *usual]) - actual)
+    losses = {name: task.losses(errors) for name, errors in _errors(past, task, origins).items()}
+    # Sampling error, and what the seasonal averages lose by having had few cycles to go on.
+    margin = _NEAR + 1.5 / np.sqrt(len(origins)) + _place_count(past) / len(origins)
+    found: dict[str, float] = {}
+    for column in np.flatnonzero((horizons == horizons[0]) | (len(origins) >= _MIN_OUTCOMES * horizons)):
+        to_beat = min(usual_losses[..., column], key=np.sum)
+        near = (1 + margin) * min(loss[:, column].sum() for loss in losses.values())
+        for name, loss in losses.items():
+            # In a few dozen rows of noise, an average may fall just short by chance.
+            needed = 1 - _MIN_GAIN + (2 / len(origins) if name in _AVERAGES else 0)
+            if loss[:, column].sum() <= min(near, needed * to_beat.sum()):
+                # A season or an overlap has passed a test of its own.
+                is_tested = name == "mean-reversion" or (past.season and not name.startswith("running"))
+                t_value = np.inf if is_tested else _t_value(to_beat - loss[:, column], horizons[column])
+                found[name] = max(found.get(name, 0), t_value)
+    return found
+
+
+def _errors(past: Series, task: Task, origins: Rows) -> dict[str, Floats]:
+    """Of each further baseline that suits the series: origins × horizons."""
+    levels, horizons, places = task.levels(past), task.horizons, season_places(past)
+    forecasts = {
+        "running-mean": naive.running_mean(levels, origins, horizons),
+        "running-median": naive.running_median(levels, origins, horizons),
+    }
+    adjusted, optimism, of_adjusted = levels, 1.0, {}
+    if places is not None:
+        targets = past.target_places(origins, horizons)
+        forecasts["seasonal-mean"] = naive.by_place(naive.means, levels, origins, places, targets)
+        forecasts["seasonal-median"] = naive.by_place(naive.medians, levels, origins, places, targets)
+        adjusted = levels - seasonal_pattern(levels, places, places.max() + 1)[places]
+        of_adjusted["seasonal-drift"] = naive.historical_mean(adjusted, origins, horizons)
+        # The pattern was fitted to the rows that judge it, which the seasonal averages were not.
+        fitted = min(_place_count(past), len(past) // 2)
+        optimism = np.sqrt((len(past) + fitted) / (len(past) - fitted))
+    weight = naive.smoothing_weight(adjusted, task)
+    of_adjusted["smoothed-level"] = naive.smoothed_level(adjusted, origins, horizons, weight)
+    if rolling_window(past.values):
+        shares = naive.reversion_shares(adjusted, horizons)
+        of_adjusted["mean-reversion"] = shares * naive.running_mean(adjusted, origins, horizons)
+    actual, adjusted_actual = outcomes(levels, origins, horizons), outcomes(adjusted, origins, horizons)
+    return {name: forecast - actual for name, forecast in forecasts.items()} | {
+        name: optimism * (forecast - adjusted_actual) for name, forecast in of_adjusted.items()
+    }
+
+
+def _place_count(past: Series) -> int:
+    places = season_places(past)
+    return 0 if places is None else len(np.unique(places))
+
+
+def _t_value(gains: Floats, horizon: int) -> float:
+    """Outcomes overlap, so the gains are summed over blocks as long as the horizon."""
+    blocks = np.add.reduceat(gains, np.arange(0, len(gains), horizon))
+    return float(blocks.sum() / (np.sqrt(blocks @ blocks) or 1))

@@ -1,0 +1,116 @@
+"""A suite applied to its data: everything about a run that no model can change."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from leaderboard.arrays import Floats, Rows
+from leaderboard.data.series import Series
+from leaderboard.protocol.fold import Fold
+from leaderboard.protocol.pooled_data import Peers
+from leaderboard.protocol.task import Budget, Task
+from leaderboard.suites.preparing import prepared, with_seasons
+from leaderboard.suites.selection import moving, select_series
+from leaderboard.suites.suite import Suite
+from leaderboard.suites.transforms import with_transform
+
+Phase = Literal["validation", "test"]
+PHASES: tuple[Phase, ...] = ("validation", "test")
+MOST_TUNING_SERIES = 10
+
+
+@dataclass(frozen=True)
+class SeriesPlan:
+    """One series and its folds."""
+
+    series: Series
+    folds: Mapping[Phase, tuple[Fold, ...]]
+    quotes: Floats | None = None  # the close as quoted, where dividends have moved the series from it; no model sees it
+    _histories: dict[int, Series] = field(default_factory=dict, init=False, repr=False)
+
+    def history(self, stop: int) -> Series:
+        """The rows before `stop`: one object for every model and trial, so that they are hashed once."""
+        return self._histories.setdefault(stop, self.series.view(0, stop))
+
+    def origins(self, phase: Phase) -> Rows:
+        folds = self.folds[phase]
+        return np.arange(folds[0].start, folds[-1].stop) if folds else np.arange(0)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The matched rows and the task that every model gets."""
+
+    suite: Suite
+    budget: Budget
+    task: Task
+    parts: tuple[SeriesPlan, ...]
+    left_out: Mapping[str, str] = field(default_factory=dict)  # the series that are not scored, with the reasons
+    _peers: dict[np.datetime64, Peers] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def seeds(self) -> tuple[int, ...]:
+        return self.suite.seed_list(self.budget.seeds)
+
+    @property
+    def tuning_parts(self) -> list[SeriesPlan]:
+        """The series that studies see: all that move in their validation folds, or an even sample of them by name."""
+        parts = sorted((part for part in self._seen if part.folds["validation"]), key=lambda p: p.series.name)
+        parts = [part for part in parts if np.ptp(part.series.values[part.origins("validation")])] or parts
+        count = min(len(parts), MOST_TUNING_SERIES)
+        return [parts[index * len(parts) // count] for index in range(count)]
+
+    def peers(self, part: SeriesPlan, fold: Fold) -> Peers:
+        """What a pooled model learns from for this fold. Folds whose fits end at one time share it."""
+        time = part.series.times[fold.fit_stop - 1]
+        if len(self.parts) > MOST_TUNING_SERIES and fold in part.folds["validation"]:
+            # Series that start on different days would each need fits of their own, every one over all the series.
+            time = max((shared for shared in self._shared_times if shared <= time), default=time)
+        if time not in self._peers:
+            self._peers[time] = Peers.at(time, (one.series for one in self._seen), self.suite.split.window)
+        return self._peers[time]
+
+    @cached_property
+    def _shared_times(self) -> set[np.datetime64]:
+        """When the fits that tuning needs end, and the first fit of all."""
+
+        def ends(parts: list[SeriesPlan]) -> set[np.datetime64]:
+            return {part.series.times[fold.fit_stop - 1] for part in parts for fold in part.folds["validation"]}
+
+        return {min(ends(self._seen)), *ends(self.tuning_parts)}
+
+    @property
+    def _seen(self) -> list[SeriesPlan]:
+        held_out = set(self.suite.held_out)
+        return [part for part in self.parts if part.series.name not in held_out]
+
+
+def make_plan(suite: Suite, observed: Sequence[Series], budget: Budget, quotes: Iterable[Series] = ()) -> Plan:
+    """Fix the folds of every series that can be scored."""
+    chosen = select_series(observed, suite)
+    held_out = tuple(name for name in suite.held_out if name not in chosen.left_out)
+    suite = suite.model_copy(update={"split": chosen.split, "held_out": held_out})
+    transform = suite.transform or with_transform(moving(chosen.series, chosen.cutoff), suite, chosen.cutoff)[0]
+    suite = suite.model_copy(update={"transform": transform})
+    series = with_seasons(with_transform(chosen.series, suite, chosen.cutoff)[1], suite, chosen.cutoff)
+    quoted = {one.name: one for one in quotes}
+    parts = tuple(
+        SeriesPlan(
+            one,
+            {"validation": chosen.validation[one.name], "test": chosen.test[one.name]},
+            _quotes(one, quoted.get(one.name), suite),
+        )
+        for one in series
+    )
+    task = Task(suite.horizons, transform, suite.loss, suite.stepwise, chosen.lookbacks, budget.steps, budget.width)
+    return Plan(suite, budget, task, parts, chosen.left_out)
+
+
+def _quotes(series: Series, quoted: Series | None, suite: Suite) -> Floats | None:
+    if quoted is None:
+        return None
+    values = prepared(quoted, suite.model_copy(update={"covariates": ()})).values
+    return None if np.array_equal(values, series.values) else values

@@ -1,0 +1,245 @@
+"""A suite: which series, which horizons, and how time is split."""
+
+import re
+import tomllib
+from collections import Counter
+from datetime import datetime, time
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+
+from leaderboard.data.readers.options import ReadOptions
+from leaderboard.data.series import BAR_CHANNELS
+from leaderboard.errors import InputError, unknown
+from leaderboard.protocol.target import Loss, Transform
+from leaderboard.protocol.task import Task
+from leaderboard.suites.fields import Boundary, Count, Counts, Moment, Schedule
+from leaderboard.suites.parameters import BASE_MODEL, Setting
+
+BASELINES = ("zero", "historical-mean", "historical-median")
+ENSEMBLE, AUTO = "ensemble", "auto"  # the entries that combine the others
+DEFAULT_MODELS_SUITE = "indices"  # whose line-up a suite that names no models gets
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class SeriesSpec(ReadOptions):
+    """A table of one series or many, and how to read it. With neither `file` nor `source`, a data folder has it."""
+
+    name: Annotated[str, Field(min_length=1)]
+    file: Path | None = None
+    source: str | None = None
+
+    @model_validator(mode="after")
+    def _has_one_origin(self) -> Self:
+        if self.file and self.source:
+            raise ValueError("give a file or a source, not both")
+        return self
+
+
+class Covariate(_Strict):
+    """A further column that models may read. A row's value is known at that row, or `delay` rows later."""
+
+    name: Annotated[str, Field(min_length=1)]
+    delay: Annotated[int, Field(ge=0)] = 0
+    known_in_advance: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, value: Any) -> Any:
+        """`NAME`, `NAME@DELAY` or `NAME@ahead`."""
+        if not isinstance(value, str):
+            return value
+        name, _, when = value.rpartition("@")
+        if name and when == "ahead":
+            return {"name": name, "known_in_advance": True}
+        return {"name": name, "delay": int(when)} if name and when.isdecimal() else {"name": value}
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.delay and self.known_in_advance:
+            raise ValueError("a covariate is either delayed or known in advance")
+        if self.name.lower() in ("close", "adjusted", "series", "time", *BAR_CHANNELS):
+            raise ValueError(f"{self.name!r} cannot name a covariate: times and bars are always read")
+        return self
+
+
+class Split(_Strict):
+    """How each series is divided in time."""
+
+    test_start: Boundary = 0.8
+    validation_start: Boundary | None = None
+    validation_folds: Count = 3
+    refit_every: Schedule | None = None
+    window: Count | None = None
+    fit_until: Literal["origin", "validation-start"] = "origin"
+    warm_up: Annotated[int, Field(ge=0)] = 0
+
+
+class Suite(_Strict):
+    """A forecasting problem. Origins and refits belong to it: no model or budget changes them."""
+
+    name: Annotated[str, Field(pattern=r"^\w[\w.+-]*$", max_length=100)]
+    description: str = ""
+    series: Annotated[tuple[SeriesSpec, ...], Field(min_length=1)]
+    covariates: tuple[Covariate, ...] = ()
+    start: Moment | None = None
+    end: Moment | None = None
+    trailing_mean: Count = 1
+    transform: Transform | None = None
+    loss: Loss = "absolute"
+    stepwise: bool = False
+    horizons: Counts = (1, 3, 5, 10)
+    lookbacks: Counts = Task.lookbacks
+    split: Split = Split()
+    seeds: Annotated[tuple[Annotated[int, Field(ge=0, lt=2**31)], ...], Field(min_length=1)] = (0,)
+    baselines: tuple[str, ...] = BASELINES
+    models: tuple[str, ...] | None = None
+    parameters: dict[str, dict[str, Setting]] = {}  # by model
+    held_out: tuple[str, ...] = ()  # series that no study and no pooled fit sees
+    tradable: tuple[str, ...] = ()  # series whose open is a price at which one can trade
+    calendars: dict[str, str] = {}  # each series' exchange, such as XNYS
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_own_baselines(cls, fields: Any) -> Any:
+        """A `FILE.py:Class` among the baselines becomes its name on the board, and an entry made from that file."""
+        listed, given = (
+            (fields.get("baselines"), fields.get("parameters", {})) if isinstance(fields, dict) else ((), {})
+        )
+        if not (isinstance(listed, list | tuple) and isinstance(given, dict)):
+            return fields
+        files = {spec: spec.rpartition(".py:")[2] for spec in listed if isinstance(spec, str) and ".py:" in spec}
+        if not files:
+            return fields
+        parameters = dict(given)
+        for spec, name in files.items():
+            if spec in given or parameters.setdefault(name, {BASE_MODEL: spec}) != {BASE_MODEL: spec}:
+                raise ValueError(f"{name} is a baseline, so it takes no parameters and no other model has its name")
+        names = [files.get(spec, spec) if isinstance(spec, str) else spec for spec in listed]
+        return fields | {"baselines": names, "parameters": parameters}
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        named = {"series": [one.name for one in self.series], "covariates": [one.name for one in self.covariates]}
+        for kind, names in named.items():
+            if twice := [name for name, count in Counter(names).items() if count > 1]:
+                raise ValueError(f"two {kind} are named {twice[0]!r}")
+        if len(set(self.seeds)) < len(self.seeds):
+            raise ValueError("seeds must differ")
+        own = [name for name, one in self.parameters.items() if one.keys() == {BASE_MODEL} and name not in BASELINES]
+        adds = self.baselines and set(self.baselines) <= set(own)  # to the defaults, as it lists only the user's own
+        if not adds and (missing := [name for name in BASELINES if name not in self.baselines]):
+            raise ValueError(f"baselines must include {', '.join(missing)}")
+        if tampered := [name for name in self.baselines if name in self.parameters and name not in own]:
+            raise ValueError(f"{tampered[0]} is a baseline, and takes no parameters")
+        return self
+
+    def seed_list(self, count: int) -> tuple[int, ...]:
+        """The suite's own seeds first, then the numbers that follow them."""
+        return (*self.seeds, *range(max(self.seeds) + 1, max(self.seeds) + count))[:count]
+
+    def overridden(
+        self, horizons: Any = None, transform: Any = None, test_start: Any = None, refit_every: Any = None
+    ) -> "Suite":
+        """This suite with the settings that are not None replaced."""
+        fields = self.model_dump()
+        fields |= {key: value for key, value in [("horizons", horizons), ("transform", transform)] if value is not None}
+        fields["split"] |= {
+            key: value for key, value in [("test_start", test_start), ("refit_every", refit_every)] if value is not None
+        }
+        suite = parse_suite(fields, "options")
+        old, new, validation = self.split.test_start, suite.split.test_start, self.split.validation_start
+        if new != old:
+            # Validation moves with the test period, and keeps its length where dates give one.
+            dated = isinstance(old, datetime) and isinstance(new, datetime) and isinstance(validation, datetime)
+            fields["split"]["validation_start"] = new - (old - validation) if dated else None  # type: ignore[operator]
+        return parse_suite(fields, "options")
+
+    def to_toml(self) -> str:
+        """A file that `load_suite` reads back as this suite."""
+        import tomli_w
+
+        fields = self.model_dump(mode="json", exclude_none=True)
+        for name in ("series", "covariates"):
+            fields[name] = [one.model_dump(mode="json", exclude_defaults=True) for one in getattr(self, name)]
+        for table, owner in [(fields, self), (fields["split"], self.split)]:
+            moments = {name: value for name, value in owner if isinstance(value, datetime)}
+            table |= {name: value if value.time() != time() else value.date() for name, value in moments.items()}
+        return tomli_w.dumps({name: value for name, value in fields.items() if value not in ([], {})})
+
+
+def parse_suite(fields: dict[str, Any], where: str) -> Suite:
+    """Validate a suite, naming each field that is wrong."""
+    return validated(Suite, fields, where)
+
+
+def validated(model: type[Model], fields: dict[str, Any], where: str) -> Model:
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        # A list whose only item is wrong is also reported as too short, which would mislead.
+        faults = [fault for fault in error.errors() if not (fault["type"] == "too_short" and fault["input"])]
+        described = [
+            ": ".join(filter(None, [".".join(map(str, fault["loc"])), fault["msg"].removeprefix("Value error, ")]))
+            for fault in faults
+        ]
+        raise InputError(f"Invalid {where}: {'; '.join(described)}.") from None
+
+
+def builtin_suites() -> dict[str, Path]:
+    """The file of each suite that ships with the package."""
+    folder = Path(str(files("leaderboard_benchmarks.suites")))
+    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
+
+
+def load_suite(name_or_file: str | Path) -> Suite:
+    """A built-in suite by name, or a TOML file, whose own paths are relative to its folder."""
+    path = builtin_suites().get(str(name_or_file), Path(name_or_file))
+    if path.suffix.lower() != ".toml":
+        raise unknown("suite", str(name_or_file), [*builtin_suites(), "FILE.toml"])
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        if bare := re.search(r"^\[parameters\.([\w.]+:\w+)]", text, re.MULTILINE):
+            raise ValueError(f'a name with a colon needs quotes, as in [parameters."{bare[1]}"]')
+        fields = tomllib.loads(text)
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot read the suite {path}: {error}") from error
+    suite = parse_suite({"name": suite_name(path.stem), **fields}, f"suite {path}")
+    series = [spec.model_copy(update={"file": path.parent / spec.file}) if spec.file else spec for spec in suite.series]
+    folder = path.parent.resolve()
+    models = suite.models and tuple(_placed(model, BASE_MODEL, folder) for model in suite.models)
+    parameters = {
+        name.rpartition(".py:")[2]: {label: _placed(value, label, folder) for label, value in settings.items()}
+        for name, settings in suite.parameters.items()
+    }
+    return suite.model_copy(update={"series": tuple(series), "models": models, "parameters": parameters})
+
+
+def _placed(value: Any, label: str, folder: Path) -> Any:
+    """A setting with any path in it made absolute, so that it holds wherever the suite is written back or run."""
+    if isinstance(value, dict) and "choices" in value:
+        return {"choices": [_placed(choice, label, folder) for choice in value["choices"]]}
+    is_path = isinstance(value, str) and (
+        value.startswith(("./", "../"))
+        or (label == BASE_MODEL and ".py:" in value)
+        or (label == "checkpoint" and (folder / value).is_dir())  # otherwise a name on the hub
+    )
+    return str(folder / Path(value).expanduser()) if is_path else value
+
+
+def suite_name(text: str) -> str:
+    """`text` as a name that is safe for a folder."""
+    return "".join(char if char.isalnum() or char in "_.+-" else "-" for char in text).lstrip(".+-")[:100] or "data"

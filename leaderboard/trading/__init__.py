@@ -1,0 +1,1 @@
+"""From forecasts to positions, and what they earn after costs."""
