@@ -32,7 +32,7 @@ from leaderboard.suites.suite import AUTO, BASELINES, ENSEMBLE
 
 TASK = Task((1, 3, 5, 10))
 ROWS, TEST_ROWS, REFIT_EVERY, TRIALS, STAND_INS = 5030, 1000, 250, 8, 8
-LEAST_KEPT = 0.8
+MIN_KEPT = 0.8
 _LONGEST = max(TASK.horizons)
 _RIDGES = [(64, 1.0), (16, 1e-3), (32, 0.1), (128, 0.3), (16, 3.0), (128, 10.0), (32, 30.0), (64, 1e3)]
 
@@ -206,9 +206,9 @@ def main() -> None:
         mean = found.mean()
         if any(world.strengths) and not world.blind:
             kept = mean[[AUTO, ENSEMBLE, "winner"]] / mean["best"]
-            often = (found[AUTO] >= LEAST_KEPT * found["best"]).mean()
+            often = (found[AUTO] >= MIN_KEPT * found["best"]).mean()
             signals[label] = {**mean[["signals left", "walks left", "best"]], **kept, "suites at 80%": often}
-            met &= PLANTED_STRENGTH not in world.strengths or kept[AUTO] >= LEAST_KEPT
+            met &= PLANTED_STRENGTH not in world.strengths or kept[AUTO] >= MIN_KEPT
         else:
             walks[label] = {"left": mean["left"], **mean[[AUTO, ENSEMBLE, "winner"]] - mean["baseline"]}
             met &= world.blind or found["left"].sum() <= stats.binom.ppf(0.99, count, SIZE)

@@ -18,9 +18,9 @@ from leaderboard.protocol.target import skill
 from leaderboard.results import Run
 from leaderboard.scoring.panel import Panel
 from leaderboard.suites.suite import AUTO
-from leaderboard_benchmarks.champion import LEAST_KEPT
+from leaderboard_benchmarks.champion import MIN_KEPT
 
-LEAST_RECOVERED, WORST_VALIDATION_SKILL = 0.5, -0.03
+MIN_RECOVERED, WORST_VALIDATION_SKILL = 0.5, -0.03
 
 
 def skill_of(panel: Panel, forecasts: list[np.ndarray]) -> float:
@@ -65,13 +65,13 @@ def main() -> None:
             "indices validation": learned_skills(indices, indices.panel("validation")),
         }
     )
-    met = (table["recovered"] >= LEAST_RECOVERED) & (table["indices validation"] >= WORST_VALIDATION_SKILL)
+    met = (table["recovered"] >= MIN_RECOVERED) & (table["indices validation"] >= WORST_VALIDATION_SKILL)
     print(f"Attainable skill on the planted signal: {attainable:.2%}")
     print(table.assign(met=met).to_string(float_format="{:.2%}".format))
     skills = planted.board().set_index("model")["skill"]
     if AUTO in skills:
         print(f"{AUTO} gets {skills[AUTO] / skills.max():.1%} of the best entry's skill on the planted signal.")
-        met[AUTO] = skills[AUTO] >= LEAST_KEPT * skills.max()
+        met[AUTO] = skills[AUTO] >= MIN_KEPT * skills.max()
     sys.exit(0 if met.all() else 1)
 
 

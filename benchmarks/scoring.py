@@ -28,7 +28,7 @@ SHAPES = {  # the task, and the numbers of models, series and origins
     "daily": (Task((1, 3, 5, 10)), 20, 10, 2500),
     "minute": (Task(tuple(range(1, 129)), stepwise=True), 7, 1, 6300),
 }
-MOST_DAILY_SECONDS = 10
+MAX_DAILY_SECONDS = 10
 
 
 def noise_panel(task: Task, models: int, series: int, origins: range, seeds: tuple[int, ...]) -> Panel:
@@ -64,7 +64,7 @@ def main() -> None:
         print(f"{name:10}{elapsed:6.2f} s, {time.process_time() - cpu:.2f} s of CPU")
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     print(f"{'all':10}{total:6.2f} s, in {peak / 1e9:.2f} GB")
-    sys.exit(1 if shape == "daily" and total > MOST_DAILY_SECONDS else 0)
+    sys.exit(1 if shape == "daily" and total > MAX_DAILY_SECONDS else 0)
 
 
 if __name__ == "__main__":

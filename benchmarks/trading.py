@@ -14,13 +14,13 @@ import pandas as pd
 from leaderboard.scoring.panel import Panel
 from leaderboard.scoring.standard_errors import SIZE
 from leaderboard.suites.suite import BASELINES
-from leaderboard.trading.fills import COST_BP, Terms
+from leaderboard.trading.fills import COST_BP, TradingCosts
 from leaderboard.trading.rules import RULES
-from leaderboard.trading.strategies import book_tables, desks_of
+from leaderboard.trading.strategies import backtest_series, strategy_tables
 from leaderboard_benchmarks.verdicts import HORIZONS, LENGTHS, WORLDS, World, allowed, board
 
 VALIDATION, STRENGTHS = 500, (0.2, 0.4)
-SMALLEST_SEARCH = (len(BASELINES) + 1) * len(RULES)  # one model, series and horizon
+MIN_SEARCH = (len(BASELINES) + 1) * len(RULES)  # one model, series and horizon
 
 
 def books_of(world: World, origins: int, number: int, cost_bp: float) -> pd.DataFrame:
@@ -38,15 +38,15 @@ def books_of(world: World, origins: int, number: int, cost_bp: float) -> pd.Data
         return Panel(whole.task, (rest,), dict.fromkeys(kept, (0,)))
 
     test = cut(slice(VALIDATION, None))
-    (desk,) = desks_of(test, cut(slice(VALIDATION - max(HORIZONS))), Terms(cost_bp=cost_bp)).values()
-    books = book_tables(test, [desk])[0]
-    return books.assign(alone=desk.calendar.p_above(books["statistic"].to_numpy()))
+    (traded,) = backtest_series(test, cut(slice(VALIDATION - max(HORIZONS))), TradingCosts(cost_bp=cost_bp)).values()
+    books = strategy_tables(test, [traded])[0]
+    return books.assign(alone=traded.long_run.p_above(books["statistic"].to_numpy()))
 
 
 def false_calls(world: World, origins: int, boards: int) -> dict[str, float]:
     """The share of boards on which luck is called an edge. Nothing is charged, since costs only hide false calls."""
     books = pd.concat(books_of(world, origins, number, 0).assign(board=number) for number in range(boards))
-    small = books.assign(called=books["alone"] * SMALLEST_SEARCH <= SIZE).groupby(["model", "horizon", "board"])
+    small = books.assign(called=books["alone"] * MIN_SEARCH <= SIZE).groupby(["model", "horizon", "board"])
     return {
         "better": books[books["verdict"] == "better"]["board"].nunique() / boards,
         "better, worst model tried alone": small["called"].any().groupby(["model", "horizon"]).mean().max(),

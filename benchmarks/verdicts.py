@@ -22,7 +22,7 @@ from leaderboard.engine.discovery.registry import registered
 from leaderboard.protocol.adapter import Adapter
 from leaderboard.protocol.target import Loss, outcomes, skill
 from leaderboard.protocol.task import Task
-from leaderboard.scoring.comparisons import Gaps, diebold_mariano, tie_groups
+from leaderboard.scoring.comparisons import PairwiseTests, diebold_mariano, tie_groups
 from leaderboard.scoring.losses import Losses
 from leaderboard.scoring.metrics import Accuracy
 from leaderboard.scoring.panel import Panel, SeriesPanel
@@ -33,7 +33,7 @@ from leaderboard.suites.suite import BASELINES
 
 HISTORY, LENGTHS, STRENGTHS = 1000, (240, 1000), (0.1, 0.2, 0.3, 0.4, 0.5, 0.7, 1.0)
 HORIZONS = (1, 3, 5, 10)
-LEAST_FOUND = {(1000, 0.2): 0.55, (1000, 0.3): 0.85, (240, 0.4): 0.25}  # by origins and strength
+MIN_FOUND = {(1000, 0.2): 0.55, (1000, 0.3): 0.85, (240, 0.4): 0.25}  # by origins and strength
 SIGNALS = 6  # each gives two useless models: one follows it, one does the opposite
 
 
@@ -124,10 +124,10 @@ def _calls(panel: Panel, world: World) -> dict[str, Floats]:
     losses = Losses.of(panel)
     centre, useless = losses.models.index(world.centre), np.arange(2 * SIGNALS) + len(BASELINES)
     twins = useless[::2], useless[1::2]  # a signal and its opposite are equally good
-    scopes = [Gaps(scope) for scope in (losses, *map(losses.at_horizon, HORIZONS))]
+    scopes = [PairwiseTests(scope) for scope in (losses, *map(losses.at_horizon, HORIZONS))]
     longest, accuracy = losses.parts[0].values[..., -1].T, Accuracy(panel.parts[0], panel.task)
     classic = np.abs(diebold_mariano(longest, HORIZONS[-1])[twins])
-    margin = losses.calendar.margin(losses.terms[:, twins[0]] - losses.terms[:, twins[1]])
+    margin = losses.long_run.margin(losses.terms[:, twins[0]] - losses.terms[:, twins[1]])
     table = judge(panel, losses, BASELINES).table
     return {
         "better": np.array(table["verdict"].eq("better").any()),
@@ -200,7 +200,7 @@ def main() -> None:
     if args.only != "false-wins":
         curve = {(n, strength): power(strength, n, args.boards) for n in LENGTHS for strength in STRENGTHS}
         print("Power", pd.DataFrame(curve).T.to_string(float_format="{:.1%}".format), sep="\n")
-        met &= all(curve[board]["signal"] >= least for board, least in LEAST_FOUND.items())
+        met &= all(curve[board]["signal"] >= least for board, least in MIN_FOUND.items())
         for n in LENGTHS:
             print(f"A steady gain of the detectable size, {n} origins: found {steady_power(n, args.boards):.1%}")
     sys.exit(0 if met else 1)

@@ -25,7 +25,7 @@ from leaderboard.data.sources.synthetic import NOISE_SD, simulate
 from leaderboard.store import run_folder
 
 MODELS, SERIES, ORIGINS, SEEDS = 30, 10, 2500, [0, 1, 2]
-MOST_FIRST_SECONDS, MOST_FILTER_SECONDS = 2, 1
+MAX_FIRST_SECONDS, MAX_FILTER_SECONDS = 2, 1
 BROWSER = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 _OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
 _SETTLED = """() => document.querySelector("main") && !document.querySelector("#page[data-dash-is-loading]")
@@ -94,22 +94,22 @@ def measure(folder: Path) -> bool:
                 return partial(page.select_option, f"#pick-{key}", index=index)
 
             steps: list[tuple[str, Callable[[], object], int]] = [
-                ("first view", partial(page.goto, address), MOST_FIRST_SECONDS),
+                ("first view", partial(page.goto, address), MAX_FIRST_SECONDS),
                 *(
-                    (f"pick a {key}", pick(key, 1), MOST_FILTER_SECONDS)
+                    (f"pick a {key}", pick(key, 1), MAX_FILTER_SECONDS)
                     for key in ("metric", "period", "horizon", "series")
                 ),
-                ("show all", partial(page.click, "#exploratory a"), MOST_FILTER_SECONDS),
-                ("sort", partial(page.click, "th a:text('Time')"), MOST_FILTER_SECONDS),
+                ("show all", partial(page.click, "#exploratory a"), MAX_FILTER_SECONDS),
+                ("sort", partial(page.click, "th a:text('Time')"), MAX_FILTER_SECONDS),
             ]
             for name in ("Compare", "Model", "Data"):
                 steps += [
                     (f"open {name}", partial(page.click, f"nav a:text('{name}')"), sys.maxsize),
-                    (f"pick a series on {name}", pick("series", 1), MOST_FILTER_SECONDS),
+                    (f"pick a series on {name}", pick("series", 1), MAX_FILTER_SECONDS),
                     (
                         f"all series on {name}",
                         pick("series", 0),
-                        sys.maxsize if name == "Data" else MOST_FILTER_SECONDS,
+                        sys.maxsize if name == "Data" else MAX_FILTER_SECONDS,
                     ),
                 ]
             missed = False

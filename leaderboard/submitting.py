@@ -17,7 +17,7 @@ from leaderboard.results.export import write_table
 from leaderboard.submissions import columns, storage
 from leaderboard.submissions.checks import check_name, checked_answers
 from leaderboard.submissions.document import MAX_BYTES, Submission, parse, quoted
-from leaderboard.submissions.grid import Answers, Grid
+from leaderboard.submissions.grid import Grid, SubmittedForecasts
 from leaderboard.submissions.scales import SCALES, Scale
 from leaderboard.submissions.tables import table_answers
 from leaderboard.suites.loading import load_problem
@@ -116,7 +116,7 @@ def add_submission(run: Run | str | Path, content: bytes) -> str:
     run = Run.of(run)
     submission = parse(content)
     _check(submission, *_subject(run, None))
-    storage.keep(run.folder, submission, content)
+    storage.store_submission(run.folder, submission, content)
     return submission.model.name
 
 
@@ -163,11 +163,11 @@ def _builtin(name: str) -> Suite:
     return load_suite(name)
 
 
-def _answers_of(run: Run, model: str) -> Answers:
+def _answers_of(run: Run, model: str) -> SubmittedForecasts:
     panel, values = run.panel(models=[model]), {}
     for part in panel.parts:
         values[part.series.name] = np.stack([part.forecasts[model], *part.quantiles.get(model, ())], axis=-1)
-    return Answers(panel.seeds[model], values)
+    return SubmittedForecasts(panel.seeds[model], values)
 
 
 def _files(paths: Sequence[str | Path]) -> Iterator[Path]:

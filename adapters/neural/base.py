@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
-from leaderboard.features.windows import chunks, spread, trailing, training_and_tail
+from leaderboard.features.windows import chunks, split_for_early_stopping, spread, trailing
 from leaderboard.protocol.adapter import Adapter, Forecaster, Params, StackingAdapter
 from leaderboard.protocol.parameter_checks import count
 from leaderboard.protocol.task import Task
@@ -63,7 +63,7 @@ class LoopAdapter(Adapter):
             batch_size=count(params, "batch_size", 64),
             learning_rate=params["learning_rate"],
             training_loss=self.training_loss(task),
-            tail_loss=_LOSSES[task.loss],
+            stopping_loss=_LOSSES[task.loss],
             device=task.device,
             patience=count(params, "patience", 6),
         )
@@ -102,11 +102,13 @@ class NetworkAdapter(LoopAdapter, StackingAdapter):
 
     def prepared(self, past: Series, task: Task, params: Params, seed: int) -> tuple[Member, Forecaster]:
         """One fit before its training: what the loop needs, and the forecaster that shares its network."""
-        training, tail = training_and_tail(past, task, first=self.burn_in(past, params) + params["lookback"] - 1)
+        training, stopping = split_for_early_stopping(
+            past, task, first=self.burn_in(past, params) + params["lookback"] - 1
+        )
         encode, labels = self.encoder(past, task, params), task.scored(task.labels(past))
         inputs = encode(past, 0).astype(np.float32, copy=False)
         network = self.seeded_network(task, params, inputs.shape[1], seed)
-        member = Member(network, inputs, (labels / spread(labels)).astype(np.float32), training, tail, seed)
+        member = Member(network, inputs, (labels / spread(labels)).astype(np.float32), training, stopping, seed)
         # A target that never moved has no size to scale by, and its forecast is no change.
         scale = spread(labels) * labels.any(axis=0)
         return member, TrainedNetwork(

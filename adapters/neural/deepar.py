@@ -13,7 +13,7 @@ from torch.quasirandom import SobolEngine
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
 from leaderboard.features.seasonal import seasonally_adjusted
-from leaderboard.features.windows import chunks, spread, trailing, training_and_tail
+from leaderboard.features.windows import chunks, split_for_early_stopping, spread, trailing
 from leaderboard.protocol.adapter import Params
 from leaderboard.protocol.task import Task
 
@@ -24,7 +24,7 @@ from .training import Member, Recipe
 
 _PATHS = 256
 _ORIGINS_AT_ONCE = 16  # their paths' states then fit the processor's cache
-_LEAST_SCALE = 1e-2  # of a usual change: a series that often stands still would take the likelihood to infinity
+_MIN_SCALE = 1e-2  # of a usual change: a series that often stands still would take the likelihood to infinity
 
 
 class StudentLSTM(nn.Module):
@@ -42,7 +42,7 @@ class StudentLSTM(nn.Module):
 
     def centre_and_scale(self, states: Tensor) -> tuple[Tensor, Tensor]:
         centre, scale = self.head(states).unbind(-1)
-        return self.gain * centre, _LEAST_SCALE + functional.softplus(scale)
+        return self.gain * centre, _MIN_SCALE + functional.softplus(scale)
 
     def forward(self, windows: Tensor) -> Tensor:
         # Written out, since torch's distributions copy constants to the device, which a CUDA graph forbids.
@@ -97,24 +97,24 @@ class DeepAR(NetworkAdapter):
         return StudentLSTM(params["width"])
 
     def recipe(self, task: Task, params: Params) -> Recipe:
-        """A window runs on through the horizons. All of it trains, and only that part is scored in the tail."""
+        """A window runs on through the horizons. All of it trains, and only that part is scored to stop early."""
         usual, reach = super().recipe(task, params), max(task.horizons)
         return replace(
             usual,
             lookback=usual.lookback + reach,
             training_loss=lambda losses: losses,
-            tail_loss=lambda losses: losses[..., -reach:],
+            stopping_loss=lambda losses: losses[..., -reach:],
         )
 
     def prepared(self, past: Series, task: Task, params: Params, seed: int) -> tuple[Member, SampledPaths]:
-        training, tail = training_and_tail(past, task, first=params["lookback"])
+        training, stopping = split_for_early_stopping(past, task, first=params["lookback"])
         changes, reach = task.changes(past), max(task.horizons)
         unit = float(spread(changes[1:]))
         torch.default_generator.manual_seed(seed)
         network = self.network(task, params, 1)
         inputs = (changes / unit).astype(np.float32)[:, None]
         # The network's output is already the loss, so nothing is to be taken from it.
-        member = Member(network, inputs, np.zeros_like(inputs), training + reach, tail + reach, seed)
+        member = Member(network, inputs, np.zeros_like(inputs), training + reach, stopping + reach, seed)
         # Each step's draws are the middles of equally likely strata, in the order of a scrambled Sobol sequence.
         sobol = SobolEngine(reach, scramble=True, seed=seed)  # type: ignore[no-untyped-call]
         order = sobol.draw(_PATHS // 2).numpy().argsort(axis=0).argsort(axis=0)

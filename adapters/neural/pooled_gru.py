@@ -54,7 +54,7 @@ class PooledGRU(GRULayers, PooledAdapter):
             np.concatenate([encode(part.past, 0)[: len(part.labels)] for part in parts], dtype=np.float32),
             (labels / spread(labels)).astype(np.float32),
             np.concatenate([start + part.training for start, part in zip(starts, parts, strict=True)]),
-            np.concatenate([start + part.tail for start, part in zip(starts, parts, strict=True)]),
+            np.concatenate([start + part.stopping for start, part in zip(starts, parts, strict=True)]),
             seed,
         )
         scale = spread(labels) * labels.any(axis=0)

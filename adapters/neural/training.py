@@ -16,9 +16,9 @@ from .stack import Stack
 Penalty = Callable[[Tensor], Tensor]
 """The loss of each error."""
 
-_CHECKS = 8  # of the tail in a short fit; a long one checks every `_LONGEST_STRETCH` steps
-_LONGEST_STRETCH = 50
-_TAIL_WINDOWS, _TAIL_PIECE = 512, 256
+_CHECKS = 8  # of the early-stopping rows in a short fit; a long one checks every `_MAX_STRETCH` steps
+_MAX_STRETCH = 50
+_STOPPING_WINDOWS, _STOPPING_PIECE = 512, 256
 _GRADIENT_NORM = 1.0
 _AVERAGING = 0.1  # how far the averaged weights move towards the current ones in a step
 
@@ -35,7 +35,7 @@ class Member:
     inputs: NDArray[np.float32]  # rows × channels
     labels: NDArray[np.float32]  # rows × horizons
     training: Rows
-    tail: Rows
+    stopping: Rows
     seed: int
 
 
@@ -46,13 +46,13 @@ class Recipe:
     batch_size: int
     learning_rate: float
     training_loss: Penalty
-    tail_loss: Penalty
+    stopping_loss: Penalty
     device: str
     patience: int  # checks without a new best before a member stops
 
 
 def train(members: Sequence[Member], recipe: Recipe) -> None:
-    """Run Adam, and leave each network with the averaged weights that did best on its tail.
+    """Run Adam, and leave each network with the averaged weights that did best on its early-stopping rows.
 
     The untrained weights compete too. Members share no rows, gradients, random draws or stopping decisions.
     """
@@ -71,21 +71,21 @@ def train(members: Sequence[Member], recipe: Recipe) -> None:
         optimiser.step()
         averaged.lerp_(stack.weights, _AVERAGING)
 
-    def tail_loss() -> Tensor:
+    def stopping_loss() -> Tensor:
         current = stack.weights.clone()
         stack.weights.copy_(averaged)
         with torch.no_grad():
-            loss = rows.tail_loss(lambda windows: stack(windows, training=False), recipe.tail_loss)
+            loss = rows.stopping_loss(lambda windows: stack(windows, training=False), recipe.stopping_loss)
         stack.weights.copy_(current)
         return loss
 
-    best = _Best([averaged, *stack.statistics], tail_loss(), recipe.patience)
+    best = _Best([averaged, *stack.statistics], stopping_loss(), recipe.patience)
     take_step = _Replayed(step) if device.type == "cuda" else step
-    stretch = min(max(1, recipe.steps // _CHECKS), _LONGEST_STRETCH)
+    stretch = min(max(1, recipe.steps // _CHECKS), _MAX_STRETCH)
     for done, drawn in enumerate(rows.batches, start=1):
         batch.copy_(drawn)
         take_step()
-        if (done % stretch == 0 or done == recipe.steps) and best.all_stopped_after(tail_loss()):
+        if (done % stretch == 0 or done == recipe.steps) and best.all_stopped_after(stopping_loss()):
             break
     stack.hand_back(best.kept)
 
@@ -107,20 +107,22 @@ class _Rows:
         shape = (recipe.steps, recipe.batch_size)
         draws = [_shuffled(member.training, shape, member.seed) for member in members]
         self.batches = tensor(np.stack(draws, axis=1) + starts)  # steps × members × batch
-        tails = [member.tail[:: -(-len(member.tail) // _TAIL_WINDOWS)] for member in members]
-        longest = max(map(len, tails))
-        self._tail = tensor(np.stack([np.resize(tail, longest) for tail in tails]) + starts)
-        self._tail_weights = tensor(np.stack([(np.arange(longest) < len(tail)) / len(tail) for tail in tails]))
+        stopping_rows = [member.stopping[:: -(-len(member.stopping) // _STOPPING_WINDOWS)] for member in members]
+        longest = max(map(len, stopping_rows))
+        self._stopping = tensor(np.stack([np.resize(stopping, longest) for stopping in stopping_rows]) + starts)
+        self._stopping_weights = tensor(
+            np.stack([(np.arange(longest) < len(stopping)) / len(stopping) for stopping in stopping_rows])
+        )
 
     def take(self, origins: Tensor) -> tuple[Tensor, Tensor]:
         rows = origins[..., None] + self._lags
         return self._inputs.index_select(0, rows.flatten()).view(*rows.shape, -1), self._labels[origins]
 
-    def tail_loss(self, forecast: Callable[[Tensor], Tensor], loss: Penalty) -> Tensor:
+    def stopping_loss(self, forecast: Callable[[Tensor], Tensor], loss: Penalty) -> Tensor:
         # In pieces, to bound the memory of a large stack.
-        pieces = map(self.take, torch.split(self._tail, _TAIL_PIECE, dim=1))
+        pieces = map(self.take, torch.split(self._stopping, _STOPPING_PIECE, dim=1))
         losses = torch.cat([loss(forecast(windows) - labels).mean(dim=2) for windows, labels in pieces], dim=1)
-        return (losses * self._tail_weights).sum(dim=1)
+        return (losses * self._stopping_weights).sum(dim=1)
 
 
 def _shuffled(rows: Rows, shape: tuple[int, int], seed: int) -> Rows:

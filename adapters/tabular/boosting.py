@@ -19,20 +19,20 @@ from .trees import (
     Table,
     Trees,
     best_round,
-    fewest_in_leaf,
+    min_rows_in_leaf,
 )
 
 
 class LightGBM(Boosted):
     """One LightGBM model a horizon, on lags, rolling statistics and indicators."""
 
-    def boosted(self, training: Examples, tail: Examples, task: Task, params: Params, seed: int) -> Iterator[Trees]:
+    def boosted(self, training: Examples, stopping: Examples, task: Task, params: Params, seed: int) -> Iterator[Trees]:
         settings = {
             "objective": "l1" if task.loss == "absolute" else "l2",
             "metric": "none",
             "learning_rate": params["learning_rate"],
             "num_leaves": params["num_leaves"],
-            "min_data_in_leaf": fewest_in_leaf(training, params),
+            "min_data_in_leaf": min_rows_in_leaf(training, params),
             "bagging_fraction": SAMPLED_SHARE,
             "bagging_freq": 1,
             "feature_fraction": SAMPLED_SHARE,
@@ -46,9 +46,9 @@ class LightGBM(Boosted):
         }
         # Features are binned once; only the label changes from one horizon to the next.
         data = lightgbm.Dataset(training.features, params=settings).construct()
-        for labels, held_out in zip(training.labels.T, tail.labels.T, strict=True):
+        for labels, held_out in zip(training.labels.T, stopping.labels.T, strict=True):
             booster = lightgbm.Booster(settings, data.set_label(np.ascontiguousarray(labels)))
-            rounds = best_round(_checks(booster, tail.features), held_out, task, params)
+            rounds = best_round(_checks(booster, stopping.features), held_out, task, params)
             yield _first(booster.free_dataset(), rounds)
 
 

@@ -10,13 +10,13 @@ from leaderboard.arrays import Floats
 from leaderboard.protocol.adapter import Params
 from leaderboard.protocol.task import Task
 
-from .trees import BINS, CHECK_EVERY, SAMPLED_SHARE, Boosted, Examples, Trees, best_round, fewest_in_leaf
+from .trees import BINS, CHECK_EVERY, SAMPLED_SHARE, Boosted, Examples, Trees, best_round, min_rows_in_leaf
 
 
 class XGBoost(Boosted):
     """One XGBoost model a horizon, on lags, rolling statistics and indicators."""
 
-    def boosted(self, training: Examples, tail: Examples, task: Task, params: Params, seed: int) -> Iterator[Trees]:
+    def boosted(self, training: Examples, stopping: Examples, task: Task, params: Params, seed: int) -> Iterator[Trees]:
         settings = {
             "objective": "reg:absoluteerror" if task.loss == "absolute" else "reg:squarederror",
             "learning_rate": params["learning_rate"],
@@ -25,7 +25,7 @@ class XGBoost(Boosted):
             "max_depth": 0,
             "max_leaves": params["num_leaves"],
             # A sum of curvatures, which is a count of rows under both losses.
-            "min_child_weight": fewest_in_leaf(training, params) * SAMPLED_SHARE,
+            "min_child_weight": min_rows_in_leaf(training, params) * SAMPLED_SHARE,
             "subsample": SAMPLED_SHARE,
             "colsample_bytree": SAMPLED_SHARE,
             "max_bin": BINS,
@@ -35,17 +35,17 @@ class XGBoost(Boosted):
         }
         centre = np.median if task.loss == "absolute" else np.mean
         data = xgboost.QuantileDMatrix(training.features, max_bin=BINS, nthread=1)
-        held_out = xgboost.DMatrix(tail.features, nthread=1)
-        for labels, tail_labels in zip(training.labels.T, tail.labels.T, strict=True):
+        held_out = xgboost.DMatrix(stopping.features, nthread=1)
+        for labels, stopping_labels in zip(training.labels.T, stopping.labels.T, strict=True):
             data.set_label(labels)
             # A booster keeps its forecasts of the tables that it is made with, and adds only each new tree's.
             booster = xgboost.Booster({**settings, "base_score": centre(labels)}, [data, held_out])
-            rounds = best_round(_checks(booster, data, held_out), tail_labels, task, params)
+            rounds = best_round(_checks(booster, data, held_out), stopping_labels, task, params)
             yield booster[:rounds].inplace_predict
 
 
-def _checks(booster: xgboost.Booster, data: xgboost.DMatrix, tail: xgboost.DMatrix) -> Iterator[tuple[int, Floats]]:
+def _checks(booster: xgboost.Booster, data: xgboost.DMatrix, stopping: xgboost.DMatrix) -> Iterator[tuple[int, Floats]]:
     for done in count(1):
         booster.update(data, done - 1)
         if done % CHECK_EVERY == 0:
-            yield done, booster.predict(tail)
+            yield done, booster.predict(stopping)

@@ -15,7 +15,7 @@ from leaderboard.features.bars import OHLCV
 from leaderboard.features.pooling import running_scale, shares, unit_bars
 from leaderboard.features.seasonal import seasonally_adjusted
 from leaderboard.features.tabular import table_features
-from leaderboard.features.windows import spread, training_and_tail
+from leaderboard.features.windows import split_for_early_stopping, spread
 from leaderboard.protocol.adapter import Adapter, Forecaster, Params, PooledAdapter
 from leaderboard.protocol.task import Task
 
@@ -47,8 +47,8 @@ class Boosted(Adapter):
     settable = ("patience",)
 
     @abstractmethod
-    def boosted(self, training: Examples, tail: Examples, task: Task, params: Params, seed: int) -> Iterator[Trees]:
-        """The trees of each horizon, up to the round that does best on the tail."""
+    def boosted(self, training: Examples, stopping: Examples, task: Task, params: Params, seed: int) -> Iterator[Trees]:
+        """The trees of each horizon, up to the round that does best on the early-stopping rows."""
 
     def suggest(self, trial: "optuna.Trial", task: Task) -> Params:
         return {
@@ -62,10 +62,10 @@ class Boosted(Adapter):
         def features(series: Series) -> Table:
             return table_features(series, task.transform, params["lookback"])
 
-        rows, labels = training_and_tail(past, task, first=params["lookback"]), task.scored(task.labels(past))
+        rows, labels = split_for_early_stopping(past, task, first=params["lookback"]), task.scored(task.labels(past))
         table, scale = features(past), spread(labels[rows[0]])
-        training, tail = (Examples(table[part], labels[part] / scale) for part in rows)
-        return Forest(task, features, list(self.boosted(training, tail, task, params, seed)), lambda *_: scale)
+        training, stopping = (Examples(table[part], labels[part] / scale) for part in rows)
+        return Forest(task, features, list(self.boosted(training, stopping, task, params, seed)), lambda *_: scale)
 
 
 @seasonally_adjusted
@@ -80,25 +80,25 @@ class PooledBoosted(PooledAdapter, Boosted):
 
         pool = shares(pasts, task, first=params["lookback"])
         tables, scale = [features(share.past) for share in pool], np.sqrt(task.scored(np.array(task.horizons, float)))
-        training, tail = (
+        training, stopping = (
             Examples(
                 np.concatenate([table[rows] for table, rows in zip(tables, part, strict=True)]),
                 task.scored(np.concatenate([one.labels[rows] for one, rows in zip(pool, part, strict=True)])) / scale,
             )
-            for part in ([share.training for share in pool], [share.tail for share in pool])
+            for part in ([share.training for share in pool], [share.stopping for share in pool])
         )
-        trees = list(self.boosted(training, tail, task, params, seed))
+        trees = list(self.boosted(training, stopping, task, params, seed))
         return Forest(
             task, features, trees, lambda history, origins: np.outer(running_scale(history, task)[origins], scale)
         )
 
 
-def fewest_in_leaf(training: Examples, params: Params) -> int:
+def min_rows_in_leaf(training: Examples, params: Params) -> int:
     return int(max(3, round(params["leaf_share"] * len(training.labels))))
 
 
 def best_round(checks: Iterator[tuple[int, Floats]], labels: Floats, task: Task, params: Params) -> int:
-    """Draw on a booster's rounds and forecasts of the tail, until `patience` checks bring no new best."""
+    """The round that does best on the early-stopping rows, once `patience` checks bring no new best."""
     best, least = 0, np.inf
     for rounds, forecast in islice(checks, max(1, task.max_steps // CHECK_EVERY)):
         if (loss := task.losses((forecast - labels)[:, None]).mean()) < least:

@@ -15,7 +15,7 @@ import pandas as pd
 from leaderboard import Params, Run, Series, Task
 from leaderboard.arrays import Floats, derived_seed
 from leaderboard.engine.workers.pool import Pool
-from leaderboard.engine.workers.scheduler import LARGEST_STACK
+from leaderboard.engine.workers.scheduler import MAX_STACK
 from leaderboard.features.denoise import denoise_endpoint, denoise_offline, fit_thresholds
 from leaderboard.features.wavelet_inputs import Denoiser
 from leaderboard.protocol.fold import Fold
@@ -58,7 +58,7 @@ def crossed(run: Run, model: str, jobs: int | None) -> pd.DataFrame:
         for rows in one.folds["test"]
         for seed in record.seeds
     ]
-    stacks = len(fits) if record.device == "cpu" else -(-len(fits) // LARGEST_STACK)
+    stacks = len(fits) if record.device == "cpu" else -(-len(fits) // MAX_STACK)
     settings: dict[str, Any] = vars(run.manifest.task) | {"device": record.device}
     with Pool(jobs) as pool:
         work = [

@@ -10,7 +10,7 @@ from leaderboard import Series
 from leaderboard.arrays import Floats
 from leaderboard.scoring.comparisons import pair_table
 from leaderboard.scoring.losses import Losses, SeriesLosses
-from leaderboard.scoring.standard_errors import Calendar
+from leaderboard.scoring.standard_errors import LongRunVariance
 
 from .crossing import TARGETS
 from .pairing import ALL, mean_over_dates
@@ -41,7 +41,7 @@ def accuracy(forecasts: pd.DataFrame, series: Mapping[str, Series]) -> pd.DataFr
                 {"inputs": inputs, "target": target, "scored_on": scored_on, "series": name}
                 | {"mae_level": figures["error"].mean(), "mae_level_persistence": figures["persistence"].mean()}
                 | {"r2_level": (1 - figures["squared"] / variance).mean()}
-                | mean_over_dates("direction", _calendar(hits, series, 1), [one.to_numpy() for one in hits.values()])
+                | mean_over_dates("direction", _long_run(hits, series, 1), [one.to_numpy() for one in hits.values()])
             )
     return pd.DataFrame(rows)
 
@@ -85,8 +85,8 @@ def gates(forecasts: pd.DataFrame, series: Mapping[str, Series]) -> tuple[pd.Dat
             ranks = figures.groupby([cell["series"], cell["seed"]]).transform(_standard_ranks)
             products = _by_origin(cell.assign(product=ranks["gate"] * ranks["volatility"]), "product")
             # Origins that share most of their volatility's rows are not separate evidence.
-            calendar = _calendar(products, series, VOLATILITY_ROWS)
-            row |= mean_over_dates(label, calendar, [one.to_numpy() for one in products.values()])
+            long_run = _long_run(products, series, VOLATILITY_ROWS)
+            row |= mean_over_dates(label, long_run, [one.to_numpy() for one in products.values()])
         rows.append(row)
         fifth = np.ceil(FIFTHS * cell.groupby("series")["volatility"].rank(pct=True)).astype(int).rename("fifth")
         fifths.append(cell.groupby([*CELL, fifth])["gate"].mean().reset_index())
@@ -107,9 +107,9 @@ def _by_origin(rows: pd.DataFrame, label: str) -> dict[str, pd.Series]:
     return {name: part.groupby("origin")[label].mean() for name, part in rows.groupby("series")}
 
 
-def _calendar(figures: Mapping[str, pd.Series], series: Mapping[str, Series], overlap: int) -> Calendar:
+def _long_run(figures: Mapping[str, pd.Series], series: Mapping[str, Series], overlap: int) -> LongRunVariance:
     spans = [(series[name].times, one.index.to_numpy()) for name, one in figures.items()]
-    return Calendar(
+    return LongRunVariance(
         [times[origins] for times, origins in spans],
         [times.take(origins + overlap, mode="clip") for times, origins in spans],
     )

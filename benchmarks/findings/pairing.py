@@ -11,7 +11,7 @@ from leaderboard import Run
 from leaderboard.arrays import Floats
 from leaderboard.scoring.comparisons import pair_table
 from leaderboard.scoring.losses import Losses
-from leaderboard.scoring.standard_errors import SIZE, Calendar
+from leaderboard.scoring.standard_errors import SIZE, LongRunVariance
 
 ALL = "all"
 
@@ -47,10 +47,10 @@ def over_seeds(run: Run, model: str, against: str) -> dict[str, float]:
     return gains | {"p_value": test.pvalue, "seeds": len(gaps), "seeds_ahead": int((gaps < 0).sum())}
 
 
-def mean_over_dates(label: str, calendar: Calendar, values: Sequence[Floats]) -> dict[str, float]:
+def mean_over_dates(label: str, long_run: LongRunVariance, values: Sequence[Floats]) -> dict[str, float]:
     """The mean over series of a figure's mean over origins, with its 95% interval."""
-    terms = calendar.terms([one[:, None] for one in values]) / len(values)
-    mean, margin = float(terms.sum()), calendar.critical(SIZE / 2) * float(calendar.error(terms)[0])
+    terms = long_run.terms([one[:, None] for one in values]) / len(values)
+    mean, margin = float(terms.sum()), long_run.critical(SIZE / 2) * float(long_run.error(terms)[0])
     return {label: mean, f"{label}_low": mean - margin, f"{label}_high": mean + margin}
 
 

@@ -79,7 +79,7 @@ def with_tuning(work: Work, model: str, parameters: Params) -> Floats:
 def _errors(plan: Plan, parameters: Mapping[str, Params], routine: Callable[[str], Routine[Floats]]) -> Floats:
     """Includes the look-ahead check, the trips to the workers, and the writes to an empty cache."""
     pool, found = _warm(tuple(parameters))
-    models = [registry.configured(model, model.name, parameters[model.name]) for model in found]
+    models = [registry.with_parameters(model, model.name, parameters[model.name]) for model in found]
     task, errors = plan.task, []
     actual = [outcomes(task.levels(p.series), p.origins("test"), task.horizons) for p in plan.parts for _ in plan.seeds]
     with TemporaryDirectory() as folder:

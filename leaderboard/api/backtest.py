@@ -12,9 +12,9 @@ from leaderboard.results import Run
 from leaderboard.results.cautions import cautions_of
 from leaderboard.store.manifest import Manifest
 from leaderboard.trading.edge import same_exposure
-from leaderboard.trading.fills import COST_BP, Fill, Terms
+from leaderboard.trading.fills import COST_BP, Fill, TradingCosts
 from leaderboard.trading.rules import RULES
-from leaderboard.trading.strategies import KEYS, SAME_EXPOSURE, book_tables, desks_of
+from leaderboard.trading.strategies import KEYS, SAME_EXPOSURE, backtest_series, strategy_tables
 from leaderboard.words import counted, some
 
 if TYPE_CHECKING:
@@ -39,7 +39,9 @@ def backtest(
     names = [tradable] if isinstance(tradable, str) else list(tradable)
     if strange := [name for name in names if name not in run.series]:
         raise unknown("series", strange[0], run.series)
-    return Backtest(run, Terms(fill, cost_bp, risk_free, tuple(dict.fromkeys([*run.manifest.suite.tradable, *names]))))
+    return Backtest(
+        run, TradingCosts(fill, cost_bp, risk_free, tuple(dict.fromkeys([*run.manifest.suite.tradable, *names])))
+    )
 
 
 class Backtest:
@@ -51,11 +53,13 @@ class Backtest:
     The methods take any of `series`, `model`, `horizon` and `rule`, and mean the first book that matches.
     """
 
-    def __init__(self, run: Run, terms: Terms) -> None:
+    def __init__(self, run: Run, terms: TradingCosts) -> None:
         self.run, self.terms = run, terms
-        self._desks = desks_of(run.test_panel, run.panel("validation"), terms)
+        self._by_series = backtest_series(run.test_panel, run.panel("validation"), terms)
         elsewhere = _replaced(run.manifest) * len(run.manifest.task.horizons) * len(RULES)
-        self.books, self.benchmarks, self.tried = book_tables(run.test_panel, list(self._desks.values()), elsewhere)
+        self.books, self.benchmarks, self.tried = strategy_tables(
+            run.test_panel, list(self._by_series.values()), elsewhere
+        )
 
     def __repr__(self) -> str:
         return f"<Backtest of {counted(len(self.books), 'book')}. {self.verdict}>"
@@ -68,8 +72,8 @@ class Backtest:
     @property
     def verdict_parts(self) -> tuple[str, str]:
         """The answer, and the rest of the `verdict`, which ends with the cautions that bear on the winners."""
-        if not any(desk.calendar.testable for desk in self._desks.values()):
-            periods = counted(max(len(desk.market) for desk in self._desks.values()), "period")
+        if not any(traded.long_run.testable for traded in self._by_series.values()):
+            periods = counted(max(len(traded.market) for traded in self._by_series.values()), "period")
             return f"No verdict: {periods} cannot tell whether a rule beats buy-and-hold.", " Start the test earlier."
         costs = f"after costs of {self.terms.cost_bp:g} bp" if self.terms.cost_bp else "before costs"
         idealised = " with idealised fills" if self.terms.fill == "same-close" else ""
@@ -78,7 +82,7 @@ class Backtest:
         if (winners := self._winners).empty:
             return f"No rule beats {claim}", f"{allowing}."
         best = winners.iloc[0]
-        clearest = f"the clearest is {book_name(best)} on {best['series']}, by {best['edge']:,.1%} a year."
+        clearest = f"the clearest is {strategy_name(best)} on {best['series']}, by {best['edge']:,.1%} a year."
         return (
             f"{counted(len(winners), 'book')} {'beat' if len(winners) > 1 else 'beats'} {claim}",
             " ".join([f"{allowing}; {clearest}", *cautions_of(self.run, winners["model"])]),
@@ -94,19 +98,19 @@ class Backtest:
         return pd.DataFrame(
             {
                 "series": name,
-                "fill": desk.fill,
-                "first_fill": desk.market.times[0],
-                "last_fill": desk.market.times[-1],
-                "periods": len(desk.market),
-                "periods_a_year": desk.market.periods_a_year,
+                "fill": traded.fill,
+                "first_fill": traded.market.times[0],
+                "last_fill": traded.market.times[-1],
+                "periods": len(traded.market),
+                "periods_a_year": traded.market.periods_a_year,
             }
-            for name, desk in self._desks.items()
+            for name, traded in self._by_series.items()
         )
 
     @property
     def brief(self) -> list[str]:
         """The series that are traded for clearly less than a year."""
-        return [name for name, desk in self._desks.items() if desk.market.years < 0.9]
+        return [name for name, traded in self._by_series.items() if traded.market.years < 0.9]
 
     @property
     def notes(self) -> list[str]:
@@ -130,10 +134,10 @@ class Backtest:
         return books
 
     def beside(self, **keys: Any) -> pd.DataFrame:
-        """One book and its three benchmarks, named in the column `book`."""
-        book = self.select(**keys).head(1)
-        table = self.table(book).sort_values("model", kind="stable", ignore_index=True)
-        table.insert(0, "book", table.pop("benchmark").fillna(book_name(book.iloc[0])))
+        """One book and its three benchmarks, named in the column `strategy`."""
+        strategy = self.select(**keys).head(1)
+        table = self.table(strategy).sort_values("model", kind="stable", ignore_index=True)
+        table.insert(0, "book", table.pop("benchmark").fillna(strategy_name(strategy.iloc[0])))
         return table
 
     def benchmarks_of(self, books: pd.DataFrame) -> pd.DataFrame:
@@ -152,16 +156,18 @@ class Backtest:
         """One book's fills under each seed, with its equity before each and that of its benchmarks."""
         from leaderboard.results.plots.equity import equity_column
 
-        book = self.select(**keys).iloc[0]
-        desk, seeds = self._desks[book["series"]], self.run.test_panel.seeds[book["model"]]
-        (rule,) = (rule for rule in desk.rules(book["model"], book["horizon"]) if rule.name == book["rule"])
-        ledger = desk.ledger(book["model"], rule)
-        benchmarks = {SAME_EXPOSURE: same_exposure(ledger), **desk.benchmarks}
+        strategy = self.select(**keys).iloc[0]
+        traded, seeds = self._by_series[strategy["series"]], self.run.test_panel.seeds[strategy["model"]]
+        (rule,) = (
+            rule for rule in traded.rules(strategy["model"], strategy["horizon"]) if rule.name == strategy["rule"]
+        )
+        ledger = traded.ledger(strategy["model"], rule)
+        benchmarks = {SAME_EXPOSURE: same_exposure(ledger), **traded.benchmarks}
         columns = {
             "seed": np.array(seeds)[:, None],
-            "issue_time": np.append(desk.issue_times, np.datetime64("NaT")),
-            "time": desk.market.times,
-            "price": desk.market.prices,
+            "issue_time": np.append(traded.issue_times, np.datetime64("NaT")),
+            "time": traded.market.times,
+            "price": traded.market.prices,
             "position": np.pad(ledger.positions, ((0, 0), (0, 1))),
             "turnover": ledger.turnover,
             "equity": ledger.equity,
@@ -174,13 +180,13 @@ class Backtest:
         """One book's equity and position, beside its benchmarks."""
         from leaderboard.results.plots.equity import equity_figure
 
-        return equity_figure(self.ledger(**keys), book_name(self.select(**keys).iloc[0]))
+        return equity_figure(self.ledger(**keys), strategy_name(self.select(**keys).iloc[0]))
 
     def _notes(self) -> Iterator[str]:
-        manifest, desks = self.run.manifest, self._desks.values()
+        manifest, by_series = self.run.manifest, self._by_series.values()
         if self.terms.fill == "same-close":
             yield "Idealised: each signal fills at the very close that it is computed from, which nobody can do."
-        yield from (desk.note for desk in desks if desk.note)
+        yield from (traded.note for traded in by_series if traded.note)
         own = self.terms.fill == "auto" and not any(spec.source for spec in manifest.suite.series)
         remarks = {
             "Fills at the next close; for a share or a fund, --tradable fills at the next open": [
@@ -188,10 +194,10 @@ class Backtest:
                 for name, one in self.run.series.items()
                 if own and "open" in one.channels and name not in self.terms.tradable
             ],
-            "Too short a test for a verdict": [desk.name for desk in desks if not desk.calendar.testable],
+            "Too short a test for a verdict": [traded.name for traded in by_series if not traded.long_run.testable],
             "Traded for under a year, so yearly figures are extrapolated": self.brief,
             "No validation folds, so no threshold or risk-off rule": [
-                desk.name for desk in desks if not desk.validated
+                traded.name for traded in by_series if not traded.validated
             ],
             "Submitted, so unverified, left out of the verdict, and without a threshold or risk-off rule": list(
                 self.run.test_panel.submitted
@@ -204,9 +210,9 @@ class Backtest:
         yield from (caution for caution in cautions_of(self.run, self.books["model"]) if caution not in said)
 
 
-def book_name(book: Any) -> str:
+def strategy_name(strategy: Any) -> str:
     """`ridge h5 long-cash`."""
-    return f"{book['model']} h{book['horizon']} {book['rule']}"
+    return f"{strategy['model']} h{strategy['horizon']} {strategy['rule']}"
 
 
 def _require_prices(manifest: Manifest) -> None:

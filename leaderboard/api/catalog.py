@@ -33,7 +33,7 @@ def load(run: str | Path) -> Run:
 
 def list_models() -> pd.DataFrame:
     """The installed models."""
-    installed = {registry.shown(name): registry.summary(point) for name, point in registry.registered().items()}
+    installed = {registry.display_name(name): registry.summary(point) for name, point in registry.registered().items()}
     return pd.DataFrame((installed | registry.COMBINATIONS).items(), columns=["model", "description"])
 
 

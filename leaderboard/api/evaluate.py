@@ -13,7 +13,7 @@ from leaderboard.engine.discovery.lineup import Models, line_up, with_baselines
 from leaderboard.engine.evaluation import Hardware, run_plan
 from leaderboard.engine.workers.pool import TIME_LIMIT_S
 from leaderboard.errors import InputError, unknown
-from leaderboard.live.actuals import settle_run
+from leaderboard.live.actuals import record_actuals
 from leaderboard.protocol.task import BUDGETS, Budget
 from leaderboard.results import Run
 from leaderboard.suites.coverage import coverage_notes
@@ -63,7 +63,7 @@ def evaluate(
             auditor = ModelAudit(plan, scored.series, jobs=jobs, device=manifest.device, time_limit_s=time_limit)
             audit_run(folder, manifest, auditor, chosen.models, progress)
         add_combinations(folder, manifest)
-    settle_run(folder, {part.series.name: part.series for part in plan.parts}, suite.trailing_mean)
+    record_actuals(folder, {part.series.name: part.series for part in plan.parts}, suite.trailing_mean)
     return Run(folder)
 
 

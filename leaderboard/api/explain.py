@@ -12,7 +12,7 @@ from leaderboard.arrays import Floats
 from leaderboard.engine.discovery.registry import ModelSpec, name_of
 from leaderboard.engine.evaluation import choose_device
 from leaderboard.engine.explanation import lookback_skills, reliance
-from leaderboard.engine.refit import recorded
+from leaderboard.engine.refit import load_model
 from leaderboard.engine.workers.cache import Cache
 from leaderboard.engine.workers.pool import Pool
 from leaderboard.engine.workers.scheduler import run_routine
@@ -45,7 +45,7 @@ def explain(run: Run | str | Path, model: ModelSpec, *, jobs: int | None = None)
     """
     run = Run.of(run)
     name = name_of(model)
-    found, setup = recorded(run.manifest, name, [model])
+    found, setup = load_model(run.manifest, name, [model])
     record, plan = run.manifest.models[name], run_folder.read_plan(run.folder, run.manifest)
     # A class from a notebook has no source to compare.
     if record.code != found.code and found.sources.files:

@@ -14,12 +14,12 @@ from leaderboard.engine.discovery.registry import COMBINATIONS, ModelSpec, name_
 from leaderboard.engine.refit import runnable_baselines
 from leaderboard.errors import InputError, unknown
 from leaderboard.live import fitting, reading, rows
-from leaderboard.live.actuals import judged, settle
+from leaderboard.live.actuals import add_actuals, mark_live
 from leaderboard.live.dates import calendar_named, schedule
-from leaderboard.live.log import Issue, Log, appending
-from leaderboard.live.record import Record, live_record
-from leaderboard.live.series_forecasts import Subject
-from leaderboard.live.tables import outlook_table, seed_table
+from leaderboard.live.log import Log, LoggedForecast, appending
+from leaderboard.live.record import LiveRecord, live_record
+from leaderboard.live.series_forecasts import RefittedModel
+from leaderboard.live.tables import forecast_table, seed_table
 from leaderboard.results import Run
 from leaderboard.suites.suite import AUTO, parse_suite
 from leaderboard.words import named_horizons, some
@@ -39,8 +39,8 @@ _VERDICTS = {
 class Forecast:
     """One model's forecast from the last row of each series. docs/forecast.md defines every column."""
 
-    issue: Issue
-    record: Record  # the run's live record, with this forecast and the outcomes that its data brought
+    issue: LoggedForecast
+    record: LiveRecord  # the run's live record, with this forecast and the outcomes that its data brought
     repeated: frozenset[str]  # the series for which an earlier forecast from the same origin counts instead
     logged: bool
 
@@ -58,7 +58,7 @@ class Forecast:
 
     def table(self) -> pd.DataFrame:
         """One row for each series and horizon: the mean over seeds, as a change and a level, with intervals."""
-        return pd.concat([outlook_table(self.issue, outlook) for outlook in self.issue.outlooks], ignore_index=True)
+        return pd.concat([forecast_table(self.issue, outlook) for outlook in self.issue.outlooks], ignore_index=True)
 
     def seeds(self) -> pd.DataFrame:
         """One row for each series, seed and horizon."""
@@ -100,16 +100,20 @@ def forecast(
     members = _members(run, name)
     used = list(dict.fromkeys(member for weights in members.values() for member in weights))
     baselines = runnable_baselines(manifest, given)
-    refits = fitting.found_again(manifest, [*used, *baselines], given)
+    refits = fitting.load_models(manifest, [*used, *baselines], given)
     calendars = dict.fromkeys(members, calendar_named(calendar)) if calendar else suite.calendars
     last = parse_suite(suite.model_dump() | {"start": None, "end": end}, "options").end
-    arrivals = _arrivals(run, data, data_dir, refresh, last, options)
-    present = rows.present(run.folder, manifest, run.series, arrivals, last, calendars)
+    new_tables = _new_tables(run, data, data_dir, refresh, last, options)
+    present = rows.latest_data(run.folder, manifest, run.series, new_tables, last, calendars)
 
     fitting.require_inputs(manifest, refits, present.series)
-    answers = fitting.fitted(manifest, fitting.last_row_plan(manifest, present.series), refits, jobs)
+    answers = fitting.refit_models(manifest, fitting.last_row_plan(manifest, present.series), refits, jobs)
     panels = run.panel("test", used), run.panel("validation", used)
-    subject, outlooks, notes = Subject(members, name in COMBINATIONS, *panels, answers, baselines), [], present.notes
+    subject, outlooks, notes = (
+        RefittedModel(members, name in COMBINATIONS, *panels, answers, baselines),
+        [],
+        present.notes,
+    )
     for label, series in present.series.items():
         coming = schedule(series.times, max(suite.horizons), calendars.get(label), label in present.in_utc)
         outlooks.append(subject.outlook(series, coming, label in present.in_utc, present.quoted[label]))
@@ -123,7 +127,7 @@ def forecast(
         )
     verdict, verdict_text = _verdict(run, name)
     verdict_text = " ".join([verdict_text, *run.cautions([name, *used])])
-    issue = Issue(
+    issue = LoggedForecast(
         made=downloads.now(),
         model=name,
         verdict=verdict,
@@ -154,14 +158,14 @@ def _members(run: Run, name: str) -> Mapping[str, dict[str, float]]:
     return {record.name: {name: 1.0} for record in run.manifest.series}
 
 
-def _arrivals(
+def _new_tables(
     run: Run,
     data: reading.Data | None,
     folder: str | Path | None,
     refresh: bool,
     end: datetime | None,
     options: Mapping[str, Any],
-) -> Iterable[reading.Arrival]:
+) -> Iterable[reading.NewData]:
     suite, names, left_out = run.manifest.suite, list(run.series), list(run.manifest.left_out)
     if data is not None and (folder or refresh):
         raise InputError("Give newer rows in one way: --data, --data-dir or --refresh.")
@@ -191,19 +195,19 @@ def _verdict(run: Run, name: str) -> tuple[str | None, str]:
     return row.verdict, text
 
 
-def _logged(run: Run, issue: Issue, present: rows.Present) -> Forecast:
+def _logged(run: Run, issue: LoggedForecast, present: rows.LatestData) -> Forecast:
     """The time is taken here, after the fits, so that nothing which they outlasted counts as unknown."""
     try:
         with appending(run.folder) as log:
-            settle(log, present.series, issue.trailing_mean)
-            issue = judged(issue, log, present.latest)
+            add_actuals(log, present.series, issue.trailing_mean)
+            issue = mark_live(issue, log, present.latest)
             log.add(issue)
     except OSError as error:
         log = Log.read(run.folder)
-        issue = judged(issue, log, present.latest)
+        issue = mark_live(issue, log, present.latest)
         issue.notes.append(f"This forecast was not logged: cannot write to {log.folder} ({error.strerror or error}).")
         for outlook in issue.outlooks:
             outlook.not_live = outlook.not_live or "it was not logged"
         return Forecast(issue, live_record(log), frozenset(), logged=False)
-    rows.remember(run.folder, run.manifest, run.series, present.series)
+    rows.cache_rows(run.folder, run.manifest, run.series, present.series)
     return Forecast(issue, live_record(log), log.repeated(log.last), logged=True)

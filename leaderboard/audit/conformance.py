@@ -12,7 +12,7 @@ from leaderboard.audit.noise import with_noise
 from leaderboard.data.series import Series
 from leaderboard.data.sources.synthetic import PLANTED_STRENGTH, simulate
 from leaderboard.engine.discovery.registry import Model
-from leaderboard.engine.evaluation import vet
+from leaderboard.engine.evaluation import check_parameters
 from leaderboard.engine.jobs import Job, Proposal
 from leaderboard.engine.trials import TrialRecord
 from leaderboard.engine.workers.pool import Pool
@@ -20,7 +20,7 @@ from leaderboard.engine.workers.scheduler import Routine, run_routines
 from leaderboard.errors import LookAheadError, ModelError
 from leaderboard.protocol.adapter import Params
 from leaderboard.protocol.fold import Fold
-from leaderboard.protocol.pooled_data import Peers
+from leaderboard.protocol.pooled_data import PooledData
 from leaderboard.protocol.prediction import beyond_rounding, tolerance
 from leaderboard.protocol.task import Task
 
@@ -33,7 +33,7 @@ Check = Callable[[Task], Routine[None]]
 
 def conformance(models: list[Model], pool: Pool, device: str) -> pd.DataFrame:
     """One row for each model and check."""
-    vet(models, _TASK, pool)
+    check_parameters(models, _TASK, pool)
     bars = simulate("conformance", _ROWS, 2 * PLANTED_STRENGTH).series
     rows = [
         {"model": model.name, "check": name, "passed": outcome is None, "reason": outcome and str(outcome)}
@@ -67,16 +67,18 @@ def _checks(bars: Series) -> Iterator[tuple[str, Check]]:
 
 def _forecast(series: Series, task: Task, seed: int = 0, params: Params | None = None) -> Routine[Floats]:
     (proposal,) = yield [Proposal(task)]
-    peers = _peers(series) if proposal.facts["pooled"] else None
-    (result,) = yield [Job(task, params or proposal.facts["trial"]["params"], series, (_FOLD,), seed, peers=peers)]
+    pooled_data = _pooled_data(series) if proposal.facts["pooled"] else None
+    (result,) = yield [
+        Job(task, params or proposal.facts["trial"]["params"], series, (_FOLD,), seed, pooled_data=pooled_data)
+    ]
     return result.arrays["forecast"]
 
 
-def _peers(series: Series) -> Peers:
+def _pooled_data(series: Series) -> PooledData:
     """A pool without the series itself: one like it, one of a close alone in other units, and a very short one."""
     other = Series("other", series.times, 100 * series.values)
     short = replace(series, name="short").view(_FIRST_ORIGIN - 5, _ROWS)
-    return Peers.at(series.times[_FIRST_ORIGIN], [replace(series, name="alike"), other, short])
+    return PooledData.at(series.times[_FIRST_ORIGIN], [replace(series, name="alike"), other, short])
 
 
 def _runs(series: Series, task: Task) -> Routine[None]:

@@ -18,8 +18,8 @@ from leaderboard.suites.suite import Covariate
 
 _SPANS = (1, 2, 4, 8, 16, 32)
 _BLOCKS = 8
-_FEWEST_ROWS, _MOST_ROWS = 120, 10_000
-_SMALLEST_SHARE = 0.02
+_MIN_ROWS, _MAX_ROWS = 120, 10_000
+_MIN_SHARE = 0.02
 _FALSE_ALARMS = 0.05  # for one covariate, over all series and horizons
 
 
@@ -41,7 +41,7 @@ def covariate_notes(plan: Plan) -> list[Note]:
     pasts = []
     for part in plan.parts:
         stop = first_test_row(part.series, plan.suite.split)
-        pasts.append(part.series.view(max(0, stop - _MOST_ROWS), stop))
+        pasts.append(part.series.view(max(0, stop - _MAX_ROWS), stop))
     return [_note(covariate, pasts, plan.task) for covariate in plan.suite.covariates]
 
 
@@ -71,7 +71,7 @@ def _knowledge(covariate: Covariate, past: Series, task: Task, critical: float) 
     given = np.column_stack([past.channels[label] for label in [covariate.name, *ahead]])[:count]
     extra = _features(given if (given <= 0).any() else np.log(given))
     rows = np.flatnonzero(np.isfinite(own).all(axis=1) & np.isfinite(extra).all(axis=1))
-    if len(rows) < _FEWEST_ROWS or not np.ptp(extra[rows], axis=0).any():
+    if len(rows) < _MIN_ROWS or not np.ptp(extra[rows], axis=0).any():
         return []
     labels, own, extra = (_standard(values[rows]) for values in (task.labels(past), own, extra))
     without, aided = _held_out_errors(own, labels), _held_out_errors(np.hstack([own, extra]), labels)
@@ -80,7 +80,7 @@ def _knowledge(covariate: Covariate, past: Series, task: Task, critical: float) 
     steady = gains.mean(axis=0) * _BLOCKS**0.5 > critical * gains.std(axis=0, ddof=1)
     shares = np.median(1 - aided / np.maximum(without, 1e-9), axis=0)
     return [
-        _Knowledge(bool(is_steady and share >= _SMALLEST_SHARE), float(share), past.name, horizon)
+        _Knowledge(bool(is_steady and share >= _MIN_SHARE), float(share), past.name, horizon)
         for is_steady, share, horizon in zip(steady, shares, task.horizons, strict=True)
     ]
 

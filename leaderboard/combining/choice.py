@@ -10,13 +10,13 @@ from leaderboard.combining.blending import WORST_MEMBER, Weights
 from leaderboard.combining.evidence import evidence
 from leaderboard.protocol.task import Task
 from leaderboard.scoring.baselines import baseline_by_series, best_baseline
-from leaderboard.scoring.comparisons import Gaps
+from leaderboard.scoring.comparisons import PairwiseTests
 from leaderboard.scoring.losses import Losses
 from leaderboard.scoring.panel import Panel, SeriesPanel
 
 NEAR_BEST = 0.75  # of the best model's gain, below which another adds nothing to `auto`
 _SHARES = np.linspace(0, 1, 11)
-_LEAST_WEIGHT = 0.05  # not worth a refit
+_MIN_WEIGHT = 0.05  # not worth a refit
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,9 @@ class _Contest:
     def gains(self, forecasts: Sequence[Floats]) -> Floats:
         """The log loss that each forecast saves; and below that, its standard error."""
         named = {str(index): one for index, one in enumerate([self.part.forecasts[self.baseline], *forecasts])}
-        gaps = Gaps(Losses.of(Panel(self.task, (replace(self.part, forecasts=named),), dict.fromkeys(named, (0,)))))
+        gaps = PairwiseTests(
+            Losses.of(Panel(self.task, (replace(self.part, forecasts=named),), dict.fromkeys(named, (0,))))
+        )
         return np.stack([gaps.gap[1:, 0], np.nan_to_num(gaps.error[1:, 0] + 1e-9, nan=1e3)])
 
     def blends(self, forecast: Floats, shares: Iterable[float]) -> list[Floats]:
@@ -128,7 +130,7 @@ def _curve(contest: _Contest, rivals: Sequence[str], mix: Floats) -> Floats:
 
 def _completed(held: Weights, baseline: str) -> Weights:
     """The rest goes to the baseline. Weights are rounded, so that no machine's last digit makes a new attempt."""
-    percents = {model: int(100 * weight + 1e-6) for model, weight in held.items() if weight >= _LEAST_WEIGHT}
+    percents = {model: int(100 * weight + 1e-6) for model, weight in held.items() if weight >= _MIN_WEIGHT}
     percents[baseline] = 100 - sum(percents.values())
     return {model: percent / 100 for model, percent in percents.items() if percent}
 

@@ -19,7 +19,7 @@ def has_weekends(times: Times) -> bool:
     return bool(np.bincount(weekdays, minlength=7).min() > len(times) / 14)
 
 
-def described(times: Times) -> str:
+def describe_frequency(times: Times) -> str:
     """The frequency in words."""
     step = step_s(times)
     if step == DAY:

@@ -22,7 +22,7 @@ _SPLIT_RATIOS = np.log([1.5, 2, 3, 4, 5, 6, 7, 8, 10, 15, 20, 25, 30, 40, 50, 10
 _NINES = (-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -99999)
 _LUMPED_WEEKS = 4
 _COPY_LEADS = (0, 1, 2, 3, 5, 7, 10)
-_FEWEST_COPIED = 20
+_MIN_COPIED = 20
 _ACROSS_GAPS = " Horizons count rows, so a forecast across a gap reaches further."
 _GAP_SHARE = 0.03  # of the time that a series spans
 
@@ -130,7 +130,7 @@ _CHECKS = (
 )
 
 
-def oddities(all_series: Sequence[Series], cautions_only: bool = False) -> list[Note]:
+def quality_notes(all_series: Sequence[Series], cautions_only: bool = False) -> list[Note]:
     """One note for each kind of oddity, with a count and its first time."""
     notes = []
     for check in _CHECKS:
@@ -154,7 +154,7 @@ def oddities(all_series: Sequence[Series], cautions_only: bool = False) -> list[
 
 def _is_copy(column: Floats, original: Floats) -> bool:
     moved = np.append(False, original[1:] != original[:-1])  # two flat stretches agree by themselves
-    return bool(moved.sum() >= _FEWEST_COPIED and (column[moved] == original[moved]).mean() > 0.9)
+    return bool(moved.sum() >= _MIN_COPIED and (column[moved] == original[moved]).mean() > 0.9)
 
 
 def _copies_within(series: Series) -> Iterator[tuple[str, str]]:
@@ -181,5 +181,5 @@ def _copies(all_series: Sequence[Series], label: str) -> Iterator[str]:
     sizes = rows["owner"].value_counts()
     rows = rows.assign(first=rows.groupby(["time", "number"], sort=False)["owner"].transform("first"))
     for (owner, first), count in rows[rows["owner"] != rows["first"]].groupby(["owner", "first"]).size().items():
-        if count >= max(_FEWEST_COPIED, min(sizes[owner], sizes[first]) / 2):
+        if count >= max(_MIN_COPIED, min(sizes[owner], sizes[first]) / 2):
             yield f"{'value' if label == 'close' else label} of {having[owner].name} repeats {having[first].name}"

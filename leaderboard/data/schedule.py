@@ -10,7 +10,7 @@ _WEEK = np.timedelta64(7, "D")
 _RECENT_WEEKS, _RECENT_MONTHS = 8, 12
 
 
-def estimated(times: Times, count: int) -> Times:
+def next_times(times: Times, count: int) -> Times:
     """Months step as months. Shorter steps keep to the times of the week that have rows."""
     step = np.timedelta64(round(step_s(times[-10_000:]) * 1e6), "us")
     steps = np.arange(1, count + 1)

@@ -10,7 +10,7 @@ from leaderboard.data.notes import Note
 from leaderboard.engine.discovery.lineup import LineUp
 from leaderboard.engine.discovery.registry import Model
 from leaderboard.engine.execution import has_gpu
-from leaderboard.engine.jobs import Vetting
+from leaderboard.engine.jobs import ParameterCheck
 from leaderboard.engine.placebo.check import placebo_faults
 from leaderboard.engine.placebo.watching import OutsideRowsError
 from leaderboard.engine.progress import Reporter
@@ -27,7 +27,7 @@ from leaderboard.store.manifest import Manifest
 from leaderboard.suites.plan import Plan
 
 DEVICES = ("auto", "cpu", "cuda")
-_LONGEST_LIMIT_S = 1_000_000
+_MAX_LIMIT_S = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,8 @@ class Hardware:
     time_limit_s: float = TIME_LIMIT_S
 
     def __post_init__(self) -> None:
-        if not 0 < self.time_limit_s <= _LONGEST_LIMIT_S:
-            raise InputError(f"The time limit must lie between 0 and {_LONGEST_LIMIT_S:,} seconds.")
+        if not 0 < self.time_limit_s <= _MAX_LIMIT_S:
+            raise InputError(f"The time limit must lie between 0 and {_MAX_LIMIT_S:,} seconds.")
 
     @contextmanager
     def started(self, models: list[Model]) -> Iterator[tuple[Workers, str]]:
@@ -70,7 +70,7 @@ def run_plan(
     )
     with ExitStack() as lock:
         with hardware.started(models) as (workers, device):
-            vet([model for model in models if model.code not in ranked], plan.task, workers)
+            check_parameters([model for model in models if model.code not in ranked], plan.task, workers)
             lock.enter_context(run_folder.writing(folder))
             with Reporter(plan, [model.name for model in models], progress) as shown:
                 recorder = Recorder(folder, plan, chosen, device, notes)
@@ -104,11 +104,11 @@ def _placebo_checked(
             yield model, walked, fault
 
 
-def vet(models: Sequence[Model], task: Task, workers: Workers) -> None:
+def check_parameters(models: Sequence[Model], task: Task, workers: Workers) -> None:
     """Refuse a wrong bridged name or parameter as bad input. Only a worker can tell, since it imports the model."""
 
     def asked() -> Routine[None]:
-        yield [Vetting(task)]
+        yield [ParameterCheck(task)]
 
     typed = [model for model in models if model.entry.bridged or model.entry.settings]
     outcomes = {model.name: outcome for model, outcome in run_routines([(one, asked()) for one in typed], workers)}

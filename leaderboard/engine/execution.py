@@ -8,29 +8,29 @@ from dataclasses import replace
 
 from leaderboard.arrays import derived_seed, format_time
 from leaderboard.engine.discovery.code_hash import file_digest
-from leaderboard.engine.discovery.entry import Entry
-from leaderboard.engine.jobs import Call, Job, Proposal, Result, as_declared, blamed, joined
+from leaderboard.engine.discovery.entry import AdapterSource
+from leaderboard.engine.jobs import Call, Job, Proposal, Result, as_declared, as_model_error, concatenate_folds
 from leaderboard.engine.placebo.watching import Watch, WatchedJob, watching
 from leaderboard.errors import TooFewRowsError
 from leaderboard.protocol.adapter import PooledAdapter, StackingAdapter
-from leaderboard.protocol.pooled_data import Peers
+from leaderboard.protocol.pooled_data import PooledData
 from leaderboard.protocol.seeding import seed_global_generators
 
 _MAX_HASHED_BYTES = 2**27
 
 
-def execute(entry: Entry, calls: Sequence[Call]) -> list[Result]:
+def execute(entry: AdapterSource, calls: Sequence[Call]) -> list[Result]:
     """Run calls of one model. Jobs that arrive together share a pooled fit, or for a GPU their parameters."""
     results: list[Result] = []
     while len(results) < len(calls):
         files: dict[str, str] = {}
         call, jobs = calls[len(results)], [call for call in calls if isinstance(call, Job)]
         watched = nullcontext(Watch()) if entry.is_built_in else watching(jobs, entry.package)
-        with watched as watch, blamed(), entry.loaded(files) as adapter:
+        with watched as watch, as_model_error(), entry.loaded(files) as adapter:
             if isinstance(call, Proposal):
                 new = [replace(call, settings=entry.settings).run(adapter)]
-            elif call.peers and issubclass(adapter, PooledAdapter):
-                new = _run_pooled(adapter, call.peers, jobs)
+            elif call.pooled_data and issubclass(adapter, PooledAdapter):
+                new = _run_pooled(adapter, call.pooled_data, jobs)
             elif call.task.device != "cpu" and issubclass(adapter, StackingAdapter):
                 new = _run_stacked(adapter, jobs)
             else:
@@ -55,16 +55,16 @@ def _run_stacked(adapter: type[StackingAdapter], jobs: Sequence[Job]) -> list[Re
     forecasters = iter(adapter().fit_many(pasts, jobs[0].task, dict(jobs[0].params), seeds))
     answers = [[job.forecast(adapter, next(forecasters), fold) for fold in job.folds] for job in jobs]
     seconds_per_fit = (time.perf_counter() - started) / len(fits)
-    return [Result({"time_s": seconds_per_fit * len(folds)}, joined(folds)) for folds in answers]
+    return [Result({"time_s": seconds_per_fit * len(folds)}, concatenate_folds(folds)) for folds in answers]
 
 
-def _run_pooled(adapter: type[PooledAdapter], peers: Peers, jobs: Sequence[Job]) -> list[Result]:
-    started, when = time.perf_counter(), format_time(peers.time)
-    with blamed(f" (pooled fit at {when})"):
-        if not peers.pasts:
+def _run_pooled(adapter: type[PooledAdapter], pooled_data: PooledData, jobs: Sequence[Job]) -> list[Result]:
+    started, when = time.perf_counter(), format_time(pooled_data.time)
+    with as_model_error(f" (pooled fit at {when})"):
+        if not pooled_data.pasts:
             raise TooFewRowsError("no series has rows to learn from")
         seed_global_generators(seed := derived_seed(jobs[0].seed, when))
-        pasts = [as_declared(adapter, past).cut(0, len(past)) for past in peers.pasts]
+        pasts = [as_declared(adapter, past).cut(0, len(past)) for past in pooled_data.pasts]
         fitted = adapter().fit_pooled(pasts, jobs[0].task, dict(jobs[0].params), seed)
     # A copy for each, or what it saw of one series' later rows could tell it another's future.
     answers = [job.forecast(adapter, deepcopy(fitted), job.folds[0]) for job in jobs]

@@ -10,7 +10,7 @@ from leaderboard.protocol.fold import Fold
 from leaderboard.protocol.task import Task
 from leaderboard.suites.plan import Phase, Plan, SeriesPlan
 
-_FEWEST_JOB_ORIGINS = 64  # frequent refits share a job, or storing them would cost more than fitting
+_MIN_JOB_ORIGINS = 64  # frequent refits share a job, or storing them would cost more than fitting
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def jobs_of(plan: Plan, part: SeriesPlan, phase: Phase, setup: Setup, seed: int)
             part.history(group[-1].stop),
             group,
             seed,
-            peers=plan.peers(part, group[0]) if setup.pooled else None,
+            pooled_data=plan.pooled_data(part, group[0]) if setup.pooled else None,
         )
         for group in groups
     ]
@@ -51,6 +51,6 @@ def _grouped(folds: Sequence[Fold]) -> Iterator[tuple[Fold, ...]]:
     group: list[Fold] = []
     for fold in folds:
         group.append(fold)
-        if fold.stop - group[0].start >= _FEWEST_JOB_ORIGINS or fold is folds[-1]:
+        if fold.stop - group[0].start >= _MIN_JOB_ORIGINS or fold is folds[-1]:
             yield tuple(group)
             group = []

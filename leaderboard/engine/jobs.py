@@ -18,7 +18,7 @@ from leaderboard.engine.discovery.code_hash import PACKAGE_FOLDER, is_installed
 from leaderboard.errors import ModelError
 from leaderboard.protocol.adapter import Adapter, Forecaster, Params, PooledAdapter, StackingAdapter, channels_read
 from leaderboard.protocol.fold import Fold
-from leaderboard.protocol.pooled_data import Peers
+from leaderboard.protocol.pooled_data import PooledData
 from leaderboard.protocol.prediction import checked_forecasts
 from leaderboard.protocol.seeding import seed_global_generators
 from leaderboard.protocol.task import Task
@@ -71,7 +71,7 @@ class Proposal:
 
 
 @dataclass(frozen=True)
-class Vetting(Proposal):
+class ParameterCheck(Proposal):
     """Only find out whether the adapter takes its settings, which needs no fit."""
 
     def run(self, adapter: type[Adapter]) -> Result:
@@ -91,7 +91,7 @@ class Job:
     folds: tuple[Fold, ...]
     seed: int
     checked: bool = True  # False lets a leaking model through, to measure what its leak is worth
-    peers: Peers | None = None  # what a pooled model fits on; the job then has one fold
+    pooled_data: PooledData | None = None  # what a pooled model fits on; the job then has one fold
 
     @classmethod
     def of(cls, job: "Job", **changes: Any) -> Self:
@@ -107,7 +107,9 @@ class Job:
     @cached_property
     def shared_fit(self) -> str | None:
         """Equal for the jobs of one pooled model that a single fit serves."""
-        return digest(self.peers.fingerprint, vars(self.task), self.params, self.seed) if self.peers else None
+        return (
+            digest(self.pooled_data.fingerprint, vars(self.task), self.params, self.seed) if self.pooled_data else None
+        )
 
     @property
     def origins(self) -> Rows:
@@ -122,7 +124,7 @@ class Job:
                 seed_global_generators(seed)
                 forecaster = adapter().fit(self.past(adapter, fold), self.task, dict(self.params), seed)
             answers.append(self.forecast(adapter, forecaster, fold))
-        return Result({"time_s": time.perf_counter() - started}, joined(answers))
+        return Result({"time_s": time.perf_counter() - started}, concatenate_folds(answers))
 
     def fit_seed(self, fold: Fold) -> int:
         return derived_seed(self.seed, self.series.name, self.series.when(fold.start))
@@ -141,14 +143,14 @@ class Job:
 
     @contextmanager
     def _blamed(self, fold: Fold) -> Iterator[None]:
-        with blamed(f" ({self.series.name}, fold from {self.series.when(fold.start)})"):
+        with as_model_error(f" ({self.series.name}, fold from {self.series.when(fold.start)})"):
             yield
 
 
 Call = Proposal | Job
 
 
-def joined(answers: Sequence[Mapping[str, Floats]]) -> dict[str, Floats]:
+def concatenate_folds(answers: Sequence[Mapping[str, Floats]]) -> dict[str, Floats]:
     """The columns of consecutive folds, end to end."""
     if uneven := {label for answer in answers for label in answer.keys() ^ answers[0].keys()}:
         raise ModelError(f"it gives {min(uneven)} in some folds only")
@@ -156,7 +158,7 @@ def joined(answers: Sequence[Mapping[str, Floats]]) -> dict[str, Floats]:
 
 
 @contextmanager
-def blamed(place: str = "") -> Iterator[None]:
+def as_model_error(place: str = "") -> Iterator[None]:
     """Turn whatever an adapter raises into that model's reason for failing."""
     try:
         yield

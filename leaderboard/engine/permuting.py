@@ -10,7 +10,7 @@ from leaderboard.engine.jobs import Job
 from leaderboard.protocol.adapter import Adapter, Forecaster
 from leaderboard.protocol.fold import Fold
 from leaderboard.protocol.prediction import checked_forecasts
-from leaderboard.protocol.target import Transform, restored, transformed
+from leaderboard.protocol.target import Transform, apply_transform, inverse_transform
 
 PERMUTATIONS = 5
 
@@ -28,13 +28,13 @@ class PermutingJob(Job):
         random = np.random.default_rng(derived_seed("permutation", self.fit_seed(fold)))
         for number, share in enumerate(random.uniform(0.1, 0.9, PERMUTATIONS)):
             for label in series.columns:
-                moved = displaced(series, label, round(share * fold.start), fold.start, self.task.transform)
+                moved = permute_input(series, label, round(share * fold.start), fold.start, self.task.transform)
                 forecasts = checked_forecasts(forecaster, moved, fold.origins, self.task, probe=False)
                 answers[f"{number}:{label}"] = forecasts["forecast"]
         return answers
 
 
-def displaced(series: Series, label: str, rows: int, anchor: int, transform: Transform) -> Series:
+def permute_input(series: Series, label: str, rows: int, anchor: int, transform: Transform) -> Series:
     """The series with one input taken from `rows` earlier, in a circle.
 
     Unlike a shuffle, this keeps the input's own smoothness. The close moves as its changes, from its true level
@@ -48,9 +48,9 @@ def displaced(series: Series, label: str, rows: int, anchor: int, transform: Tra
     if label == "close" and transform == "returns":
         values = np.roll(values, rows)
     elif label == "close":
-        levels = transformed(values, transform, series.unit)
+        levels = apply_transform(values, transform, series.unit)
         path = np.cumsum(np.roll(np.diff(levels, prepend=levels[0]), rows))
-        values = restored(path - path[anchor] + levels[anchor], transform, series.unit)
+        values = inverse_transform(path - path[anchor] + levels[anchor], transform, series.unit)
     else:
         gaps[label] = np.roll(gaps[label], rows)
     channels = {**series.channels, **{name: together(gap, values) for name, gap in gaps.items()}}

@@ -57,7 +57,7 @@ class Recorder:
         before = {one.name: one.fingerprint for one in self._earlier.series} if self._earlier else {}
         self.changed = [one.name for one in self.manifest.series if before.get(one.name) not in (None, one.fingerprint)]
         if self._earlier and (self.changed or not self._earlier.unfinished):
-            run_folder.set_aside(folder, self._earlier)
+            run_folder.archive_board(folder, self._earlier)
         run_folder.write_manifest(folder, self.manifest)
 
     def add(self, model: Model, outcome: Walk | ModelError, doubt: ModelError | None = None) -> str | None:

@@ -32,7 +32,7 @@ def runnable_baselines(manifest: Manifest, given: Iterable[ModelSpec] = ()) -> t
     )
 
 
-def recorded(manifest: Manifest, name: str, given: Iterable[ModelSpec] = ()) -> tuple[Model, Setup]:
+def load_model(manifest: Manifest, name: str, given: Iterable[ModelSpec] = ()) -> tuple[Model, Setup]:
     """The model as it is installed now, and the setup that the run chose for it, on the device that it had.
 
     A user's own code must be among `given`: a run may be a stranger's, so no path in its manifest is executed.
@@ -53,4 +53,4 @@ def recorded(manifest: Manifest, name: str, given: Iterable[ModelSpec] = ()) -> 
         spec = own[attribute]
     (found,) = registry.resolve([spec])
     setup = Setup(replace(manifest.task, device=record.device), record.params, record.pooled)
-    return registry.configured(found, name, settings), setup
+    return registry.with_parameters(found, name, settings), setup

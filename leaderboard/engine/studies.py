@@ -8,7 +8,7 @@ from pathlib import Path
 import optuna
 
 from leaderboard.disk import write_whole
-from leaderboard.engine.trials import TrialRecord, frozen
+from leaderboard.engine.trials import TrialRecord, frozen_trial
 
 
 def is_sound(path: Path) -> bool:
@@ -37,6 +37,6 @@ def write_study(path: Path, name: str, trials: Sequence[TrialRecord]) -> None:
     with suppress(KeyError):
         optuna.delete_study(study_name=name, storage=storage)
     stored = optuna.create_study(study_name=name, storage=storage, direction="maximize")
-    stored.add_trials([frozen(trial) for trial in trials])
+    stored.add_trials([frozen_trial(trial) for trial in trials])
     write_whole(path, memory.serialize())
     memory.close()

@@ -67,7 +67,7 @@ def should_prune(earlier: Sequence[TrialRecord], skills: Sequence[float]) -> boo
     return trial.should_prune()
 
 
-def frozen(record: TrialRecord) -> FrozenTrial:
+def frozen_trial(record: TrialRecord) -> FrozenTrial:
     """A finished trial as Optuna stores it."""
     return optuna.trial.create_trial(
         state=TrialState.PRUNED if record["pruned"] else TrialState.COMPLETE,
@@ -81,7 +81,7 @@ def frozen(record: TrialRecord) -> FrozenTrial:
 def _study(trials: Sequence[TrialRecord], sampler: optuna.samplers.BaseSampler) -> optuna.Study:
     pruner = optuna.pruners.MedianPruner(n_startup_trials=STARTUP_TRIALS)
     study = optuna.create_study(direction="maximize", sampler=sampler, pruner=pruner)
-    study.add_trials([frozen(record) for record in trials])
+    study.add_trials([frozen_trial(record) for record in trials])
     return study
 
 

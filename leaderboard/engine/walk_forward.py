@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 from leaderboard.arrays import Floats
 from leaderboard.engine.folds import jobs_of, total_time_s
-from leaderboard.engine.jobs import Proposal, Result, joined
+from leaderboard.engine.jobs import Proposal, Result, concatenate_folds
 from leaderboard.engine.tuning import Study, tune
 from leaderboard.engine.workers.scheduler import Routine
 from leaderboard.suites.plan import PHASES, Phase, Plan
 
-Answers = dict[tuple[str, int], dict[str, Floats]]
+ForecastColumns = dict[tuple[str, int], dict[str, Floats]]
 """For each series and seed, the table's columns as origins × horizons."""
 
 
@@ -20,7 +20,7 @@ class Walk:
 
     study: Study
     seeds: tuple[int, ...]
-    answers: Mapping[Phase, Answers]
+    answers: Mapping[Phase, ForecastColumns]
     test_time_s: float
 
 
@@ -46,7 +46,7 @@ def walk(plan: Plan, device: str, expect: Callable[[int], None] = lambda fits_le
     for (phase, job), result in zip(jobs, results, strict=True):
         pieces[phase].setdefault((job.series.name, job.seed), []).append(result)
     answers = {
-        phase: {key: joined([part.arrays for part in parts]) for key, parts in pieces[phase].items()}
+        phase: {key: concatenate_folds([part.arrays for part in parts]) for key, parts in pieces[phase].items()}
         for phase in PHASES
     }
     return Walk(study, seeds, answers, sum(total_time_s(parts) for parts in pieces["test"].values()))

@@ -6,14 +6,14 @@ import numpy as np
 
 from leaderboard.arrays import Floats
 from leaderboard.data.series import BAR_CHANNELS, Series
-from leaderboard.protocol.target import Transform, transformed
+from leaderboard.protocol.target import Transform, apply_transform
 
 OHLCV = ("open", "high", "low", "close", "volume")
 
 
 def bar_levels(series: Series, transform: Transform) -> dict[str, Floats]:
     """The transformed close and whichever of open, high and low the series has, then its log volume."""
-    levels = {"close": transformed(series.values, transform, series.unit)}
+    levels = {"close": apply_transform(series.values, transform, series.unit)}
     for label in BAR_CHANNELS:
         if (column := series.channels.get(label)) is None:
             continue
@@ -24,7 +24,7 @@ def bar_levels(series: Series, transform: Transform) -> dict[str, Floats]:
         else:
             # Vendors write 0 for a price that they lack.
             usable = np.where(column > 0, column, series.values) if transform == "log" else column
-            levels[label] = transformed(usable, transform, series.unit)
+            levels[label] = apply_transform(usable, transform, series.unit)
     return levels
 
 

@@ -10,7 +10,7 @@ from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
 from leaderboard.errors import TooFewRowsError
 from leaderboard.features.bars import bar_levels
-from leaderboard.features.windows import training_and_tail
+from leaderboard.features.windows import split_for_early_stopping
 from leaderboard.protocol.task import Task
 
 _HALF_LIFE = 128  # rows
@@ -69,29 +69,31 @@ class Share:
     past: Series
     labels: Floats  # `task.labels(past)`, each in the unit of its origin
     training: Rows
-    tail: Rows
+    stopping: Rows
 
 
 def shares(pasts: Sequence[Series], task: Task, first: int) -> list[Share]:
     """The share of each past that is long enough, with its rows from `first` on. One at least must be."""
     longest = max(pasts, key=len)
-    training_and_tail(longest, task, first)
+    split_for_early_stopping(longest, task, first)
     found = []
     for past in pasts:
         with suppress(TooFewRowsError):
-            training, tail = training_and_tail(past, task, first)
+            training, stopping = split_for_early_stopping(past, task, first)
             labels = task.labels(past)
             labels = unit_labels(labels, running_scale(past, task)[: len(labels)], task)
-            found.append(Share(past, labels, training, tail))
-    return _with_one_tail(found, max(task.horizons))
+            found.append(Share(past, labels, training, stopping))
+    return _with_one_stopping_period(found, max(task.horizons))
 
 
-def _with_one_tail(parts: Sequence[Share], reach: int) -> list[Share]:
-    """Start every tail at one time, by which all training labels end: series move together."""
+def _with_one_stopping_period(parts: Sequence[Share], reach: int) -> list[Share]:
+    """Start all early-stopping rows at one time, by which all training labels end: series move together."""
     labelled = [np.arange(part.training[0], len(part.labels)) for part in parts]
     times = np.sort(np.concatenate([part.past.times[rows] for part, rows in zip(parts, labelled, strict=True)]))
-    start = times[-sum(len(part.tail) for part in parts)]
+    start = times[-sum(len(part.stopping) for part in parts)]
     return [
-        replace(part, training=rows[part.past.times[rows + reach] <= start], tail=rows[part.past.times[rows] >= start])
+        replace(
+            part, training=rows[part.past.times[rows + reach] <= start], stopping=rows[part.past.times[rows] >= start]
+        )
         for part, rows in zip(parts, labelled, strict=True)
     ]

@@ -10,7 +10,7 @@ from leaderboard.features.indicators import level_free_indicators
 from leaderboard.features.memo import memoised
 from leaderboard.features.spectral import trailing_fourier, trailing_hilbert
 from leaderboard.features.windows import trailing
-from leaderboard.protocol.target import Transform, transformed
+from leaderboard.protocol.target import Transform, apply_transform
 
 _LAGS = 8
 _FREQUENCIES = 8
@@ -36,7 +36,7 @@ def table_features(series: Series, transform: Transform, lookback: int) -> NDArr
 @memoised
 def wide_features(series: Series, transform: Transform, lookback: int) -> NDArray[np.float32]:
     """`table_features`, Fourier amplitudes of the window's changes, and the analytic signal of its levels."""
-    levels, length = transformed(series.values, transform, series.unit), max(2, lookback)
+    levels, length = apply_transform(series.values, transform, series.unit), max(2, lookback)
     amplitude, phase, speed = trailing_hilbert(levels - levels[0], length).T
     waves = trailing_fourier(np.diff(levels, prepend=levels[0]), length, _FREQUENCIES)
     spectral = np.column_stack([waves, amplitude, np.cos(phase), np.sin(phase), speed]).astype(np.float32)

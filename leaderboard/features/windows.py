@@ -14,7 +14,7 @@ from leaderboard.protocol.task import Task
 
 Number = TypeVar("Number", bound=np.floating[Any])
 
-_TAIL_SHARE = 0.2
+_STOPPING_SHARE = 0.2
 
 
 def trailing(rows: NDArray[Number], length: int) -> NDArray[Number]:
@@ -42,9 +42,9 @@ def labelled_rows(past: Series, task: Task, first: int, spare: int = 0) -> Rows:
     return np.arange(first, len(past) - max(task.horizons))
 
 
-def training_and_tail(past: Series, task: Task, first: int) -> tuple[Rows, Rows]:
+def split_for_early_stopping(past: Series, task: Task, first: int) -> tuple[Rows, Rows]:
     """Labelled rows to learn from, and the latest ones to stop early on. Their labels do not overlap."""
     gap = max(task.horizons) - 1
     rows = labelled_rows(past, task, first, spare=gap)
-    tail = round(_TAIL_SHARE * (len(rows) - gap))
-    return rows[: -tail - gap], rows[-tail:]
+    stopping = round(_STOPPING_SHARE * (len(rows) - gap))
+    return rows[: -stopping - gap], rows[-stopping:]

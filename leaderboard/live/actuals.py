@@ -12,9 +12,9 @@ from leaderboard.data.series import Series
 from leaderboard.data.sources import downloads
 from leaderboard.errors import InputError
 from leaderboard.live.dates import EASTMOST, is_dated, knowable_from
-from leaderboard.live.log import FOLDER, Issue, Log, Outcome, Outlook, Settlement, appending
+from leaderboard.live.log import FOLDER, Log, LoggedForecast, Outcome, OutcomeBatch, SeriesForecast, appending
 from leaderboard.live.matching import match
-from leaderboard.protocol.target import transformed
+from leaderboard.protocol.target import apply_transform
 
 CUT = "rows after the origin are already known"
 FUTURE = "the origin is dated after this machine's clock"
@@ -22,10 +22,10 @@ STALE = "the row after the origin could already be known. Give newer rows with -
 UNFINISHED = "the origin's session has not closed, so its row is unfinished. Forecast again after the close"
 BEGUN = "the next row's date has begun in UTC. Give newer rows or, if the exchange has been shut since, its --calendar"
 UNZONED = "the next row may be known in some time zone. Give times with a UTC offset, by --data or --refresh"
-_LONGEST_HOLIDAY = timedelta(days=10)
+_MAX_HOLIDAY = timedelta(days=10)
 
 
-def judged(issue: Issue, log: Log, latest: Mapping[str, np.datetime64]) -> Issue:
+def mark_live(issue: LoggedForecast, log: Log, latest: Mapping[str, np.datetime64]) -> LoggedForecast:
     """The issue as made at this moment, with the reason of each outlook that is not live.
 
     `latest` has the last row that is known of each series, before any cut.
@@ -40,7 +40,7 @@ def judged(issue: Issue, log: Log, latest: Mapping[str, np.datetime64]) -> Issue
     return issue.model_copy(update={"made": now, "outlooks": outlooks})
 
 
-def _reason(outlook: Outlook, now: datetime, reached: datetime) -> str | None:
+def _reason(outlook: SeriesForecast, now: datetime, reached: datetime) -> str | None:
     if outlook.origin > now + EASTMOST.item():
         return FUTURE
     if outlook.origin < reached:
@@ -50,21 +50,21 @@ def _reason(outlook: Outlook, now: datetime, reached: datetime) -> str | None:
     if now < outlook.deadline:
         return None
     times = outlook.recent.times
-    if outlook.calendar or now >= outlook.next_row + _LONGEST_HOLIDAY:
+    if outlook.calendar or now >= outlook.next_row + _MAX_HOLIDAY:
         return STALE
     if is_dated(times):
         return BEGUN if step_s(times) == DAY else STALE
     return STALE if outlook.in_utc or now >= outlook.next_row + EASTMOST.item() else UNZONED
 
 
-def settle_run(folder: Path, series: Mapping[str, Series], trailing_mean: int) -> None:
+def record_actuals(folder: Path, series: Mapping[str, Series], trailing_mean: int) -> None:
     """Log the outcomes that an evaluation's rows bring, if the folder has forecasts."""
     if (folder / FOLDER).is_dir():
         with appending(folder) as log:
-            settle(log, series, trailing_mean)
+            add_actuals(log, series, trailing_mean)
 
 
-def settle(log: Log, series: Mapping[str, Series], trailing_mean: int) -> None:
+def add_actuals(log: Log, series: Mapping[str, Series], trailing_mean: int) -> None:
     """Log each outcome that is new. Once a later row has followed one, no revision changes it."""
     now, found = downloads.now(), []
     # A row that is dated after the clock is no observation.
@@ -77,10 +77,12 @@ def settle(log: Log, series: Mapping[str, Series], trailing_mean: int) -> None:
                 if (outcome := _outcome(number, issue, outlook, past[outlook.series], known)) and outcome != known:
                     found.append(outcome)
     if found:
-        log.add(Settlement(made=now, outcomes=found))
+        log.add(OutcomeBatch(made=now, outcomes=found))
 
 
-def _outcome(number: int, issue: Issue, outlook: Outlook, series: Series, known: Outcome | None) -> Outcome | None:
+def _outcome(
+    number: int, issue: LoggedForecast, outlook: SeriesForecast, series: Series, known: Outcome | None
+) -> Outcome | None:
     recent = outlook.recent
     origin = series.rows_before(recent.times[-1])
     rows = np.array([origin + horizon for horizon in issue.horizons if origin + horizon < len(series)], np.intp)
@@ -91,7 +93,7 @@ def _outcome(number: int, issue: Issue, outlook: Outlook, series: Series, known:
         return None
     scale = match(recent, series.view(max(0, origin + 1 - len(recent)), origin + 1)).last_scale
     with np.errstate(divide="ignore", invalid="ignore"):
-        path = transformed(series.values[origin : rows[-1] + 1] / scale, issue.transform, outlook.unit)
+        path = apply_transform(series.values[origin : rows[-1] + 1] / scale, issue.transform, outlook.unit)
     if not np.isfinite(levels := path[[0, *(rows - origin)]]).all():  # a value has no logarithm
         return None
     times = series.times[rows].astype("datetime64[us]").tolist()

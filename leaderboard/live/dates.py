@@ -7,7 +7,7 @@ import numpy as np
 
 from leaderboard.arrays import Times
 from leaderboard.data.frequency import DAY, step_s
-from leaderboard.data.schedule import estimated
+from leaderboard.data.schedule import next_times
 from leaderboard.errors import InputError
 
 EASTMOST = np.timedelta64(14, "h")  # no clock is further ahead of UTC
@@ -35,7 +35,7 @@ def schedule(times: Times, count: int, calendar: str | None, in_utc: bool) -> Sc
         return found
     elif calendar:
         note = f"The calendar {calendar} does not cover these dates, so they are estimated."
-    coming = estimated(times, count)
+    coming = next_times(times, count)
     return Schedule(coming, knowable_from(coming[0], is_dated(times), in_utc), note=note)
 
 
@@ -73,7 +73,7 @@ def _by_calendar(times: Times, count: int, name: str, in_utc: bool) -> Schedule 
     if (odd := len(np.setxor1d(days, sessions[:first]))) <= 0.01 * len(days):
         return Schedule(coming, deadline, name, closes=closes[first - 1])
     # Another exchange's calendar must not buy time.
-    unaided = knowable_from(estimated(times, 1)[0], is_dated(times), in_utc)
+    unaided = knowable_from(next_times(times, 1)[0], is_dated(times), in_utc)
     note = f"The last {len(days)} rows and the sessions of {name} differ on {odd} days: is it the right calendar?"
     return Schedule(coming, min(deadline, unaided), name, note)
 

@@ -14,7 +14,7 @@ from leaderboard.engine.discovery.registry import Model, ModelSpec
 from leaderboard.engine.evaluation import choose_device
 from leaderboard.engine.folds import Setup, jobs_of
 from leaderboard.engine.jobs import Job
-from leaderboard.engine.refit import UnnamedCodeError, recorded
+from leaderboard.engine.refit import UnnamedCodeError, load_model
 from leaderboard.engine.workers.pool import Pool
 from leaderboard.engine.workers.scheduler import Routine, run_routines
 from leaderboard.errors import InputError, ModelError
@@ -23,7 +23,7 @@ from leaderboard.store.manifest import Manifest, SeriesRecord
 from leaderboard.suites.plan import Plan, SeriesPlan
 from leaderboard.words import counted, some
 
-Answers = dict[str, dict[str, Floats]]
+LastRowForecasts = dict[str, dict[str, Floats]]
 """For each series, the forecast table's columns as seeds × horizons."""
 
 
@@ -44,11 +44,11 @@ class Refit:
     setup: Setup
 
 
-def found_again(manifest: Manifest, names: Iterable[str], given: Sequence[ModelSpec]) -> dict[str, Refit]:
+def load_models(manifest: Manifest, names: Iterable[str], given: Sequence[ModelSpec]) -> dict[str, Refit]:
     found, missing = {}, {}
     for name in dict.fromkeys(names):
         try:
-            found[name] = Refit(*recorded(manifest, name, given))
+            found[name] = Refit(*load_model(manifest, name, given))
         except UnnamedCodeError as error:
             missing[name] = f"{_scored_file(manifest, name, error.base)}:{error.attribute}"
     if missing:
@@ -104,7 +104,9 @@ def require_inputs(manifest: Manifest, names: Iterable[str], series: Mapping[str
                 )
 
 
-def fitted(manifest: Manifest, plan: Plan, refits: Mapping[str, Refit], jobs: int | None) -> dict[str, Answers]:
+def refit_models(
+    manifest: Manifest, plan: Plan, refits: Mapping[str, Refit], jobs: int | None
+) -> dict[str, LastRowForecasts]:
     """Each model's answers. Nothing is cached, so the run folder is neither locked nor written."""
     answers = {}
     with Pool(jobs) as pool:
@@ -120,7 +122,7 @@ def fitted(manifest: Manifest, plan: Plan, refits: Mapping[str, Refit], jobs: in
     return answers
 
 
-def _answers(plan: Plan, setup: Setup, seeds: Sequence[int]) -> Routine[Answers]:
+def _answers(plan: Plan, setup: Setup, seeds: Sequence[int]) -> Routine[LastRowForecasts]:
     jobs: list[Job] = [job for seed in seeds for part in plan.parts for job in jobs_of(plan, part, "test", setup, seed)]
     results = yield jobs
     count = len(plan.parts)

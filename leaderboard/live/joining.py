@@ -8,55 +8,57 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from leaderboard.arrays import Floats, format_time
-from leaderboard.data.frequency import described, step_s
+from leaderboard.data.frequency import describe_frequency, step_s
 from leaderboard.data.series import Series
 from leaderboard.errors import InputError
 from leaderboard.live.dates import schedule
 from leaderboard.live.matching import Match, match, usual_step
-from leaderboard.live.reading import Arrival
-from leaderboard.suites.preparing import prepared
+from leaderboard.live.reading import NewData
+from leaderboard.suites.preparing import prepare_series
 from leaderboard.suites.suite import Suite
 from leaderboard.words import counted
 
 _PRICES = ("close", "open", "high", "low")
-_FEWEST_FOR_A_PACE = 5
+_MIN_FOR_A_PACE = 5
 _LEAP = 10  # usual one-step changes
 
 
-def joined(old: Series, arrival: Arrival, suite: Suite, notes: list[str]) -> Series:
+def append_rows(old: Series, new_data: NewData, suite: Suite, notes: list[str]) -> Series:
     """The old rows before the arrival's first, then the arrival's: where they differ, the newer reading stands."""
     found: list[str] = []
     try:
-        whole = _joined(old, arrival, suite, found)
+        whole = _joined(old, new_data, suite, found)
     except InputError as error:
-        raise InputError(f"{arrival.where} does not continue {old.name}: {error}") from None
+        raise InputError(f"{new_data.where} does not continue {old.name}: {error}") from None
     notes += found
     return whole
 
 
-def _joined(old: Series, arrival: Arrival, suite: Suite, notes: list[str]) -> Series:
-    raw = arrival.series
-    _require_lead_in(old, raw, suite, arrival.quotes is not None)
-    new = prepared(raw, suite.model_copy(update={"start": None, "end": None}))
+def _joined(old: Series, new_data: NewData, suite: Suite, notes: list[str]) -> Series:
+    raw = new_data.series
+    _require_lead_in(old, raw, suite, new_data.quotes is not None)
+    new = prepare_series(raw, suite.model_copy(update={"start": None, "end": None}))
     # Earlier rows than the run's would change what an expanding fit learns from.
     new = new.view(new.rows_before(old.times[0]), len(new))
     if not len(new):
         raise InputError(f"it ends at {raw.when(-1)}, before the run's first row, {old.when(0)}.")
     if new.times[0] > old.times[-1]:
         _require_next(old, new, suite.calendars.get(old.name))
-        notes.append(f"{arrival.where} has no row in common with {old.name}, so it is taken on trust to continue it.")
+        notes.append(f"{new_data.where} has no row in common with {old.name}, so it is taken on trust to continue it.")
     else:
         found = match(old, new)
-        old, new = _on_one_scale(old, new, found, arrival, notes)
+        old, new = _on_one_scale(old, new, found, new_data, notes)
         if revised := int((~np.isclose(old.values[found.old], new.values[found.new], rtol=1e-4, atol=0)).sum()):
-            notes.append(f"{arrival.where} revises {counted(revised, 'value')} of {old.name}, and its values are used.")
+            notes.append(
+                f"{new_data.where} revises {counted(revised, 'value')} of {old.name}, and its values are used."
+            )
     before, after = old.to_frame(), new.to_frame()
     frame = pd.concat([before[before.index < after.index[0]], after], join="inner")
     for covariate in suite.covariates:
         # A delay or a gap leaves the arrival's first rows without a value that the run knows.
         frame[covariate.name] = frame[covariate.name].fillna(before[covariate.name]).ffill()
         if covariate.known_in_advance:
-            for label, column in _ahead(frame[covariate.name], arrival.ahead.get(covariate.name), suite).items():
+            for label, column in _ahead(frame[covariate.name], new_data.ahead.get(covariate.name), suite).items():
                 frame[label] = pd.Series(column, frame.index).fillna(before[label])
     rows = Series.checked(old.name, frame.index, frame["close"], frame.drop(columns="close").to_dict("series"))
     whole = replace(rows, unit=old.unit, season=old.season, utc_offsets=_utc_offsets(old, new))
@@ -95,15 +97,17 @@ def _require_next(old: Series, new: Series, calendar: str | None) -> None:
         raise InputError(f"it leaps from {old.values[-1]:.6g} to {new.values[0]:.6g}, with no row in common. {advice}")
 
 
-def _on_one_scale(old: Series, new: Series, found: Match, arrival: Arrival, notes: list[str]) -> tuple[Series, Series]:
+def _on_one_scale(old: Series, new: Series, found: Match, new_data: NewData, notes: list[str]) -> tuple[Series, Series]:
     """A split or a dividend rescales all earlier prices, and a split the volumes too."""
     if (scale := found.first_scale) == 1:
         return old, new
-    if arrival.quotes:
+    if new_data.quotes:
         new = _scaled(new, dict.fromkeys(_PRICES, 1 / scale))
     else:
         old = replace(_scaled(old, dict.fromkeys(_PRICES, scale)), unit=old.unit * scale)
-        notes.append(f"{arrival.where} has {old.name} at {scale:.4g} times the run's scale. Levels are on the new one.")
+        notes.append(
+            f"{new_data.where} has {old.name} at {scale:.4g} times the run's scale. Levels are on the new one."
+        )
     if "volume" in old.channels and "volume" in new.channels:
         before, after = old.channels["volume"][found.old], new.channels["volume"][found.new]
         if (traded := np.flatnonzero(before * after)[:3]).size:
@@ -131,17 +135,19 @@ def _check_added(old: Series, whole: Series, suite: Suite, notes: list[str]) -> 
     added = whole.view(max(0, whole.rows_until(old.times[-1]) - 1), len(whole))
     if len(added) < 2:
         return
-    if len(added) > _FEWEST_FOR_A_PACE and not 2 / 3 < step_s(added.times) / step_s(old.times) < 1.5:
-        raise InputError(f"its new rows are {described(added.times)}, and the run's {described(old.times)}.")
+    if len(added) > _MIN_FOR_A_PACE and not 2 / 3 < step_s(added.times) / step_s(old.times) < 1.5:
+        raise InputError(
+            f"its new rows are {describe_frequency(added.times)}, and the run's {describe_frequency(old.times)}."
+        )
     gaps = np.diff(added.times)
     if gaps.max() > 2 * np.diff(old.times).max():
         row = gaps.argmax()
         notes.append(f"{old.name} has no rows between {added.when(row)} and {added.when(row + 1)}: are some missing?")
     if suite.transform == "log":
-        notes += leaps(old, added)
+        notes += jump_notes(old, added)
 
 
-def leaps(old: Series, added: Series) -> Iterator[str]:
+def jump_notes(old: Series, added: Series) -> Iterator[str]:
     """A note if prices move within `added` far more than they did in `old`."""
     known, moves = (np.abs(np.diff(np.log(one.values))) for one in (old, added))
     if moves.max() > max(1.5 * known.max(), _LEAP * known.mean()):

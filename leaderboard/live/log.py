@@ -22,7 +22,7 @@ FOLDER = "live"
 _NAME = re.compile(r"(\d{6,})-([0-9a-f]{32})\.json")
 
 
-class Outlook(BaseModel):
+class SeriesForecast(BaseModel):
     """The forecast of one series. Each list of changes has one for every horizon, and times of the clock are UTC."""
 
     series: str
@@ -64,7 +64,7 @@ class Outlook(BaseModel):
         return Series(self.series, np.array(self.times, "datetime64[ns]"), np.array(self.values), unit=self.unit)
 
 
-class Issue(BaseModel):
+class LoggedForecast(BaseModel):
     """One model's forecast of every series, as it was made."""
 
     kind: Literal["forecast"] = "forecast"
@@ -82,7 +82,7 @@ class Issue(BaseModel):
     loss: Loss
     stepwise: bool
     notes: list[str]
-    outlooks: list[Outlook]
+    outlooks: list[SeriesForecast]
 
 
 class Outcome(BaseModel):
@@ -96,7 +96,7 @@ class Outcome(BaseModel):
     too_late: bool  # the next row came earlier than was expected, and before the forecast
 
 
-class Settlement(BaseModel):
+class OutcomeBatch(BaseModel):
     """The outcomes that one command brought."""
 
     kind: Literal["outcomes"] = "outcomes"
@@ -105,7 +105,9 @@ class Settlement(BaseModel):
     outcomes: list[Outcome]
 
 
-_ENTRY = TypeAdapter[Issue | Settlement](Annotated[Issue | Settlement, Field(discriminator="kind")])
+_ENTRY = TypeAdapter[LoggedForecast | OutcomeBatch](
+    Annotated[LoggedForecast | OutcomeBatch, Field(discriminator="kind")]
+)
 
 
 @dataclass
@@ -113,7 +115,7 @@ class Log:
     """The issues by number, the latest outcome of each outlook, and the numbers that cannot be read."""
 
     folder: Path
-    issues: dict[int, Issue] = field(default_factory=dict)
+    issues: dict[int, LoggedForecast] = field(default_factory=dict)
     outcomes: dict[tuple[int, str], Outcome] = field(default_factory=dict)
     unreadable: int = 0
     last: int = 0
@@ -131,14 +133,14 @@ class Log:
         log.unreadable = log.last - len(whole)
         return log
 
-    def add(self, entry: Issue | Settlement) -> None:
+    def add(self, entry: LoggedForecast | OutcomeBatch) -> None:
         """Only under `appending`."""
         number, content = self.last + 1, entry.model_dump_json().encode()
         write_whole(self.folder / f"{number:06}-{digest(number, content)}.json", content)
         self._take(number, entry)
         self.last = number
 
-    def counted(self) -> Iterator[tuple[int, Issue, Outlook]]:
+    def counted(self) -> Iterator[tuple[int, LoggedForecast, SeriesForecast]]:
         """The live outlooks: of those for one model, series and origin, the first."""
         seen = set()
         for number, issue in self.issues.items():
@@ -152,8 +154,8 @@ class Log:
         first = {outlook.series for at, _, outlook in self.counted() if at == number}
         return frozenset(outlook.series for outlook in self.issues[number].outlooks if not outlook.not_live) - first
 
-    def _take(self, number: int, entry: Issue | Settlement) -> None:
-        if isinstance(entry, Issue):
+    def _take(self, number: int, entry: LoggedForecast | OutcomeBatch) -> None:
+        if isinstance(entry, LoggedForecast):
             self.issues[number] = entry
         else:
             self.outcomes |= {(outcome.issue, outcome.series): outcome for outcome in entry.outcomes}
@@ -171,7 +173,7 @@ def names(run: Path) -> list[str]:
     return sorted(path.name for path in (run / FOLDER).glob("[0-9]*.json"))
 
 
-def _entry(path: Path, number: int, checksum: str) -> Issue | Settlement | None:
+def _entry(path: Path, number: int, checksum: str) -> LoggedForecast | OutcomeBatch | None:
     try:
         content = path.read_bytes()
         entry = _ENTRY.validate_json(content) if digest(number, content) == checksum else None

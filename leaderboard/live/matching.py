@@ -9,7 +9,7 @@ from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
 from leaderboard.errors import InputError
 
-_FEWEST_TO_EXPLAIN = 5  # rows, to tell a revision from a change of scale
+_MIN_TO_EXPLAIN = 5  # rows, to tell a revision from a change of scale
 _RECENT = 60
 _AGREEING = 0.6  # of the rows in common
 _SHARED_TIMES = 0.9
@@ -44,13 +44,11 @@ def match(old: Series, new: Series) -> Match:
     row = np.argmin(equal) if equal[-1] else -1
     example = f"at {old.when(in_old[row])} the run has {before[row]:.6g} and the data {after[row]:.6g}"
     usual = usual_step(old)[in_old]
-    if len(in_old) < _FEWEST_TO_EXPLAIN:
+    if len(in_old) < _MIN_TO_EXPLAIN:
         if abs(after[0] - before[0]) <= _ROUNDING * usual[0]:
             return Match(in_old, in_new)
-        raise InputError(
-            f"{example}. If it was revised, give {_FEWEST_TO_EXPLAIN} or more of the rows that the run has."
-        )
-    if (signed := before * after > 0).sum() >= max(_FEWEST_TO_EXPLAIN, _AGREEING * np.count_nonzero(before)):
+        raise InputError(f"{example}. If it was revised, give {_MIN_TO_EXPLAIN} or more of the rows that the run has.")
+    if (signed := before * after > 0).sum() >= max(_MIN_TO_EXPLAIN, _AGREEING * np.count_nonzero(before)):
         ratios = after[signed] / before[signed]
         if _mostly(np.abs((ratios[1:] / ratios[:-1] - 1) * before[signed][1:]) <= _ROUNDING * usual[signed][1:]):
             return Match(in_old, in_new, _scale(ratios[:3]), _scale(ratios[-3:]))

@@ -25,7 +25,7 @@ Reader: TypeAlias = Callable[[SeriesSpec, Sequence[Covariate]], Reading]
 
 
 @dataclass(frozen=True)
-class Arrival:
+class NewData:
     """Rows of one of the run's series, as they were read."""
 
     series: Series
@@ -38,7 +38,7 @@ class Arrival:
 
 def from_tables(
     suite: Suite, names: Sequence[str], data: Data, options: Mapping[str, Any], left_out: Sequence[str] = ()
-) -> Iterator[Arrival]:
+) -> Iterator[NewData]:
     """Files or DataFrames. Where the run has several, each is known by its name or by the series in it."""
     specs, known = _specs(suite, options), [*names, *left_out]
     for label, table in named_tables(data):
@@ -47,7 +47,7 @@ def from_tables(
         spec = next(iter(own or [spec for spec in specs if key(spec.name) == key(label)]), specs[0])
         alike = [name for name in known if name == label] or [name for name in known if key(name) == key(label)]
         name = known[0] if len(known) == 1 else spec.name if own else next(iter(alike), label)
-        yield from _arrivals(partial(_read, table, name), spec, suite, names, where, left_out)
+        yield from _new_tables(partial(_read, table, name), spec, suite, names, where, left_out)
 
 
 def from_suite(
@@ -57,7 +57,7 @@ def from_suite(
     end: datetime | None,
     options: Mapping[str, Any],
     left_out: Sequence[str] = (),
-) -> Iterator[Arrival]:
+) -> Iterator[NewData]:
     """The suite's own files and sources, or those that a folder has in their place."""
     specs = _specs(suite, options)
     if not folder and (lost := [spec.name for spec in specs if not (spec.file or spec.source)]):
@@ -68,7 +68,7 @@ def from_suite(
         return read_subject(alone, {"data_dir": folder}).readings[spec.name]
 
     for spec in specs:
-        yield from _arrivals(read, spec, suite, names, str(folder or spec.file or spec.source), left_out)
+        yield from _new_tables(read, spec, suite, names, str(folder or spec.file or spec.source), left_out)
 
 
 def _specs(suite: Suite, options: Mapping[str, Any]) -> tuple[SeriesSpec, ...]:
@@ -85,9 +85,9 @@ def _read(table: Table, name: str, spec: SeriesSpec, covariates: Sequence[Covari
     return read_frame(table.to_frame() if isinstance(table, Series) else table, name, spec, labels)
 
 
-def _arrivals(
+def _new_tables(
     read: Reader, spec: SeriesSpec, suite: Suite, names: Sequence[str], where: str, left_out: Sequence[str]
-) -> Iterator[Arrival]:
+) -> Iterator[NewData]:
     reading, ahead = read(spec, suite.covariates), {}
     if not any(series.name in names or series.name in left_out for series in reading.series):
         raise InputError(
@@ -108,4 +108,4 @@ def _arrivals(
                 for one in found
                 if len(found) == 1 or one.name == series.name
             }
-            yield Arrival(series, where, in_utc, reading.quotes.get(series.name), cautions, own)
+            yield NewData(series, where, in_utc, reading.quotes.get(series.name), cautions, own)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from leaderboard.live.log import Issue, Log, Outcome, Outlook
+from leaderboard.live.log import Log, LoggedForecast, Outcome, SeriesForecast
 from leaderboard.protocol.skill import panel_skill
 from leaderboard.protocol.task import Task
 from leaderboard.words import counted
@@ -22,7 +22,7 @@ _ROWS += ["low_80", "high_80", "low_95", "high_95"]
 
 
 @dataclass(frozen=True)
-class Record:
+class LiveRecord:
     """docs/forecast.md defines every column."""
 
     models: pd.DataFrame
@@ -49,7 +49,7 @@ class Record:
         return sentences
 
 
-def live_record(log: Log) -> Record:
+def live_record(log: Log) -> LiveRecord:
     """Score the forecasts that count."""
     tally: dict[str, Counter[str]] = {issue.model: Counter() for issue in log.issues.values()}
     for issue in log.issues.values():
@@ -79,7 +79,7 @@ def live_record(log: Log) -> Record:
             | {"skill_over_best": against[best] if best else np.nan}
             | {f"coverage_{percent}": _coverage(scored, percent) for percent in PERCENTS}
         )
-    return Record(
+    return LiveRecord(
         pd.DataFrame(models, columns=_MODELS),
         pd.DataFrame(baselines, columns=["model", "baseline", "skill"]),
         table[_ROWS],
@@ -87,7 +87,7 @@ def live_record(log: Log) -> Record:
     )
 
 
-def _rows(issue: Issue, outlook: Outlook, outcome: Outcome | None) -> Iterator[dict[str, Any]]:
+def _rows(issue: LoggedForecast, outlook: SeriesForecast, outcome: Outcome | None) -> Iterator[dict[str, Any]]:
     times, changes = (outcome.times, outcome.changes) if outcome else ([], [])
     actual = np.append(changes, np.full(len(issue.horizons) - len(changes), np.nan))
     task = Task(tuple(issue.horizons), issue.transform, issue.loss, issue.stepwise)

@@ -14,17 +14,17 @@ from leaderboard.data.series import Series
 from leaderboard.disk import replacing
 from leaderboard.errors import InputError
 from leaderboard.live.dates import schedule
-from leaderboard.live.joining import joined, leaps
-from leaderboard.live.reading import Arrival
+from leaderboard.live.joining import append_rows, jump_notes
+from leaderboard.live.reading import NewData
 from leaderboard.store import run_folder
 from leaderboard.store.manifest import Manifest
-from leaderboard.suites.preparing import prepared
+from leaderboard.suites.preparing import prepare_series
 from leaderboard.suites.suite import Suite
 from leaderboard.words import some
 
 
 @dataclass(frozen=True)
-class Present:
+class LatestData:
     """Each series up to its origin. `in_utc` names those whose times are known to be UTC."""
 
     series: Mapping[str, Series]
@@ -34,29 +34,29 @@ class Present:
     notes: list[str]
 
 
-def present(
+def latest_data(
     folder: Path,
     manifest: Manifest,
     stored: Mapping[str, Series],
-    arrivals: Iterable[Arrival],
+    new_tables: Iterable[NewData],
     end: datetime | None,
     calendars: Mapping[str, str],
-) -> Present:
+) -> LatestData:
     """The run's rows with the arrivals joined on, oldest first, and cut at `end`."""
     suite = manifest.suite.model_copy(update={"start": None, "end": None, "calendars": calendars})
-    series, given, notes = dict(stored), dict[str, Arrival](), list[str]()
-    arrivals = sorted(arrivals, key=lambda arrival: arrival.series.times[-1])
-    for arrival in arrivals:
-        name = arrival.series.name
+    series, given, notes = dict(stored), dict[str, NewData](), list[str]()
+    new_tables = sorted(new_tables, key=lambda new_data: new_data.series.times[-1])
+    for new_data in new_tables:
+        name = new_data.series.name
         try:
-            series[name] = joined(series[name], arrival, suite, notes)
+            series[name] = append_rows(series[name], new_data, suite, notes)
         except InputError:
             # It may instead continue the rows that an earlier forecast was given.
             if name in given or not (earlier := _remembered(folder, manifest, name)):
                 raise
-            series[name] = joined(earlier, arrival, suite, notes)
-        given[name] = arrival
-        notes += arrival.cautions
+            series[name] = append_rows(earlier, new_data, suite, notes)
+        given[name] = new_data
+        notes += new_data.cautions
     if given and (left := [name for name in series if name not in given]):
         notes.append(f"No data was given for {some(left)}, so the run's own rows are used.")
     latest = {name: max(one.times[-1], stored[name].times[-1]) for name, one in series.items()}
@@ -64,36 +64,36 @@ def present(
         if late := [one for one in series.values() if one.times[0] > np.datetime64(end)]:
             raise InputError(f"--end leaves nothing to fit on: {late[0].name} starts at {late[0].when(0)}.")
         only_dates = suite.model_copy(update={"end": end, "trailing_mean": 1, "covariates": ()})
-        series = {name: one.cut(0, len(prepared(one, only_dates))) for name, one in series.items()}
+        series = {name: one.cut(0, len(prepare_series(one, only_dates))) for name, one in series.items()}
     for one in series.values() if suite.transform == "log" else ():
         if len(one) > 2:  # every level is reckoned from the origin, whoever gave it
-            notes += leaps(one.view(0, len(one) - 1), one.view(len(one) - 2, len(one)))
+            notes += jump_notes(one.view(0, len(one) - 1), one.view(len(one) - 2, len(one)))
     for name, one in series.items():
         if one.season:  # by the dates that the forecast will show, even where `end` hides true ones
             coming = schedule(one.times, max(suite.horizons), calendars.get(name), in_utc=False)
             series[name] = one.with_season(one.season, coming.times)
-    in_utc = frozenset(name for name, arrival in given.items() if arrival.in_utc)
+    in_utc = frozenset(name for name, new_data in given.items() if new_data.in_utc)
     quotes = run_folder.read_quotes(folder, manifest)
-    if bare := [name for name, arrival in given.items() if name in quotes and not arrival.quotes]:
+    if bare := [name for name, new_data in given.items() if name in quotes and not new_data.quotes]:
         notes.append(
             f"The run counted the dividends of {some(bare)}, but the new rows have no adjusted close. "
             "Unless their close is itself adjusted, the fit and the outcomes now leave dividends out."
         )
-    quoted = {name: _quote(one, quotes.get(name), arrivals, suite) for name, one in series.items()}
-    return Present(series, latest, in_utc, quoted, list(dict.fromkeys(notes)))
+    quoted = {name: _quote(one, quotes.get(name), new_tables, suite) for name, one in series.items()}
+    return LatestData(series, latest, in_utc, quoted, list(dict.fromkeys(notes)))
 
 
-def _quote(series: Series, stored: Series | None, arrivals: Sequence[Arrival], suite: Suite) -> float:
+def _quote(series: Series, stored: Series | None, new_tables: Sequence[NewData], suite: Suite) -> float:
     """From the newest table that has the last row. One without an adjusted close is quoted as the series stands."""
-    for arrival in reversed(arrivals):
-        if arrival.series.name == series.name and series.times[-1] in arrival.series.times:
-            stored = arrival.quotes and prepared(arrival.quotes, suite.model_copy(update={"covariates": ()}))
+    for new_data in reversed(new_tables):
+        if new_data.series.name == series.name and series.times[-1] in new_data.series.times:
+            stored = new_data.quotes and prepare_series(new_data.quotes, suite.model_copy(update={"covariates": ()}))
             break
     found = stored.values[stored.times == series.times[-1]] if stored else ()
     return float(next(iter(found), series.values[-1]))
 
 
-def remember(folder: Path, manifest: Manifest, stored: Mapping[str, Series], series: Mapping[str, Series]) -> None:
+def cache_rows(folder: Path, manifest: Manifest, stored: Mapping[str, Series], series: Mapping[str, Series]) -> None:
     """Keep rows that go past the run's, so that the next file need only reach back to them."""
     for name, one in series.items():
         if one.times[-1] > stored[name].times[-1]:

@@ -9,11 +9,11 @@ from leaderboard.arrays import Floats
 from leaderboard.combining.blending import Weights, weighted_sum
 from leaderboard.data.series import Series
 from leaderboard.live.dates import Schedule
-from leaderboard.live.fitting import Answers
-from leaderboard.live.log import Outlook
+from leaderboard.live.fitting import LastRowForecasts
+from leaderboard.live.log import SeriesForecast
 from leaderboard.protocol.adapter import QUANTILE_LEVELS
 from leaderboard.protocol.prediction import QUANTILE_COLUMNS
-from leaderboard.scoring.conformal import errors_ahead
+from leaderboard.scoring.conformal import quantile_offsets
 from leaderboard.scoring.panel import Panel, SeriesPanel
 from leaderboard.scoring.quantile_scores import INTERVALS
 
@@ -22,17 +22,17 @@ _BLEND = "blend"
 
 
 @dataclass(frozen=True)
-class Subject:
+class RefittedModel:
     """A model or a combination: its weights in each series, and what its members gave then and now."""
 
     members: Mapping[str, Weights]
     combined: bool
     test: Panel
     validation: Panel
-    answers: Mapping[str, Answers]
+    answers: Mapping[str, LastRowForecasts]
     baselines: tuple[str, ...]
 
-    def outlook(self, series: Series, coming: Schedule, in_utc: bool, quoted: float) -> Outlook:
+    def outlook(self, series: Series, coming: Schedule, in_utc: bool, quoted: float) -> SeriesForecast:
         weights, seeds = self.members[series.name], max(self.test.seeds.values(), key=len)
         now = {model: answers[series.name] for model, answers in self.answers.items()}
         horizons = np.array(self.test.task.horizons)
@@ -47,7 +47,7 @@ class Subject:
         lowest, highest = (limit if np.isfinite(limit) else None for limit in task.value_limits(series, origin).ravel())
         by_level = dict(zip(QUANTILE_LEVELS, quantiles.clip(*limits).tolist(), strict=True))
         times = coming.times.astype("datetime64[us]")
-        return Outlook(
+        return SeriesForecast(
             series=series.name,
             times=series.times[-RECENT_ROWS:].astype("datetime64[us]").tolist(),
             values=series.values[-RECENT_ROWS:].tolist(),
@@ -76,4 +76,4 @@ class Subject:
 
         test = blended(self.test)
         assert test is not None
-        return errors_ahead(test, blended(self.validation), self.test.task, _BLEND, series)
+        return quantile_offsets(test, blended(self.validation), self.test.task, _BLEND, series)

@@ -9,12 +9,12 @@ import pandas as pd
 
 from leaderboard.arrays import Floats
 from leaderboard.live.dates import is_dated
-from leaderboard.live.log import Issue, Outlook
+from leaderboard.live.log import LoggedForecast, SeriesForecast
 from leaderboard.protocol.target import values_after
 from leaderboard.words import some
 
 
-def outlook_table(issue: Issue, outlook: Outlook) -> pd.DataFrame:
+def forecast_table(issue: LoggedForecast, outlook: SeriesForecast) -> pd.DataFrame:
     """One row for each horizon. `change`, `low_*` and `high_*` are changes of the transformed value."""
     changes = {"change": outlook.change}
     for percent, (low, high) in outlook.bounds.items():
@@ -32,7 +32,7 @@ def outlook_table(issue: Issue, outlook: Outlook) -> pd.DataFrame:
     )
 
 
-def _levels(issue: Issue, outlook: Outlook, changes: Floats) -> Floats:
+def _levels(issue: LoggedForecast, outlook: SeriesForecast, changes: Floats) -> Floats:
     values = values_after(np.array(outlook.values[-1:]), changes, issue.transform, outlook.unit)
     if issue.transform == "returns":
         return values
@@ -42,7 +42,7 @@ def _levels(issue: Issue, outlook: Outlook, changes: Floats) -> Floats:
     return np.where(changes == 0, outlook.quoted, outlook.quote_scale * values.clip(low, high))
 
 
-def seed_table(issue: Issue) -> pd.DataFrame:
+def seed_table(issue: LoggedForecast) -> pd.DataFrame:
     rows = [
         (outlook.series, seed, horizon, change)
         for outlook in issue.outlooks
@@ -52,9 +52,9 @@ def seed_table(issue: Issue) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["series", "seed", "horizon", "change"])
 
 
-def worded(issue: Issue, outlook: Outlook) -> pd.DataFrame:
+def format_forecast(issue: LoggedForecast, outlook: SeriesForecast) -> pd.DataFrame:
     """The table as text, with no more digits than the narrowest interval warrants."""
-    table = outlook_table(issue, outlook)
+    table = forecast_table(issue, outlook)
     width = (table["level_high_80"] - table["level_low_80"]).min() or abs(outlook.quoted) or 1
     decimals = max(0, 2 - int(np.floor(np.log10(width))))
     largest = table.filter(like="level").abs().max(axis=None)
@@ -86,7 +86,7 @@ def time_texts(times: list[datetime]) -> list[str]:
     return [str(stamp).replace("T", " ") for stamp in stamps.astype(f"datetime64[{unit}]")]
 
 
-def heading(issue: Issue, outlook: Outlook) -> str:
+def heading(issue: LoggedForecast, outlook: SeriesForecast) -> str:
     """The origin, and what a combination holds there."""
     mean = f", a mean of {issue.trailing_mean} rows," if issue.trailing_mean > 1 else ""
     origin = f"{outlook.series}{mean} was {outlook.quoted:.7g} at the origin, {time_texts(outlook.times)[-1]}."
@@ -96,7 +96,7 @@ def heading(issue: Issue, outlook: Outlook) -> str:
     return f"{origin} {issue.model} is {', '.join(f'{weight:.0%} {name}' for name, weight in ordered)}."
 
 
-def legend(issue: Issue) -> Iterator[str]:
+def legend(issue: LoggedForecast) -> Iterator[str]:
     """How the figures came about."""
     first = issue.outlooks[0]
     seeds = f"Each forecast is the mean of {len(first.seeds)} seeds. " if len(first.seeds) > 1 else ""
@@ -114,10 +114,10 @@ def legend(issue: Issue) -> Iterator[str]:
         yield "~: estimated from the spacing of the rows, without holidays."
 
 
-def standing(issue: Issue, repeated: frozenset[str]) -> Iterator[str]:
+def live_status(issue: LoggedForecast, repeated: frozenset[str]) -> Iterator[str]:
     """Which series' forecasts are live, and why the others are not."""
 
-    def state(outlook: Outlook) -> str:
+    def state(outlook: SeriesForecast) -> str:
         if outlook.not_live:
             return f"Not live, and never scored{{}}: {outlook.not_live}."
         if outlook.series in repeated:

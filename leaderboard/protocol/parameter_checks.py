@@ -6,7 +6,7 @@ from typing import Any
 
 from leaderboard.errors import ModelError
 
-_MOST_LISTED = 40
+_MAX_LISTED = 40
 
 
 class SettingError(ModelError):
@@ -23,7 +23,7 @@ def require_known(owner: str, kind: str, names: Iterable[str], known: Iterable[s
     if close := (begun or get_close_matches(name.lower(), lowered))[:3]:
         advice = f"; did you mean {' or '.join(repr(lowered[label]) for label in close)}?"
     else:
-        advice = f"; it has {', '.join(lowered.values()) or 'none'}" if len(lowered) <= _MOST_LISTED else ""
+        advice = f"; it has {', '.join(lowered.values()) or 'none'}" if len(lowered) <= _MAX_LISTED else ""
     raise SettingError(f"{owner} has no {kind} {name!r}{advice}")
 
 

@@ -11,14 +11,14 @@ from leaderboard.data.series import Series
 
 
 @dataclass(frozen=True, eq=False)
-class Peers:
+class PooledData:
     """Series as they were known at one time."""
 
     time: np.datetime64
     pasts: tuple[Series, ...]
 
     @classmethod
-    def at(cls, time: np.datetime64, all_series: Iterable[Series], window: int | None = None) -> "Peers":
+    def at(cls, time: np.datetime64, all_series: Iterable[Series], window: int | None = None) -> "PooledData":
         """Each series comes one row late: another market's bar of the same date may close later."""
         pasts = []
         for series in sorted(all_series, key=lambda one: one.name):

@@ -10,7 +10,7 @@ Transform = Literal["log", "signed-log", "identity", "returns"]
 Loss = Literal["absolute", "squared"]
 
 
-def transformed(values: Floats, transform: Transform, unit: float = 1.0) -> Floats:
+def apply_transform(values: Floats, transform: Transform, unit: float = 1.0) -> Floats:
     """`g(values)`. The level of returns is their running sum, so they must be consecutive rows."""
     if transform == "log":
         return np.log(values)
@@ -19,7 +19,7 @@ def transformed(values: Floats, transform: Transform, unit: float = 1.0) -> Floa
     return values.cumsum(axis=-1) if transform == "returns" else values
 
 
-def restored(levels: Floats, transform: Transform, unit: float = 1.0) -> Floats:
+def inverse_transform(levels: Floats, transform: Transform, unit: float = 1.0) -> Floats:
     """The values whose transform is `levels`."""
     if transform == "log":
         return np.exp(levels)
@@ -32,7 +32,7 @@ def values_after(start: Floats, changes: Floats, transform: Transform, unit: flo
     """The values that `changes` lead to from the values `start`. Of returns, that is their sum over the horizon."""
     if transform == "returns":
         return changes
-    return restored(transformed(start, transform, unit) + changes, transform, unit)
+    return inverse_transform(apply_transform(start, transform, unit) + changes, transform, unit)
 
 
 def target_name(transform: Transform) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
 from leaderboard.protocol.limits import value_limits
-from leaderboard.protocol.target import Loss, Transform, outcomes, restored, transformed, values_after
+from leaderboard.protocol.target import Loss, Transform, apply_transform, inverse_transform, outcomes, values_after
 
 
 @dataclass(frozen=True)
@@ -42,11 +42,11 @@ class Task:
 
     def levels(self, series: Series) -> Floats:
         """The transformed value at each row."""
-        return transformed(series.values, self.transform, series.unit)
+        return apply_transform(series.values, self.transform, series.unit)
 
     def values_from(self, series: Series, levels: Floats) -> Floats:
         """The inverse of `levels`: the values that would give the series these levels, one for each row."""
-        return restored(levels, self.transform, series.unit)
+        return inverse_transform(levels, self.transform, series.unit)
 
     def values_after(self, series: Series, origins: Rows, changes: Floats) -> Floats:
         """The values, in the series' own units, that these changes lead to. The last axes are origins × horizons.
@@ -70,7 +70,7 @@ class Task:
     def change_limits(self, series: Series, origins: Rows) -> Floats:
         """The changes that lead to `value_limits`."""
         with np.errstate(divide="ignore"):
-            limits = transformed(self.value_limits(series, origins), self.transform, series.unit)
+            limits = apply_transform(self.value_limits(series, origins), self.transform, series.unit)
         return np.asarray(limits - self.levels(series)[origins, None])
 
     def changes(self, series: Series) -> Floats:

@@ -8,14 +8,14 @@ import pandas as pd
 
 from leaderboard.combining.blending import WORST_MEMBER, Weights
 from leaderboard.store.manifest import Manifest, ModelRecord
-from leaderboard.submissions.storage import Entry
+from leaderboard.submissions.storage import StoredSubmission
 from leaderboard.suites.suite import ENSEMBLE
 
 RESCORED = "re-scored"
-_MOST_NAMED = 4
+_MAX_NAMED = 4
 
 
-def facts(manifest: Manifest, submissions: Mapping[str, Entry]) -> pd.DataFrame:
+def facts(manifest: Manifest, submissions: Mapping[str, StoredSubmission]) -> pd.DataFrame:
     """One row for each model that was run here, then for each submitted entry."""
     rows = [
         _of_model(record) | {"holds": holds(record, manifest.suite.baselines)} for record in manifest.models.values()
@@ -48,7 +48,7 @@ def holds(record: ModelRecord, baselines: Collection[str]) -> str | None:
 
 def _shares(series: list[Weights]) -> str:
     means = pd.DataFrame(series).fillna(0).mean().sort_values(ascending=False, kind="stable")
-    named = [f"{share:.0%} {name}" for name, share in means[means > 0.005].iloc[:_MOST_NAMED].items()]
+    named = [f"{share:.0%} {name}" for name, share in means[means > 0.005].iloc[:_MAX_NAMED].items()]
     rest = means.iloc[len(named) :].sum()
     return ", ".join(named) + f" and {rest:.0%} others" * int(rest > 0.005)
 
@@ -68,7 +68,7 @@ def _of_model(record: ModelRecord) -> dict[str, Any]:
     }
 
 
-def _of_entry(name: str, entry: Entry) -> dict[str, Any]:
+def _of_entry(name: str, entry: StoredSubmission) -> dict[str, Any]:
     header = entry.record and entry.record.header
     seeds = len(header.seeds) if header else 0
     return {

@@ -21,7 +21,7 @@ from leaderboard.store.manifest import Manifest, ModelRecord
 from leaderboard.suites.baselines import FURTHER_BASELINES
 from leaderboard.suites.loading import load_problem
 from leaderboard.suites.plan import PHASES, Phase, Plan
-from leaderboard.suites.preparing import prepared
+from leaderboard.suites.preparing import prepare_series
 
 PUBLISHED = "published.json"
 # Opening a published run must download nothing, and read no file that its manifest names.
@@ -55,7 +55,7 @@ def publish(run: Run, to: Path) -> None:
         stale.unlink(missing_ok=True)
 
 
-def unpacked(published: Path) -> Path:
+def unpack(published: Path) -> Path:
     """The run folder of a published run. It is made in the user's cache folder on first use."""
     manifest = run_folder.read_manifest(published / PUBLISHED)
     folder = cache_folder() / "published" / f"{manifest.suite.name}-{digest(manifest.model_dump_json())[:8]}"
@@ -97,7 +97,7 @@ def _series_from_source(manifest: Manifest) -> list[Series]:
     suite = manifest.suite
     if outside := [spec.name for spec in suite.series if not str(spec.source).startswith(_INSTALLED_SOURCES)]:
         raise InputError(f"A published run needs series that come with the installed packages, unlike {outside[0]}.")
-    series = {one.name: prepared(one, suite) for one in load_problem(suite, {}).series}
+    series = {one.name: prepare_series(one, suite) for one in load_problem(suite, {}).series}
     for record in manifest.series:
         if record.name in series:
             series[record.name] = run_folder.as_recorded(series[record.name], record, manifest)

@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 from leaderboard.data.series import Series
 from leaderboard.errors import InputError, unknown
 from leaderboard.live.log import Log
-from leaderboard.live.record import Record, live_record
+from leaderboard.live.record import LiveRecord, live_record
 from leaderboard.protocol.table import COLUMNS
 from leaderboard.results.cautions import cautions_of, overlap_cautions
 from leaderboard.results.export import is_export, write_table
@@ -71,7 +71,7 @@ class Run:
         return Grid(manifest.suite.name, manifest.task, self.series, manifest.origins("test"), adjusted)
 
     @cached_property
-    def submissions(self) -> dict[str, storage.Entry]:
+    def submissions(self) -> dict[str, storage.StoredSubmission]:
         """Each submitted entry by its name on the board, with those that no longer match the run."""
         models = {*self.manifest.line_up, *self.manifest.models}
         return storage.entries(self._kept, self.grid, models) if self._kept else {}
@@ -188,7 +188,7 @@ class Run:
         alike = [name for name in self._scored("validation") if np.isclose(errors[name], errors[model], 1e-9, 0).any()]
         return quantile_table(self.panel("test", [*alike, model]), self.panel("validation", alike), model)
 
-    def live(self) -> Record:
+    def live(self) -> LiveRecord:
         """The record of the forecasts that `leaderboard forecast` has logged here, as it stands now."""
         return live_record(Log.read(self.folder))
 

@@ -15,7 +15,7 @@ from leaderboard.engine.studies import storage_on
 from leaderboard.store import run_folder
 from leaderboard.store.manifest import ModelRecord
 
-FEWEST_FOR_IMPORTANCE = 4
+MIN_FOR_IMPORTANCE = 4
 
 optuna.logging.set_verbosity(optuna.logging.WARNING)
 
@@ -55,7 +55,7 @@ def _read(path: Path, name: str, content: str) -> Tuning:
         for trial in trials
     )
     table.insert(3, "best_so_far", table["validation_skill"].mask(table["pruned"]).cummax().ffill())
-    shares = _importance(trials) if (~table["pruned"]).sum() >= FEWEST_FOR_IMPORTANCE else {}
+    shares = _importance(trials) if (~table["pruned"]).sum() >= MIN_FOR_IMPORTANCE else {}
     return Tuning(table, pd.DataFrame({"parameter": list(shares), "importance": list(shares.values())}))
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from leaderboard.scoring.comparisons import Gaps
+from leaderboard.scoring.comparisons import PairwiseTests
 from leaderboard.scoring.losses import Losses
 
 _CLEARLY = 2.5  # standard errors
@@ -26,7 +26,7 @@ def baseline_by_series(losses: Losses, baselines: Sequence[str], usual: str) -> 
         best = int(np.nan_to_num(whole.skill).argmax()) if whole.cells else index
         if best != index:
             first = whole.at_horizon(whole.horizons[0]).by_series[0]
-            is_clear = first[index] - first[best] > _PLAINLY or Gaps(whole).statistic[best, index] > _CLEARLY
+            is_clear = first[index] - first[best] > _PLAINLY or PairwiseTests(whole).statistic[best, index] > _CLEARLY
             best = best if is_clear else index
         chosen[part.name] = baselines[best]
     return chosen

@@ -74,8 +74,8 @@ def score(
         "detectable_gain": detectable,
         "configurations_tried": verdicts.configurations,
         "independent_tries": verdicts.independent,
-        "dates": len(losses.calendar.dates),
-        "outcomes": losses.calendar.outcomes,
+        "dates": len(losses.long_run.dates),
+        "outcomes": losses.long_run.outcomes,
         "counted_cells": losses.cells,
     }
     return {

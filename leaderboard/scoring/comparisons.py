@@ -15,7 +15,7 @@ from leaderboard.scoring.standard_errors import SIZE
 _IDENTICAL = 1e-7  # of the loss: about what storing a forecast as float32 does to it
 
 
-class Gaps:
+class PairwiseTests:
     """Models × models: how far the row's model is ahead of the column's, in log loss, and whether that is real.
 
     This is the test of Diebold and Mariano, with the small-sample variance and critical values of `Calendar`.
@@ -25,8 +25,8 @@ class Gaps:
     def __init__(self, losses: Losses, seed_errors: Floats | None = None) -> None:
         """`seed_errors` has each model's standard error over its seeds. Without it, the seeds are taken as given."""
         self.gap = differences(losses.terms.sum(axis=0))
-        calendar, across = losses.calendar, losses.across
-        samples = [(calendar.gap_error(losses.terms), calendar.degrees)] if calendar.testable or not across else []
+        long_run, across = losses.long_run, losses.across
+        samples = [(long_run.gap_error(losses.terms), long_run.degrees)] if long_run.testable or not across else []
         samples += [(across.gap_error(losses.by_series, losses.terms), across.degrees)] if across else []
         seeds = 0 if seed_errors is None else np.hypot.outer(seed_errors, seed_errors)
         self._errors = np.array([np.hypot(error, seeds) for error, _ in samples])
@@ -61,7 +61,7 @@ def pair_table(losses: Losses, by: str) -> pd.DataFrame:
     first, second = np.nonzero(names[:, None] != names)
     frames = []
     for labels, scope in _scopes(losses, by):
-        gaps = Gaps(scope)
+        gaps = PairwiseTests(scope)
         margin = gaps.margin(SIZE / 2)
         unproven = [gaps.identical, np.isnan(gaps.p_value), gaps.p_value > SIZE]
         columns: dict[str, Any] = {
@@ -75,7 +75,7 @@ def pair_table(losses: Losses, by: str) -> pd.DataFrame:
         if by == "cell":
             classic = diebold_mariano(scope.parts[0].values[..., 0].T, scope.horizons[0])
             columns["dm"] = np.where(gaps.identical | np.isnan(gaps.p_value), np.nan, classic)
-        pairs = {"model": names[first], "against": names[second], **labels, "outcomes": scope.calendar.outcomes}
+        pairs = {"model": names[first], "against": names[second], **labels, "outcomes": scope.long_run.outcomes}
         frames.append(pd.DataFrame(pairs | {label: matrix[first, second] for label, matrix in columns.items()}))
     return pd.concat(frames, ignore_index=True)
 
@@ -98,9 +98,9 @@ def diebold_mariano(losses: Floats, horizon: int) -> Floats:
 def tie_groups(losses: Losses) -> Rows:
     """1 for the models in the 95% confidence set, 2 for those in the set of the rest, and so on."""
     groups = np.ones(len(losses.models), dtype=np.intp)
-    if not (losses.calendar.testable and losses.cells):
+    if not (losses.long_run.testable and losses.cells):
         return groups
-    scores, draws = standardised_gaps(losses)
+    scores, draws = standardised_differences(losses)
     left = np.arange(len(groups))
     while len(left):
         left = left[confidence_set(scores[left[:, None], left], draws[:, left[:, None], left]) <= SIZE]
@@ -108,10 +108,10 @@ def tie_groups(losses: Losses) -> Rows:
     return groups
 
 
-def standardised_gaps(losses: Losses) -> tuple[Floats, Floats]:
+def standardised_differences(losses: Losses) -> tuple[Floats, Floats]:
     """Each gap as a normal score, which allows for a small sample, and its bootstrap draws at unit variance."""
-    gaps = Gaps(losses)
-    draws = differences(losses.calendar.draws(losses.terms))
+    gaps = PairwiseTests(losses)
+    draws = differences(losses.long_run.draws(losses.terms))
     spread = np.sqrt(np.square(draws).mean(axis=0))
     return -ndtri(gaps.p_ahead), draws / np.where(gaps.identical | (spread == 0), np.inf, spread)
 

@@ -76,7 +76,7 @@ def _none(rivals: pd.DataFrame, best: str) -> Verdict:
 def _undecided(rivals: pd.DataFrame, losses: Losses, verdicts: ModelVerdicts) -> Verdict:
     # A model that only repeats the baseline leads nothing.
     leader = next((row for _, row in rivals.iterrows() if abs(row["gain"]) > 1e-9), rivals.iloc[0])
-    gain, calendar = -np.log1p(-leader["gain"]), losses.calendar
+    gain, long_run = -np.log1p(-leader["gain"]), losses.long_run
     if gain > 0:
         margin, wanted = gain + np.log1p(-leader["gain_low"]), max(gain, SMALL_GAIN - gain)
         detail = f"{leader['model']} leads: the loss of {_against(leader, verdicts.best_baseline)}."
@@ -87,9 +87,9 @@ def _undecided(rivals: pd.DataFrame, losses: Losses, verdicts: ModelVerdicts) ->
     if resting := _resting(rivals):
         return Verdict("undecided", "No win is shown for the panel as a whole.", detail + resting, **_figures(leader))
     needed = origins_to_settle(losses, margin, wanted, verdicts.independent)
-    detail += f" The test has {counted(len(calendar.dates), 'origin')}"
+    detail += f" The test has {counted(len(long_run.dates), 'origin')}"
     if not losses.testable:
-        detail += f", holding {counted(calendar.outcomes, 'non-overlapping outcome')}, and needs at least {needed:,}."
+        detail += f", holding {counted(long_run.outcomes, 'non-overlapping outcome')}, and needs at least {needed:,}."
     else:
         detail += f", and about {needed:,} would settle it." if needed else "."
     detail += f" Start it earlier{', shorten the horizons' * (len(losses.horizons) > 1)} or add data."

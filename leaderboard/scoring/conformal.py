@@ -27,7 +27,7 @@ def volatility(series: Series, task: Task) -> Floats:
     return np.append(0, blend)
 
 
-class Bands:
+class ConformalQuantiles:
     """The quantiles of each model on one series."""
 
     def __init__(self, part: SeriesPanel, validation: SeriesPanel | None, task: Task) -> None:
@@ -64,10 +64,12 @@ class Bands:
             yield level.take(refresh, axis=1)
 
 
-def errors_ahead(part: SeriesPanel, validation: SeriesPanel | None, task: Task, model: str, present: Series) -> Floats:
+def quantile_offsets(
+    part: SeriesPanel, validation: SeriesPanel | None, task: Task, model: str, present: Series
+) -> Floats:
     """Levels × horizons: what to add to a forecast from the last row of `present`, which may lie past the panels.
 
-    It is what `Bands` would add there, averaged over seeds, so only errors that had matured by then count.
+    It is what `ConformalQuantiles` would add there, averaged over seeds, so only errors that had matured by then count.
     """
     row = min(part.series.rows_until(present.times[-1]), len(part.series)) - 1
 
@@ -81,7 +83,7 @@ def errors_ahead(part: SeriesPanel, validation: SeriesPanel | None, task: Task, 
     forecasts = {model: np.pad(tested.forecasts[model], [(0, 0), *blank])}
     tested = SeriesPanel(part.series, np.append(tested.origins, row), np.pad(tested.actual, blank), forecasts)
     earlier = before(validation) if validation and validation.origins[0] < row else None
-    scaled = [level[:, -1].mean(axis=0) for level in Bands(tested, earlier, task).scaled_errors(model)]
+    scaled = [level[:, -1].mean(axis=0) for level in ConformalQuantiles(tested, earlier, task).scaled_errors(model)]
     return np.asarray(volatility(present, task)[-1] * np.array(scaled))
 
 

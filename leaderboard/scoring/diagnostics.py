@@ -9,7 +9,7 @@ from leaderboard.protocol.prediction import QUANTILE_COLUMNS
 from leaderboard.protocol.task import Task
 from leaderboard.scoring.conformal import volatility
 
-FEWEST_ROWS_BEFORE = 20
+MIN_ROWS_BEFORE = 20
 GATE_GROUPS = 10
 
 
@@ -45,7 +45,7 @@ def windows(table: pd.DataFrame, series: Series, task: Task) -> pd.DataFrame:
         "most volatile": wildest,
     }.items():
         origin = origins[at]
-        steps = np.arange(-min(max(longest, FEWEST_ROWS_BEFORE), origin), longest + 1)
+        steps = np.arange(-min(max(longest, MIN_ROWS_BEFORE), origin), longest + 1)
         seen = {"window": name, "step": steps, "time": series.times[origin + steps]}
         paths = {
             label: task.values_after(series, origins[[at]], np.append(0, grid[at])[None])[0]

@@ -19,9 +19,9 @@ from leaderboard.words import counted
 
 CORRELATION, STATISTIC = 0.4, 4.5
 LATEST_SHIFT, SHIFT_MARGIN = 10, 0.05
-LAGS, SPANS, LONGEST_SEASON, SEASONS = 14, (20, 100), 400, (1, 8, 32)
+LAGS, SPANS, MAX_SEASON, SEASONS = 14, (20, 100), 400, (1, 8, 32)
 MEMORIES, FITTED_ROWS = (32, 64, 128), 5000
-MOST_HORIZONS, FEWEST_ORIGINS = 8, 20
+MAX_HORIZONS, MIN_ORIGINS = 8, 20
 _ROWS_PER_INPUT = 4
 _ROUNDING = 1e-6
 
@@ -29,7 +29,7 @@ _ROUNDING = 1e-6
 def flags(panel: Panel) -> dict[str, str]:
     """The flags of each submitted entry that has any, with the strongest evidence of each kind."""
     found: dict[str, dict[bool, tuple[float, str]]] = {}
-    for part in (part for part in panel.parts if panel.submitted and len(part.origins) >= FEWEST_ORIGINS):
+    for part in (part for part in panel.parts if panel.submitted and len(part.origins) >= MIN_ORIGINS):
         for model, horizon, fits in correlations(part, panel):
             where, shift = f"on {part.series.name} at horizon {horizon}", int(np.abs(fits).argmax())
             shift = shift if abs(fits[shift]) > abs(fits[0]) + SHIFT_MARGIN else 0
@@ -51,7 +51,7 @@ def correlations(part: SeriesPanel, panel: Panel) -> Iterator[tuple[str, int, Fl
     count = len(part.origins) - shifts
     season = _season(task.changes(part.series))
     remembered = list(_autoregressions(part, task))
-    for index in np.unique(np.linspace(0, len(task.horizons) - 1, MOST_HORIZONS).round().astype(int)):
+    for index in np.unique(np.linspace(0, len(task.horizons) - 1, MAX_HORIZONS).round().astype(int)):
         horizon = task.horizons[index]
         means = {model: seeds[:, :, index].mean(axis=0) for model, seeds in part.forecasts.items()}
         own = [forecast for model, forecast in means.items() if model not in panel.submitted]
@@ -89,7 +89,7 @@ def _autoregressions(part: SeriesPanel, task: Task) -> Iterator[Floats]:
 def _season(changes: Floats) -> int:
     """The lag at which the changes repeat most."""
     centred = changes - changes.mean()
-    covariances = correlate(centred, centred, method="fft")[len(centred) + 1 :][: LONGEST_SEASON - 1]
+    covariances = correlate(centred, centred, method="fft")[len(centred) + 1 :][: MAX_SEASON - 1]
     return 2 + int(covariances.argmax())
 
 

@@ -11,7 +11,7 @@ from leaderboard.arrays import Floats, Rows, Times
 from leaderboard.protocol.skill import PERFECT, counted_cells, limited_log_ratios, panel_skill, usual_loss
 from leaderboard.scoring.dependence import series_correlation
 from leaderboard.scoring.panel import Panel
-from leaderboard.scoring.standard_errors import SIZE, AcrossSeries, Calendar
+from leaderboard.scoring.standard_errors import SIZE, AcrossSeries, LongRunVariance
 
 
 @dataclass(frozen=True)
@@ -126,18 +126,18 @@ class Losses:
         return np.flatnonzero(self.counts.any(axis=1) | (not self.cells))
 
     @cached_property
-    def calendar(self) -> Calendar:
+    def long_run(self) -> LongRunVariance:
         parts = [self.parts[index] for index in self.counted]
-        return Calendar([part.issued for part in parts], [part.matured[:, -1] for part in parts])
+        return LongRunVariance([part.issued for part in parts], [part.matured[:, -1] for part in parts])
 
     @cached_property
     def across(self) -> AcrossSeries | None:
         """The series as the sample, where they hold far more independent evidence than the dates do."""
-        return AcrossSeries.beside(self.calendar, len(self.counted), self.correlation)
+        return AcrossSeries.beside(self.long_run, len(self.counted), self.correlation)
 
     @property
     def testable(self) -> bool:
-        return bool(self.cells) and (self.calendar.testable or self.across is not None)
+        return bool(self.cells) and (self.long_run.testable or self.across is not None)
 
     @cached_property
     def _limited(self) -> tuple[Floats, Rows]:
@@ -161,7 +161,7 @@ class Losses:
             weights, (models, self._limited[1], np.arange(len(self.horizons))), self.counts / (self.cells or np.nan)
         )
         pairs = zip(self.counted, self.by_series, strict=True)
-        return self.calendar.terms([total + self.parts[index].effects(weights[:, index]) for index, total in pairs])
+        return self.long_run.terms([total + self.parts[index].effects(weights[:, index]) for index, total in pairs])
 
     @property
     def skill(self) -> Floats:
@@ -169,8 +169,8 @@ class Losses:
 
     def skills(self) -> dict[str, Floats]:
         """Each model's skill, with its 95% interval."""
-        margin = self.calendar.margin(self.terms)
-        if self.across and not self.calendar.testable:
+        margin = self.long_run.margin(self.terms)
+        if self.across and not self.long_run.testable:
             margin = self.across.critical(SIZE / 2) * self.across.error(self.by_series, self.terms)
         figure, stretch = self.skill, np.exp(margin)
         return {"skill": figure, "skill_low": 1 - (1 - figure) * stretch, "skill_high": 1 - (1 - figure) / stretch}

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from leaderboard.arrays import Floats
 from leaderboard.protocol.task import Task
 from leaderboard.scoring.panel import SeriesPanel
-from leaderboard.scoring.standard_errors import Calendar
+from leaderboard.scoring.standard_errors import LongRunVariance
 
 _CONSTANT = 1e-9  # of a value's size: a range below this is rounding
 
@@ -50,8 +50,10 @@ class Accuracy:
         return _ranks(self._actual)
 
     @cached_property
-    def _calendars(self) -> list[Calendar]:
-        return [Calendar([self._part.issue_times], [times]) for times in self._part.series.times[self._targets].T]
+    def _long_runs(self) -> list[LongRunVariance]:
+        return [
+            LongRunVariance([self._part.issue_times], [times]) for times in self._part.series.times[self._targets].T
+        ]
 
     def _signal(self, forecast: Floats) -> dict[str, Floats]:
         actual, mean = self._actual, self._part.forecasts.get("historical-mean")
@@ -99,9 +101,9 @@ class Accuracy:
         # Whole-sample means would tie each call to later moves, and credit a bet on reversal with skill.
         products = _surprises(calls) * _varies(calls) * _surprises(rises[::-1].astype(float))[::-1]
         p_values = []
-        for calendar, column in zip(self._calendars, products.T, strict=True):
-            terms = calendar.terms([column[:, None]])
-            p_values.append(2 * calendar.p_above(_ratio(np.abs(terms.sum(axis=0)), calendar.error(terms))))
+        for long_run, column in zip(self._long_runs, products.T, strict=True):
+            terms = long_run.terms([column[:, None]])
+            p_values.append(2 * long_run.p_above(_ratio(np.abs(terms.sum(axis=0)), long_run.error(terms))))
         return np.concatenate(p_values)
 
 

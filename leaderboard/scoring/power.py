@@ -5,16 +5,16 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import stdtrit
 
-from leaderboard.scoring.comparisons import Gaps
+from leaderboard.scoring.comparisons import PairwiseTests
 from leaderboard.scoring.losses import Losses
 from leaderboard.scoring.panel import Panel
-from leaderboard.scoring.standard_errors import FEWEST_DEGREES, MOST_DEGREES, OUTCOMES_PER_DEGREE
+from leaderboard.scoring.standard_errors import MAX_DEGREES, MIN_DEGREES, OUTCOMES_PER_DEGREE
 from leaderboard.scoring.verdict import SCOPE_SIZE
 
 POWER = 0.8
 _SIGNAL_SIZES = np.geomspace(0.01, 10, 13)  # in mean absolute errors
 _BLUR = 0.25  # likewise
-_MIN_DATES = 21  # for `FEWEST_DEGREES`, where outcomes do not overlap
+_MIN_DATES = 21  # for `MIN_DEGREES`, where outcomes do not overlap
 _LONGER = np.geomspace(1.25, 1000, 60)
 
 
@@ -40,7 +40,7 @@ def detectable_gain(panel: Panel, losses: Losses, baseline: str, tries: float) -
             replace(part, values=loss(error + signs * np.abs(error).mean()))
             for part, error in zip(first.parts, errors, strict=True)
         )
-        gaps = Gaps(replace(first, models=("informed", "low", "high"), parts=tuple(parts)))
+        gaps = PairwiseTests(replace(first, models=("informed", "low", "high"), parts=tuple(parts)))
         # Averaging both signs cancels whatever bias the baseline happens to have.
         gains.append(max(gaps.gap[0, 1:].mean(), 0))
         shares.append(gains[-1] / max((gaps.margin(chance) + gaps.margin(1 - POWER))[0, 1:].mean(), 1e-12))
@@ -54,13 +54,13 @@ def origins_to_settle(losses: Losses, margin: float, wanted: float, tries: float
 
     None if a thousand times as many would not.
     """
-    calendar = losses.calendar
-    dates = len(calendar.dates)
+    long_run = losses.long_run
+    dates = len(long_run.dates)
     if not losses.testable:
-        least = FEWEST_DEGREES * OUTCOMES_PER_DEGREE * max(losses.horizons)
+        least = MIN_DEGREES * OUTCOMES_PER_DEGREE * max(losses.horizons)
         return max(least, _MIN_DATES, int(np.ceil(dates * _LONGER[0])))
-    degrees = max(calendar.degrees, losses.across.degrees if losses.across else 0)
-    later = (calendar.degrees * _LONGER ** (2 / 3)).clip(degrees, max(degrees, MOST_DEGREES))
+    degrees = max(long_run.degrees, losses.across.degrees if losses.across else 0)
+    later = (long_run.degrees * _LONGER ** (2 / 3)).clip(degrees, max(degrees, MAX_DEGREES))
     margins = margin * stdtrit(later, SCOPE_SIZE / tries) / stdtrit(degrees, SCOPE_SIZE / tries) / np.sqrt(_LONGER)
     enough = _LONGER[margins <= wanted]
     return int(float(f"{dates * enough[0]:.2g}")) if len(enough) else None

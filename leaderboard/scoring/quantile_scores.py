@@ -10,9 +10,9 @@ from leaderboard.arrays import Floats
 from leaderboard.protocol.adapter import QUANTILE_LEVELS
 from leaderboard.protocol.prediction import QUANTILE_COLUMNS
 from leaderboard.protocol.table import table_rows
-from leaderboard.scoring.conformal import Bands
+from leaderboard.scoring.conformal import ConformalQuantiles
 from leaderboard.scoring.panel import Panel, SeriesPanel
-from leaderboard.scoring.standard_errors import Calendar
+from leaderboard.scoring.standard_errors import LongRunVariance
 
 INTERVALS = {80: (0.1, 0.9), 95: (0.025, 0.975)}
 # Each level stands for the probabilities that are nearer to it than to any other.
@@ -45,10 +45,10 @@ def uncertainty_tables(panel: Panel, validation: Panel | None) -> tuple[pd.DataF
         cells += [pd.DataFrame({"model": model, **labels, **scores}) for model, (scores, _) in by_model.items()]
         held.append(np.hstack([shares for _, shares in by_model.values()]))
     matured = [part.series.times[part.origins + max(panel.task.horizons)] for part in panel.parts]
-    calendar = Calendar([part.issue_times for part in panel.parts], matured)
-    terms = calendar.terms(held) / (sum(part.actual.any(axis=0).sum() for part in panel.parts) or np.nan)
+    long_run = LongRunVariance([part.issue_times for part in panel.parts], matured)
+    terms = long_run.terms(held) / (sum(part.actual.any(axis=0).sum() for part in panel.parts) or np.nan)
     coverage, margin = (
-        figures.reshape(-1, len(INTERVALS)).T for figures in (terms.sum(axis=0), calendar.margin(terms))
+        figures.reshape(-1, len(INTERVALS)).T for figures in (terms.sum(axis=0), long_run.margin(terms))
     )
     own = [any(model in part.quantiles for part in panel.parts) for model in panel.seeds]
     models = pd.DataFrame({"model": list(panel.seeds), "own_quantiles": own})
@@ -71,6 +71,6 @@ def quantile_table(panel: Panel, validation: Panel | None, model: str) -> pd.Dat
     return table
 
 
-def _bands(panel: Panel, validation: Panel | None) -> Iterator[tuple[SeriesPanel, Bands]]:
+def _bands(panel: Panel, validation: Panel | None) -> Iterator[tuple[SeriesPanel, ConformalQuantiles]]:
     earlier = {part.series.name: part for part in validation.parts} if validation else {}
-    return ((part, Bands(part, earlier.get(part.series.name), panel.task)) for part in panel.parts)
+    return ((part, ConformalQuantiles(part, earlier.get(part.series.name), panel.task)) for part in panel.parts)

@@ -40,23 +40,23 @@ def leads(losses: Losses, against: str) -> Floats:
         part, counts = losses.parts[place], losses.counts[place]
         whole = np.maximum(part.means[index], PERFECT * part.zero_means)
         saved.append(((part.values[index] - part.values) @ (counts / np.where(counts, whole, 1))).T)
-    return losses.calendar.terms(saved) / (losses.cells or np.nan)
+    return losses.long_run.terms(saved) / (losses.cells or np.nan)
 
 
 def lead_table(losses: Losses, against: str) -> pd.DataFrame:
     """The cumulative loss difference: one row for each model and date."""
-    dates, running = losses.calendar.dates, leads(losses, against).cumsum(axis=0)
+    dates, running = losses.long_run.dates, leads(losses, against).cumsum(axis=0)
     columns = {"model": np.repeat(losses.models, len(dates)), "against": against}
     return pd.DataFrame(columns | {"time": np.tile(dates, len(losses.models)), "lead": running.T.ravel()})
 
 
 def best_periods(losses: Losses, against: str) -> pd.DataFrame:
     """For each model ahead of `against`: the tenth of the test that gave most, and its share of the whole lead."""
-    calendar, saved = losses.calendar, leads(losses, against)
-    period = (PERIODS * (calendar.elapsed[:-1] + calendar.shares / 2)).astype(int)
+    long_run, saved = losses.long_run, leads(losses, against)
+    period = (PERIODS * (long_run.elapsed[:-1] + long_run.shares / 2)).astype(int)
     sums = pd.DataFrame(saved).groupby(period).sum()
     total = sums.sum().where(lambda lead: lead > 1e-9)
-    spans = pd.Series(calendar.dates).groupby(period).agg(["first", "last"]).loc[sums.idxmax()].reset_index(drop=True)
+    spans = pd.Series(long_run.dates).groupby(period).agg(["first", "last"]).loc[sums.idxmax()].reset_index(drop=True)
     return pd.DataFrame(
         {
             "model": losses.models,

@@ -11,12 +11,12 @@ from leaderboard.arrays import Floats, Times
 
 SIZE = 0.05  # of every test, over both its sides
 DRAWS = 2000
-OUTCOMES_PER_DEGREE, FEWEST_DEGREES, MOST_DEGREES = 3, 3, 32
+OUTCOMES_PER_DEGREE, MIN_DEGREES, MAX_DEGREES = 3, 3, 32
 _AMPLE_DEGREES = 16
 _ROUNDING = 1e-9
 
 
-class Calendar:
+class LongRunVariance:
     """The dates on which any series has an origin, and how much independent evidence they hold.
 
     A figure is given as `terms`, dates × figures, whose sum over dates is its estimate. Time is measured by
@@ -37,11 +37,11 @@ class Calendar:
         self._length = float(1 / np.square(self.shares).sum())  # in dates of equal weight
         self.outcomes = int((1 + 1e-7) / self._overlap)
         # The rule of Lazarus, Lewis, Stock and Watson (2018), held below the frequencies that overlap damps.
-        self.degrees = int(min(0.4 * self._length ** (2 / 3) + 1e-6, self.outcomes / OUTCOMES_PER_DEGREE, MOST_DEGREES))
+        self.degrees = int(min(0.4 * self._length ** (2 / 3) + 1e-6, self.outcomes / OUTCOMES_PER_DEGREE, MAX_DEGREES))
 
     @property
     def testable(self) -> bool:
-        return self.degrees >= FEWEST_DEGREES
+        return self.degrees >= MIN_DEGREES
 
     def terms(self, values: Sequence[Floats]) -> Floats:
         """The terms of the sum, over series, of the mean over origins. Each series gives origins × figures."""
@@ -129,17 +129,17 @@ class AcrossSeries:
     less than the dates give, since a shock in the test may be common to series that were independent before.
     """
 
-    calendar: Calendar
+    long_run: LongRunVariance
     count: int
     correlation: float
 
     @classmethod
-    def beside(cls, calendar: Calendar, count: int, correlation: Callable[[], float]) -> "AcrossSeries | None":
+    def beside(cls, long_run: LongRunVariance, count: int, correlation: Callable[[], float]) -> "AcrossSeries | None":
         """None unless the dates are few, and the series have at least twice their degrees of freedom."""
-        needed = max(FEWEST_DEGREES, 2 * calendar.degrees)
-        if calendar.degrees >= _AMPLE_DEGREES or count <= needed:
+        needed = max(MIN_DEGREES, 2 * long_run.degrees)
+        if long_run.degrees >= _AMPLE_DEGREES or count <= needed:
             return None
-        sample = cls(calendar, count, correlation())
+        sample = cls(long_run, count, correlation())
         return sample if sample.degrees >= needed else None
 
     @property
@@ -149,12 +149,12 @@ class AcrossSeries:
 
     def error(self, shares: Floats, terms: Floats) -> Floats:
         """Each figure's standard error, from series × figures and dates × figures that both sum to it."""
-        floor = self.calendar.overlap_error(terms) if self.calendar.degrees else 0
+        floor = self.long_run.overlap_error(terms) if self.long_run.degrees else 0
         return np.asarray(np.maximum(_norms(self._deviations(shares)), floor))
 
     def gap_error(self, shares: Floats, terms: Floats) -> Floats:
         """Figures × figures: the same for the difference of each two."""
-        floor = self.calendar.overlap_gap_error(terms) if self.calendar.degrees else 0
+        floor = self.long_run.overlap_gap_error(terms) if self.long_run.degrees else 0
         return np.asarray(np.maximum(_distances(self._deviations(shares)), floor))
 
     def critical(self, chance: float) -> float:

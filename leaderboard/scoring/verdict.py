@@ -11,7 +11,7 @@ from scipy.special import ndtr
 from leaderboard.arrays import Floats
 from leaderboard.protocol.skill import MIN_PANEL
 from leaderboard.scoring.baselines import best_baseline
-from leaderboard.scoring.comparisons import Gaps, differences
+from leaderboard.scoring.comparisons import PairwiseTests, differences
 from leaderboard.scoring.dependence import effective_tests
 from leaderboard.scoring.losses import Losses
 from leaderboard.scoring.panel import Panel
@@ -105,7 +105,7 @@ class _Contest:
 
     def __init__(self, losses: Losses, naive: NDArray[np.bool_], best: str, seed_errors: Floats, unseen: int) -> None:
         self.losses, self._naive, self.best = losses, naive, losses.models.index(best)
-        self.gaps = Gaps(losses, seed_errors)
+        self.gaps = PairwiseTests(losses, seed_errors)
         self.leads = np.nan_to_num(losses.terms[:, [self.best]] - losses.terms)
         self.independent = effective_tests(self.leads[:, ~naive], SCOPE_SIZE) + unseen
         count = len(losses.counted)
@@ -158,7 +158,7 @@ def _horizon_p_values(whole: _Contest, contests: Sequence[_Contest]) -> Floats:
     leads = np.zeros((len(whole.leads[0]), len(whole.leads), len(contests)))  # models × dates × horizons
     for column, contest in enumerate(contests):
         if contest.losses.cells:
-            leads[:, np.searchsorted(whole.losses.calendar.dates, contest.losses.calendar.dates), column] = (
+            leads[:, np.searchsorted(whole.losses.long_run.dates, contest.losses.long_run.dates), column] = (
                 contest.leads.T
             )
     tests = np.array([effective_tests(own, SCOPE_SIZE / whole.independent) for own in leads])

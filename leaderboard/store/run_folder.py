@@ -87,7 +87,7 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
     write_whole(folder / MANIFEST, manifest.encoded())
 
 
-def set_aside(folder: Path, manifest: Manifest) -> None:
+def archive_board(folder: Path, manifest: Manifest) -> None:
     """Keep a board that another evaluation is about to replace. A repeat of one board is kept once."""
     (folder / _EARLIER).mkdir(exist_ok=True)
     content = digest(manifest.model_dump(mode="json", exclude={"started", "attempts"}))[:8]

@@ -12,7 +12,7 @@ from leaderboard.errors import InputError
 from leaderboard.protocol.adapter import QUANTILE_LEVELS
 from leaderboard.protocol.prediction import LARGEST
 from leaderboard.submissions.document import SHOWN, SeriesForecasts, Submission, name_key, quoted
-from leaderboard.submissions.grid import Answers, Grid
+from leaderboard.submissions.grid import Grid, SubmittedForecasts
 
 
 def offenders(kind: str, found: Any, describe: Callable[[Any], str] = str) -> list[str]:
@@ -33,7 +33,7 @@ def check_name(name: str, taken: Iterable[str]) -> None:
         raise InputError(f"The name {quoted(name)} is taken. Choose another.")
 
 
-def checked_answers(submission: Submission, grid: Grid) -> Answers:
+def checked_answers(submission: Submission, grid: Grid) -> SubmittedForecasts:
     """The submission's numbers, if they are exactly those that the grid asks for."""
     _check_subject(submission, grid)
     if submission.quantile_levels not in ([], list(QUANTILE_LEVELS)):
@@ -43,12 +43,12 @@ def checked_answers(submission: Submission, grid: Grid) -> Answers:
         _check_times(part.name, "issue times", part.issue_times, grid.issue_times(part.name))
         _check_times(part.name, "target times", part.target_times, grid.target_times(part.name))
         values[part.name] = _numbers(part, submission)
-    answers = Answers(submission.seeds, values)
+    answers = SubmittedForecasts(submission.seeds, values)
     check_numbers(answers, grid)
     return answers
 
 
-def check_numbers(answers: Answers, grid: Grid) -> None:
+def check_numbers(answers: SubmittedForecasts, grid: Grid) -> None:
     for name, values in answers.values.items():
 
         def row(place: Sequence[int], name: str = name) -> str:

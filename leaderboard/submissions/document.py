@@ -16,7 +16,7 @@ from leaderboard.words import some
 
 FORMAT = 2  # adds the transform `returns`, and a series' `unit`
 MAX_BYTES = 100 * 2**20
-MOST_SEEDS = 100
+MAX_SEEDS = 100
 SUBMITTED = "(submitted"  # what the board adds to a name that two entries have
 SHOWN = 3  # offenders in a message
 
@@ -112,7 +112,7 @@ class Header(_Fields):
     model: ModelDetails
     seeds: Annotated[
         _List[Annotated[int, Field(ge=0, lt=2**31)]],
-        Field(min_length=1, max_length=MOST_SEEDS),
+        Field(min_length=1, max_length=MAX_SEEDS),
         AfterValidator(_distinct),
     ]
     """One for each set of forecasts. A deterministic model has one."""

@@ -21,7 +21,7 @@ _DROPPED_BITS = 22  # of a float's 52, which leaves nine digits
 
 
 @dataclass(frozen=True)
-class Answers:
+class SubmittedForecasts:
     """For each series: seeds × origins × horizons × (the forecast, then any quantiles)."""
 
     seeds: Sequence[int]
@@ -76,11 +76,11 @@ class Grid:
         first, last = self.origins[name][[0, -1]]
         return self.series[name].times[first + 1 : last + max(self.task.horizons) + 1]
 
-    def blank(self) -> Answers:
+    def blank(self) -> SubmittedForecasts:
         shapes = {name: (1, len(rows), len(self.task.horizons), 1) for name, rows in self.origins.items()}
-        return Answers([0], {name: np.full(shape, np.nan) for name, shape in shapes.items()})
+        return SubmittedForecasts([0], {name: np.full(shape, np.nan) for name, shape in shapes.items()})
 
-    def table(self, answers: Answers) -> pd.DataFrame:
+    def table(self, answers: SubmittedForecasts) -> pd.DataFrame:
         """The forecast table of some answers."""
         frames = []
         for name, rows in self.origins.items():
@@ -89,7 +89,7 @@ class Grid:
                 frames.append(table_rows(self.series[name], rows, self.task, seed, columns))
         return pd.concat(frames, ignore_index=True).astype({"series": pd.CategoricalDtype(list(self.origins))})
 
-    def submission(self, answers: Answers, model: Mapping[str, Any]) -> Submission:
+    def submission(self, answers: SubmittedForecasts, model: Mapping[str, Any]) -> Submission:
         """The document that holds some answers."""
         has_quantiles = all(values.shape[-1] > 1 for values in answers.values.values())
         series = [

@@ -6,7 +6,7 @@ import numpy as np
 
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
-from leaderboard.protocol.target import transformed
+from leaderboard.protocol.target import apply_transform
 from leaderboard.protocol.task import Task
 
 Scale = Literal["changes", "levels", "transformed", "steps"]
@@ -42,5 +42,5 @@ def as_changes(values: Floats, series: Series, task: Task, scale: Scale, origins
         if scale == "steps":
             # The quantiles of a sum are not the sums of quantiles.
             return np.asarray(values[..., :1].cumsum(axis=2)[:, :, np.array(task.horizons) - 1])
-        levels = transformed(values, task.transform, series.unit) if scale == "levels" else values
+        levels = apply_transform(values, task.transform, series.unit) if scale == "levels" else values
         return np.asarray(levels - task.levels(series)[origins, None, None])

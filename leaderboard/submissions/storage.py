@@ -24,7 +24,7 @@ from leaderboard.submissions.grid import Grid
 FOLDER, DOCUMENT, RECORD = "submissions", "submission.json", "record.json"
 
 
-class Record(BaseModel):
+class SubmissionRecord(BaseModel):
     """What a board needs to know without parsing the forecasts."""
 
     checksum: str
@@ -32,11 +32,11 @@ class Record(BaseModel):
 
 
 @dataclass(frozen=True)
-class Entry:
+class StoredSubmission:
     """A kept submission. Unless it has a `reason`, it is scored."""
 
     folder: Path
-    record: Record | None
+    record: SubmissionRecord | None
     reason: str | None
 
     @property
@@ -53,10 +53,10 @@ class Entry:
         return grid.table(checked_answers(parse(content), grid))
 
 
-def keep(run: Path, submission: Submission, content: bytes) -> None:
+def store_submission(run: Path, submission: Submission, content: bytes) -> None:
     """Store a checked submission as it came. Of two that race for one name, the second is refused."""
     header = Header.model_validate(submission.model_dump(exclude={"series"}))
-    record = Record(checksum=digest(content), header=header).model_dump_json(indent=1).encode()
+    record = SubmissionRecord(checksum=digest(content), header=header).model_dump_json(indent=1).encode()
     # A stranger's name is never part of a path.
     final = run / FOLDER / digest(name_key(header.model.name), header.fingerprint)[:12]
     partial = final.with_name(f".{uuid4().hex}.partial")
@@ -77,7 +77,7 @@ def folders(run: Path) -> list[Path]:
     return sorted(path for path in (run / FOLDER).glob("[!.]*") if path.is_dir())
 
 
-def entries(kept: Sequence[Path], grid: Grid, models: Iterable[str]) -> dict[str, Entry]:
+def entries(kept: Sequence[Path], grid: Grid, models: Iterable[str]) -> dict[str, StoredSubmission]:
     """Each submission by its name on the board, which is never that of one of the run's `models`."""
     found = sorted((_entry(folder, grid) for folder in kept), key=lambda entry: (bool(entry.reason), entry.name))
     seen, labelled = Counter(map(name_key, models)), {}
@@ -87,16 +87,18 @@ def entries(kept: Sequence[Path], grid: Grid, models: Iterable[str]) -> dict[str
     return labelled
 
 
-def _entry(folder: Path, grid: Grid) -> Entry:
+def _entry(folder: Path, grid: Grid) -> StoredSubmission:
     where = f"{FOLDER}/{folder.name}"
     damaged = f"its files in {where} are damaged. Delete that folder and add it again."
     try:
-        record = Record.model_validate_json((folder / RECORD).read_bytes())
+        record = SubmissionRecord.model_validate_json((folder / RECORD).read_bytes())
         if record.header.fingerprint != grid.fingerprint:
-            return Entry(folder, record, f"it no longer matches the run's data, task or rows. It is kept in {where}.")
-        return Entry(folder, record, None if _document(folder, record.checksum) else damaged)
+            return StoredSubmission(
+                folder, record, f"it no longer matches the run's data, task or rows. It is kept in {where}."
+            )
+        return StoredSubmission(folder, record, None if _document(folder, record.checksum) else damaged)
     except (OSError, ValueError):
-        return Entry(folder, None, damaged)
+        return StoredSubmission(folder, None, damaged)
 
 
 def _document(folder: Path, checksum: str | None) -> bytes | None:

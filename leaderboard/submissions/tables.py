@@ -21,8 +21,8 @@ from leaderboard.errors import InputError
 from leaderboard.protocol.task import Task
 from leaderboard.submissions.checks import check_numbers, offenders, refuse, row_text
 from leaderboard.submissions.columns import Layout, names, spellings
-from leaderboard.submissions.document import MOST_SEEDS, quoted
-from leaderboard.submissions.grid import Answers, Grid
+from leaderboard.submissions.document import MAX_SEEDS, quoted
+from leaderboard.submissions.grid import Grid, SubmittedForecasts
 from leaderboard.submissions.scales import SCALES, Scale, as_changes, differs, scales_of, truth
 
 
@@ -39,12 +39,12 @@ class _Part:
         return replace(self, rows=self.rows[mask], issued=self.issued[mask], targets=self.targets[mask])
 
 
-def table_answers(layout: Layout, grid: Grid, scale: Scale | None, options: ReadOptions) -> Answers:
+def table_answers(layout: Layout, grid: Grid, scale: Scale | None, options: ReadOptions) -> SubmittedForecasts:
     """Every row of the grid must stand exactly once. `scale` is what the numbers are, if the user has said."""
     reader = _Reader(layout, grid, options)
     parts = [reader.located(name, rows) for name, rows in _rows_by_series(layout, grid).items()]
     scale = reader.scale(parts, scale or ("levels" if key(layout.values[0].label) == "level" else None))
-    answers = Answers(reader.seeds, {part.series.name: reader.arranged(part, scale) for part in parts})
+    answers = SubmittedForecasts(reader.seeds, {part.series.name: reader.arranged(part, scale) for part in parts})
     check_numbers(answers, grid)
     return answers
 
@@ -65,8 +65,8 @@ class _Reader:
         seeds = self._whole(layout.seed) if layout.seed else np.zeros(len(self._values), np.intp)
         distinct, self._seed_places = np.unique(seeds, return_inverse=True)
         self.seeds: list[int] = distinct.tolist()
-        if len(self.seeds) > MOST_SEEDS:
-            raise InputError(f"{layout.table.name} has {len(self.seeds):,} seeds, and the limit is {MOST_SEEDS}.")
+        if len(self.seeds) > MAX_SEEDS:
+            raise InputError(f"{layout.table.name} has {len(self.seeds):,} seeds, and the limit is {MAX_SEEDS}.")
 
     def located(self, name: str, rows: Rows) -> _Part:
         series, origins = self._grid.series[name], self._grid.origins[name]

@@ -14,26 +14,26 @@ from leaderboard.suites.typical import of_main_frequency, typical_rows, weights
 
 _TEST_SHARE = 0.2
 _FULL_LENGTH = 0.8  # of the typical series' rows
-_FEWEST_HORIZONS = 10  # a verdict needs nine outcomes that do not overlap, and the last origin needs its own
+_MIN_HORIZONS = 10  # a verdict needs nine outcomes that do not overlap, and the last origin needs its own
 
 
-class Pace(NamedTuple):
+class FrequencyDefaults(NamedTuple):
     """What suits one frequency."""
 
     horizons: tuple[int, ...]
     lookbacks: tuple[int, ...]
 
 
-_TRADING_DAYS = Pace((1, 3, 5, 10), (16, 32, 64, 128))
+_TRADING_DAYS = FrequencyDefaults((1, 3, 5, 10), (16, 32, 64, 128))
 _PACES = {  # by the longest step, in seconds
-    2 * MINUTE: Pace((1, 5, 15, 30), (32, 64, 128, 256)),
-    45 * MINUTE: Pace((1, 3, 6, 12), (24, 48, 96, 192)),
-    2 * HOUR: Pace((1, 6, 12, 24), (24, 48, 96, 168)),
-    20 * HOUR: Pace((1, 3, 6, 12), (16, 32, 64, 128)),
-    4 * DAY: Pace((1, 3, 7, 14), (14, 28, 56, 112)),
-    20 * DAY: Pace((1, 2, 4, 13), (13, 26, 52, 104)),
-    60 * DAY: Pace((1, 3, 6, 12), (12, 24, 36, 48)),
-    np.inf: Pace((1, 2, 4), (8, 12, 16, 24)),
+    2 * MINUTE: FrequencyDefaults((1, 5, 15, 30), (32, 64, 128, 256)),
+    45 * MINUTE: FrequencyDefaults((1, 3, 6, 12), (24, 48, 96, 192)),
+    2 * HOUR: FrequencyDefaults((1, 6, 12, 24), (24, 48, 96, 168)),
+    20 * HOUR: FrequencyDefaults((1, 3, 6, 12), (16, 32, 64, 128)),
+    4 * DAY: FrequencyDefaults((1, 3, 7, 14), (14, 28, 56, 112)),
+    20 * DAY: FrequencyDefaults((1, 2, 4, 13), (13, 26, 52, 104)),
+    60 * DAY: FrequencyDefaults((1, 3, 6, 12), (12, 24, 36, 48)),
+    np.inf: FrequencyDefaults((1, 2, 4), (8, 12, 16, 24)),
 }
 
 
@@ -53,7 +53,7 @@ def default_test_start(all_series: Sequence[Series]) -> datetime | float:
     return 1 - _TEST_SHARE
 
 
-def default_pace(all_series: Sequence[Series], split: Split) -> Pace:
+def frequency_defaults(all_series: Sequence[Series], split: Split) -> FrequencyDefaults:
     """By the main frequency, without any horizon that would leave the typical test too short for a verdict."""
     series = of_main_frequency(all_series)
     step = step_s(max(series, key=len).times)
@@ -61,4 +61,4 @@ def default_pace(all_series: Sequence[Series], split: Split) -> Pace:
     trades = step == DAY and 2 * shares[[has_weekends(one.times) for one in series]].sum() <= shares.sum()
     pace = _TRADING_DAYS if trades else next(pace for longest, pace in _PACES.items() if step <= longest)
     tested = typical_rows([count_test_rows(one, split) for one in series])
-    return pace._replace(horizons=tuple(h for h in pace.horizons if h == 1 or _FEWEST_HORIZONS * h <= tested))
+    return pace._replace(horizons=tuple(h for h in pace.horizons if h == 1 or _MIN_HORIZONS * h <= tested))

@@ -5,21 +5,21 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from leaderboard.data.frequency import described
+from leaderboard.data.frequency import describe_frequency
 from leaderboard.data.notes import Note
-from leaderboard.data.quality import gap_cautions, oddities
+from leaderboard.data.quality import gap_cautions, quality_notes
 from leaderboard.errors import InputError
 from leaderboard.protocol.target import target_name
 from leaderboard.protocol.task import BUDGETS
 from leaderboard.suites.coverage import coverage_notes
-from leaderboard.suites.loading import Problem, Settings, Subject, read_subject, settled
+from leaderboard.suites.loading import Problem, Settings, Subject, apply_defaults, read_subject
 from leaderboard.suites.plan import Plan, make_plan
 from leaderboard.suites.splitting import earliest_test
 from leaderboard.suites.suite import BASELINES
 from leaderboard.suites.transforms import transform_notes
 from leaderboard.words import listed, some
 
-_MOST_CAUTIONS = 3
+_MAX_CAUTIONS = 3
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def inspection(subject: Subject, settings: Settings) -> Inspection:
                 {
                     "name": one.name,
                     "rows": len(one),
-                    "frequency": described(one.times),
+                    "frequency": describe_frequency(one.times),
                     "first_time": first,
                     "last_time": last,
                     "first_value": one.values[0],
@@ -48,7 +48,7 @@ def inspection(subject: Subject, settings: Settings) -> Inspection:
                     "channels": list(one.channels),
                 }
             )
-    notes = [note.text for note in (*_reading_notes(problem), *oddities(problem.series))]
+    notes = [note.text for note in (*_reading_notes(problem), *quality_notes(problem.series))]
     return Inspection(pd.DataFrame(rows), [*notes, *_outlook(problem, settings)])
 
 
@@ -59,12 +59,12 @@ def board_notes(problem: Problem, plan: Plan) -> list[Note]:
     for one, part in zip(problem.series, plan.parts, strict=True):
         first, last = np.searchsorted(one.times, part.series.times[[0, -1]])
         observed.append(one.view(first, last + 1))
-    notes = [*_reading_notes(problem), *oddities(observed, cautions_only=True)]
+    notes = [*_reading_notes(problem), *quality_notes(observed, cautions_only=True)]
     series = [part.series for part in plan.parts]
     notes += gap_cautions(series)
     cautions = [note for note in notes if note.kind == "caution" and not note.channels]
-    if len(cautions) > _MOST_CAUTIONS:
-        cautions[_MOST_CAUTIONS:] = [Note("`leaderboard inspect` has more notes on the data.", "caution")]
+    if len(cautions) > _MAX_CAUTIONS:
+        cautions[_MAX_CAUTIONS:] = [Note("`leaderboard inspect` has more notes on the data.", "caution")]
     cutoff = earliest_test(series, plan.suite.split)
     cautions += map(Note, transform_notes(series, problem.suite, plan.task.transform, cutoff))
     return cautions + [note for note in notes if note.channels or note.kind == "credit"]
@@ -83,7 +83,7 @@ def _reading_notes(problem: Problem) -> list[Note]:
 
 def _outlook(problem: Problem, settings: Settings) -> list[str]:
     try:
-        plan = make_plan(settled(problem, settings).suite, problem.series, BUDGETS["quick"])
+        plan = make_plan(apply_defaults(problem, settings).suite, problem.series, BUDGETS["quick"])
     except InputError as error:
         return [f"An evaluation would stop: {error}"]
     first = min(plan.parts, key=lambda part: part.series.times[part.folds["test"][0].start])

@@ -11,15 +11,15 @@ import pandas as pd
 
 from leaderboard.data.notes import Reading
 from leaderboard.data.readers.files import SUFFIXES
-from leaderboard.data.readers.options import MOST_SERIES, DateOrder, ReadOptions, within_limit
+from leaderboard.data.readers.options import MAX_SERIES, DateOrder, ReadOptions, within_limit
 from leaderboard.data.readers.reader import read_file, read_frame
 from leaderboard.data.readers.synonyms import key
 from leaderboard.data.series import Series
-from leaderboard.data.sources.catalog import credited, fetch, is_generated, is_source
+from leaderboard.data.sources.catalog import fetch, is_generated, is_source, with_credit
 from leaderboard.errors import InputError, unknown
 from leaderboard.suites.baselines import default_baselines
-from leaderboard.suites.defaults import default_pace, default_test_start
-from leaderboard.suites.selection import moving, select_series, within_dates
+from leaderboard.suites.defaults import default_test_start, frequency_defaults
+from leaderboard.suites.selection import select_series, varying_series, within_dates
 from leaderboard.suites.suite import (
     BASELINES,
     SeriesSpec,
@@ -90,7 +90,7 @@ class Problem:
 
 def load_problem(subject: Subject, settings: Settings) -> Problem:
     """A suite (itself, its name or its TOML file), or tables, files and sources to make one from."""
-    return settled(read_subject(subject, settings), settings)
+    return apply_defaults(read_subject(subject, settings), settings)
 
 
 def read_subject(subject: Subject, settings: Settings) -> Problem:
@@ -111,13 +111,13 @@ def read_subject(subject: Subject, settings: Settings) -> Problem:
     files = _files_in(Path(folder)) if folder else None
     readings = {spec.name: _read(spec, suite, in_memory.get(spec.name), files) for spec in suite.series}
     problem = Problem(suite, readings, not isinstance(subject, Suite), names_baselines)
-    within_limit(suite.name, len(problem.series), MOST_SERIES, "series")
+    within_limit(suite.name, len(problem.series), MAX_SERIES, "series")
     if twice := [name for name, count in Counter(one.name for one in problem.series).items() if count > 1]:
         raise InputError(f"Two tables have a series named {twice[0]!r}. Rename one, or leave it out with --series.")
     return problem
 
 
-def settled(problem: Problem, settings: Settings) -> Problem:
+def apply_defaults(problem: Problem, settings: Settings) -> Problem:
     """The second half: the user's split and horizons, and the defaults that depend on the data."""
     given: dict[str, Any] = {name: settings.get(name) for name in _OVERRIDES}
     suite = problem.suite.overridden(**given)
@@ -136,7 +136,7 @@ def _with_default_split(observed: Sequence[Series], suite: Suite, given: Mapping
 
     def defaults(series: Sequence[Series]) -> Suite:
         split = suite.overridden(test_start=default_test_start(series) if given["test_start"] is None else None)
-        pace = default_pace(series, split.split)
+        pace = frequency_defaults(series, split.split)
         paced = split.model_copy(update={"lookbacks": pace.lookbacks})
         return paced.overridden(horizons=None if given["horizons"] else pace.horizons)
 
@@ -148,7 +148,7 @@ def _default_baselines(observed: Sequence[Series], suite: Suite) -> tuple[str, .
     """Those that the scored series call for, and then the user's own."""
     if len(observed) > 1:
         chosen = select_series(observed, suite)
-        series, suite = moving(chosen.series, chosen.cutoff), suite.model_copy(update={"split": chosen.split})
+        series, suite = varying_series(chosen.series, chosen.cutoff), suite.model_copy(update={"split": chosen.split})
     else:
         series = within_dates(observed, suite)[0]
     return tuple(dict.fromkeys([*default_baselines(series, suite), *suite.baselines]))
@@ -225,7 +225,7 @@ def _read(spec: SeriesSpec, suite: Suite, table: InMemory | None, files: Sequenc
     if table is not None:
         return read_frame(table, spec.name, spec, covariates)
     if files is not None and not is_generated(spec.source):
-        return credited(read_file(_stand_in(spec.name, files), spec.name, spec, covariates), spec.source)
+        return with_credit(read_file(_stand_in(spec.name, files), spec.name, spec, covariates), spec.source)
     if spec.file:
         return read_file(spec.file, spec.name, spec, covariates)
     if spec.source:

@@ -10,16 +10,16 @@ import numpy as np
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
 from leaderboard.protocol.fold import Fold
-from leaderboard.protocol.pooled_data import Peers
+from leaderboard.protocol.pooled_data import PooledData
 from leaderboard.protocol.task import Budget, Task
-from leaderboard.suites.preparing import prepared, with_seasons
-from leaderboard.suites.selection import moving, select_series
+from leaderboard.suites.preparing import prepare_series, with_seasons
+from leaderboard.suites.selection import select_series, varying_series
 from leaderboard.suites.suite import Suite
 from leaderboard.suites.transforms import with_transform
 
 Phase = Literal["validation", "test"]
 PHASES: tuple[Phase, ...] = ("validation", "test")
-MOST_TUNING_SERIES = 10
+MAX_TUNING_SERIES = 10
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Plan:
     task: Task
     parts: tuple[SeriesPlan, ...]
     left_out: Mapping[str, str] = field(default_factory=dict)  # the series that are not scored, with the reasons
-    _peers: dict[np.datetime64, Peers] = field(default_factory=dict, init=False, repr=False)
+    _pooled_data: dict[np.datetime64, PooledData] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def seeds(self) -> tuple[int, ...]:
@@ -60,18 +60,18 @@ class Plan:
         """The series that studies see: all that move in their validation folds, or an even sample of them by name."""
         parts = sorted((part for part in self._seen if part.folds["validation"]), key=lambda p: p.series.name)
         parts = [part for part in parts if np.ptp(part.series.values[part.origins("validation")])] or parts
-        count = min(len(parts), MOST_TUNING_SERIES)
+        count = min(len(parts), MAX_TUNING_SERIES)
         return [parts[index * len(parts) // count] for index in range(count)]
 
-    def peers(self, part: SeriesPlan, fold: Fold) -> Peers:
+    def pooled_data(self, part: SeriesPlan, fold: Fold) -> PooledData:
         """What a pooled model learns from for this fold. Folds whose fits end at one time share it."""
         time = part.series.times[fold.fit_stop - 1]
-        if len(self.parts) > MOST_TUNING_SERIES and fold in part.folds["validation"]:
+        if len(self.parts) > MAX_TUNING_SERIES and fold in part.folds["validation"]:
             # Series that start on different days would each need fits of their own, every one over all the series.
             time = max((shared for shared in self._shared_times if shared <= time), default=time)
-        if time not in self._peers:
-            self._peers[time] = Peers.at(time, (one.series for one in self._seen), self.suite.split.window)
-        return self._peers[time]
+        if time not in self._pooled_data:
+            self._pooled_data[time] = PooledData.at(time, (one.series for one in self._seen), self.suite.split.window)
+        return self._pooled_data[time]
 
     @cached_property
     def _shared_times(self) -> set[np.datetime64]:
@@ -93,7 +93,7 @@ def make_plan(suite: Suite, observed: Sequence[Series], budget: Budget, quotes: 
     chosen = select_series(observed, suite)
     held_out = tuple(name for name in suite.held_out if name not in chosen.left_out)
     suite = suite.model_copy(update={"split": chosen.split, "held_out": held_out})
-    transform = suite.transform or with_transform(moving(chosen.series, chosen.cutoff), suite, chosen.cutoff)[0]
+    transform = suite.transform or with_transform(varying_series(chosen.series, chosen.cutoff), suite, chosen.cutoff)[0]
     suite = suite.model_copy(update={"transform": transform})
     series = with_seasons(with_transform(chosen.series, suite, chosen.cutoff)[1], suite, chosen.cutoff)
     quoted = {one.name: one for one in quotes}
@@ -112,5 +112,5 @@ def make_plan(suite: Suite, observed: Sequence[Series], budget: Budget, quotes: 
 def _quotes(series: Series, quoted: Series | None, suite: Suite) -> Floats | None:
     if quoted is None:
         return None
-    values = prepared(quoted, suite.model_copy(update={"covariates": ()})).values
+    values = prepare_series(quoted, suite.model_copy(update={"covariates": ()})).values
     return None if np.array_equal(values, series.values) else values

@@ -7,7 +7,7 @@ from datetime import datetime, time, timedelta
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from leaderboard.data.schedule import estimated
+from leaderboard.data.schedule import next_times
 from leaderboard.data.series import Series
 from leaderboard.errors import InputError
 from leaderboard.protocol.seasonality import find_seasons
@@ -16,7 +16,7 @@ from leaderboard.suites.covariates import with_covariates
 from leaderboard.suites.suite import Suite
 
 
-def prepared(series: Series, suite: Suite) -> Series:
+def prepare_series(series: Series, suite: Suite) -> Series:
     """The suite's value over the suite's dates, with each covariate on the rows at which it is known."""
     series = with_covariates(series, suite)
     if 1 < suite.trailing_mean <= len(series):
@@ -44,4 +44,4 @@ def with_seasons(all_series: Sequence[Series], suite: Suite, cutoff: np.datetime
 
 def with_season(series: Series, season: str | None, longest: int) -> Series:
     """The series with this season. The rows after its last are taken to come at the usual times."""
-    return series.with_season(season, estimated(series.times, longest)) if season else series
+    return series.with_season(season, next_times(series.times, longest)) if season else series

@@ -7,13 +7,13 @@ from datetime import datetime
 import numpy as np
 
 from leaderboard.arrays import format_time
-from leaderboard.data.frequency import described
+from leaderboard.data.frequency import describe_frequency
 from leaderboard.data.series import Series
 from leaderboard.errors import InputError
 from leaderboard.protocol.fold import Fold
 from leaderboard.protocol.lookbacks import fitting_lookbacks, rows_for_every_model
 from leaderboard.suites import splitting
-from leaderboard.suites.preparing import prepared
+from leaderboard.suites.preparing import prepare_series
 from leaderboard.suites.suite import Split, Suite
 from leaderboard.suites.transforms import with_transform
 from leaderboard.suites.typical import median_index, of_main_frequency, typical_rows, weights
@@ -53,10 +53,10 @@ def within_dates(observed: Sequence[Series], suite: Suite) -> tuple[list[Series]
     series, errors, only_dates = [], {}, suite.model_copy(update={"covariates": ()})
     for one in observed:
         try:
-            series.append(prepared(one, suite))
+            series.append(prepare_series(one, suite))
         except InputError:
             try:
-                prepared(one, only_dates)
+                prepare_series(one, only_dates)
             except InputError as error:
                 errors[one.name] = error
             else:
@@ -66,7 +66,7 @@ def within_dates(observed: Sequence[Series], suite: Suite) -> tuple[list[Series]
     return series, dict.fromkeys(errors, "no rows lie in the suite's dates")
 
 
-def moving(all_series: Sequence[Series], cutoff: np.datetime64) -> list[Series]:
+def varying_series(all_series: Sequence[Series], cutoff: np.datetime64) -> list[Series]:
     """The series that change before `cutoff`, or all if none does. A constant shows no kind of value and no season."""
     return [one for one in all_series if not _is_constant(one, cutoff)] or list(all_series)
 
@@ -122,7 +122,7 @@ def _attempt(series: Sequence[Series], suite: Suite) -> Selection | dict[str, st
             for one in odd
         }
 
-    validation = {name: splitting.delayed(folds, split, fit_rows) for name, folds in validation.items()}
+    validation = {name: splitting.delay_folds(folds, split, fit_rows) for name, folds in validation.items()}
     min_validated = _min_origins(typical_rows([_count(validation[one.name]) for one in seen]), 1)
     validation = {name: folds if _count(folds) >= min_validated else () for name, folds in validation.items()}
     test = {one.name: splitting.test_folds(one, split, longest, fit_rows) for one in series}
@@ -161,7 +161,8 @@ def _reason(series: Series, typical: Series, start: np.datetime64, needs: str) -
     if series.times[-1] < start:
         return f"the rows end before the test, which starts at {format_time(start)}"
     if len(series) > 2 and len(of_main_frequency([series, typical])) < 2:
-        needs += f". The rows here are {described(series.times)}, and the others' {described(typical.times)}"
+        own, others = (describe_frequency(one.times) for one in (series, typical))
+        needs += f". The rows here are {own}, and the others' {others}"
     return f"too few rows, where a series needs {needs}"
 
 

@@ -60,7 +60,7 @@ def test_folds(series: Series, split: Split, longest: int, fit_rows: int = 0) ->
     else:
         refits = []
     folds = _folds([start, *refits, stop], split, _validation_row(series, split, test_row))
-    folds = delayed(folds, split, fit_rows) or folds
+    folds = delay_folds(folds, split, fit_rows) or folds
     if (rows := folds[0].fit_stop - folds[0].fit_start) < _fewest_rows(longest):
         raise InputError(
             f"{series.name} has {rows} rows to learn from before its test start, {series.when(test_row)}, "
@@ -80,7 +80,7 @@ def validation_folds(series: Series, split: Split, longest: int, cutoff: np.date
     return _folds(edges.tolist(), split, first)
 
 
-def delayed(folds: Sequence[Fold], split: Split, fit_rows: int) -> tuple[Fold, ...]:
+def delay_folds(folds: Sequence[Fold], split: Split, fit_rows: int) -> tuple[Fold, ...]:
     """The folds without the origins that have fewer than `fit_rows` to learn from."""
     kept = []
     for fold in folds:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from leaderboard.scoring.standard_errors import SIZE, Calendar
+from leaderboard.scoring.standard_errors import SIZE, LongRunVariance
 from leaderboard.trading.ledger import BASIS_POINT, Ledger, trade
 from leaderboard.trading.performance import is_static
 
@@ -14,15 +14,15 @@ def same_exposure(ledger: Ledger) -> Ledger:
     return trade(np.broadcast_to(ledger.positions.mean(axis=1, keepdims=True), ledger.positions.shape), ledger.market)
 
 
-def edge(ledger: Ledger, matched: Ledger, calendar: Calendar, tried: int) -> dict[str, float | str]:
+def edge(ledger: Ledger, matched: Ledger, long_run: LongRunVariance, tried: int) -> dict[str, float | str]:
     """The mean return a year over `matched`, tested period by period, by Bonferroni's bound over the books `tried`."""
     ruined = ledger.ruined.any() or matched.ruined.any()
     gaps = (ledger.excess - matched.excess).mean(axis=0) * (np.nan if ruined else 1)
     gaps[np.abs(gaps) < _ROUNDING] = 0
-    gap, (error,) = gaps.mean(), calendar.error(calendar.terms([gaps[:, None]]))
-    static, margin = is_static(ledger), calendar.critical(SIZE / 2) * error
+    gap, (error,) = gaps.mean(), long_run.error(long_run.terms([gaps[:, None]]))
+    static, margin = is_static(ledger), long_run.critical(SIZE / 2) * error
     statistic = gap / error if error > 0 and not static else np.nan
-    ahead, behind = np.minimum(1, max(tried, 2) * calendar.p_above(np.array([statistic, -statistic])))
+    ahead, behind = np.minimum(1, max(tried, 2) * long_run.p_above(np.array([statistic, -statistic])))
     verdicts = {
         "ruined": ledger.ruined.any(),
         "static": static,

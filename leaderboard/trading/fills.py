@@ -14,12 +14,12 @@ from leaderboard.trading.ledger import BASIS_POINT, Market
 Fill = Literal["auto", "next-open", "next-close", "same-close"]
 FILLS: tuple[Fill, ...] = get_args(Fill)
 COST_BP = 10.0
-_MOST_COST_BP, _RATES = 1000, (-0.05, 0.5)
-_FAR_MOVES, _MOST_FAR_OPENS = 4, 0.05
+_MAX_COST_BP, _RATES = 1000, (-0.05, 0.5)
+_FAR_MOVES, _MAX_FAR_OPENS = 4, 0.05
 
 
 @dataclass(frozen=True)
-class Terms:
+class TradingCosts:
     """What a backtest assumes."""
 
     fill: Fill = "auto"
@@ -30,8 +30,8 @@ class Terms:
     def __post_init__(self) -> None:
         if self.fill not in FILLS:
             raise unknown("fill", str(self.fill), FILLS)
-        if not 0 <= self.cost_bp <= _MOST_COST_BP:
-            raise InputError(f"The cost is in basis points, from 0 to {_MOST_COST_BP:,}, not {self.cost_bp:g}.")
+        if not 0 <= self.cost_bp <= _MAX_COST_BP:
+            raise InputError(f"The cost is in basis points, from 0 to {_MAX_COST_BP:,}, not {self.cost_bp:g}.")
         if not _RATES[0] <= self.risk_free <= _RATES[1]:
             raise InputError(
                 f"The risk-free rate is a fraction a year, from {_RATES[0]} to {_RATES[1]}, "
@@ -75,6 +75,6 @@ def _open_fault(series: Series) -> str | None:
         return "has opens that only repeat the previous close"
     opens, closes = np.log(_opens(series))[1:], np.log(series.values)
     distance = np.minimum(np.abs(opens - closes[:-1]), np.abs(opens - closes[1:]))
-    if (distance > _FAR_MOVES * np.abs(np.diff(closes)).mean()).mean() > _MOST_FAR_OPENS:
+    if (distance > _FAR_MOVES * np.abs(np.diff(closes)).mean()).mean() > _MAX_FAR_OPENS:
         return "has opens far from its closes, as when only the close is adjusted"
     return None

@@ -4,10 +4,10 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from leaderboard.arrays import Floats
-from leaderboard.scoring.standard_errors import SIZE, Calendar
+from leaderboard.scoring.standard_errors import SIZE, LongRunVariance
 from leaderboard.trading.ledger import Ledger, trade_profits
 
-FEWEST_SWINGS, SMALLEST_SWING = 10, 0.25
+MIN_SWINGS, MIN_SWING = 10, 0.25
 
 
 def sharpe_ratios(excess: Floats) -> Floats:
@@ -18,11 +18,11 @@ def sharpe_ratios(excess: Floats) -> Floats:
 
 def is_static(ledger: Ledger) -> bool:
     """Whether the position's changes add up to only a few swings from its lowest to its highest."""
-    swing = np.maximum(np.ptp(ledger.positions, axis=1), SMALLEST_SWING)
-    return bool((np.abs(np.diff(ledger.positions)).sum(axis=1) / swing).mean() < FEWEST_SWINGS)
+    swing = np.maximum(np.ptp(ledger.positions, axis=1), MIN_SWING)
+    return bool((np.abs(np.diff(ledger.positions)).sum(axis=1) / swing).mean() < MIN_SWINGS)
 
 
-def performance(ledger: Ledger, calendar: Calendar, tried: int | None = None) -> dict[str, float]:
+def performance(ledger: Ledger, long_run: LongRunVariance, tried: int | None = None) -> dict[str, float]:
     """docs/backtest.md defines each figure. With the number of books `tried`, the Sharpe ratio is deflated too."""
     market, equity = ledger.market, ledger.equity
     profits = trade_profits(ledger)
@@ -35,7 +35,7 @@ def performance(ledger: Ledger, calendar: Calendar, tried: int | None = None) ->
             "total_return": equity[:, -1].mean() - 1,
             "cagr": cagr,
             "volatility": ledger.excess.std(axis=1, ddof=1).mean() * np.sqrt(market.periods_a_year),
-            **_sharpe(ledger, calendar, tried),
+            **_sharpe(ledger, long_run, tried),
             "max_drawdown": drawdown,
             "calmar": cagr / drawdown if drawdown else np.nan,
             "turnover": ledger.turnover.sum(axis=1).mean() / market.years,
@@ -48,14 +48,14 @@ def performance(ledger: Ledger, calendar: Calendar, tried: int | None = None) ->
         }
 
 
-def luckiest(tried: int) -> float:
+def expected_max_sharpe(tried: int) -> float:
     """The expected largest of so many standard normals, as Bailey and López de Prado (2014) approximate it."""
     if tried < 2:
         return 0.0
     return float((1 - np.euler_gamma) * -ndtri(1 / tried) + np.euler_gamma * -ndtri(1 / (tried * np.e)))
 
 
-def _sharpe(ledger: Ledger, calendar: Calendar, tried: int | None) -> dict[str, float]:
+def _sharpe(ledger: Ledger, long_run: LongRunVariance, tried: int | None) -> dict[str, float]:
     excess, yearly = ledger.excess, np.sqrt(ledger.market.periods_a_year)
     ratios, spread = sharpe_ratios(excess), excess.std(axis=1, keepdims=True)
     if ledger.ruined.any() or not spread.any():  # a mean return says nothing of a book that has lost everything
@@ -63,8 +63,8 @@ def _sharpe(ledger: Ledger, calendar: Calendar, tried: int | None) -> dict[str, 
     # Each period's share in the ratio's error, which is how skew and fat tails widen the interval.
     scores = (excess - excess.mean(axis=1, keepdims=True)) / np.where(spread > 0, spread, np.inf)
     shares = (scores - ratios[:, None] / 2 * (scores**2 - 1)).mean(axis=0)
-    ratio, (error,) = ratios.mean(), calendar.error(calendar.terms([shares[:, None]]))
-    margin = calendar.critical(SIZE / 2) * error
+    ratio, (error,) = ratios.mean(), long_run.error(long_run.terms([shares[:, None]]))
+    margin = long_run.critical(SIZE / 2) * error
     figures = {
         "sharpe": ratio * yearly,
         "sharpe_low": (ratio - margin) * yearly,
@@ -72,5 +72,5 @@ def _sharpe(ledger: Ledger, calendar: Calendar, tried: int | None) -> dict[str, 
         "sharpe_seed_sd": ratios.std(ddof=1) * yearly if len(ratios) > 1 else np.nan,
     }
     if tried:
-        figures["deflated_sharpe"] = ndtr((ratio - luckiest(tried) / np.sqrt(len(shares) - 1)) / error)
+        figures["deflated_sharpe"] = ndtr((ratio - expected_max_sharpe(tried) / np.sqrt(len(shares) - 1)) / error)
     return figures

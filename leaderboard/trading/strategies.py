@@ -10,28 +10,28 @@ import pandas as pd
 from leaderboard.arrays import Floats, digest
 from leaderboard.errors import InputError
 from leaderboard.scoring.panel import Panel, SeriesPanel
-from leaderboard.scoring.standard_errors import Calendar
+from leaderboard.scoring.standard_errors import LongRunVariance
 from leaderboard.trading.edge import edge, same_exposure
-from leaderboard.trading.fills import Terms
+from leaderboard.trading.fills import TradingCosts
 from leaderboard.trading.ledger import Ledger, trade
 from leaderboard.trading.performance import performance
 from leaderboard.trading.rules import PLAIN_RULES, Rule, chosen_rules, volatility_targeted
 
 KEYS = ["series", "model", "horizon", "rule"]
 SAME_EXPOSURE, BUY_AND_HOLD, VOL_TARGETED = "same exposure", "buy-and-hold", "vol-targeted"
-FEWEST_PERIODS = 2
+MIN_PERIODS = 2
 Figures = dict[str, Any]
 
 
-class Desk:
+class SeriesBacktest:
     """Trades one series' test forecasts, with what its validation forecasts chose."""
 
-    def __init__(self, test: SeriesPanel, validation: SeriesPanel | None, horizons: Sequence[int], terms: Terms):
+    def __init__(self, test: SeriesPanel, validation: SeriesPanel | None, horizons: Sequence[int], terms: TradingCosts):
         series = test.series
         self.name, self._test, self._horizons = series.name, test, list(horizons)
         self.fill, self.note = terms.fill_of(series, test.origins[0])
         self.market = terms.market(series, self.fill, test.origins, len(series) - 1)
-        if len(self.market) < FEWEST_PERIODS:
+        if len(self.market) < MIN_PERIODS:
             raise InputError(f"The test of {self.name} is too short to trade. Evaluate with an earlier --test-start.")
         self.issue_times = test.issue_times[: len(self.market)]
         # Most books hold the same few positions, and a combination may repeat a model: each is worked out once.
@@ -40,15 +40,15 @@ class Desk:
         self._validation = None
         if validation:
             market = terms.market(series, self.fill, validation.origins, test.origins[0])
-            self._validation = (validation, market) if len(market) >= FEWEST_PERIODS else None
+            self._validation = (validation, market) if len(market) >= MIN_PERIODS else None
 
     @property
     def validated(self) -> bool:
         return self._validation is not None
 
     @cached_property
-    def calendar(self) -> Calendar:
-        return Calendar([self.market.times[:-1]], [self.market.times[1:]])
+    def long_run(self) -> LongRunVariance:
+        return LongRunVariance([self.market.times[:-1]], [self.market.times[1:]])
 
     @cached_property
     def benchmarks(self) -> dict[str, Ledger]:
@@ -78,38 +78,40 @@ class Desk:
         if (key := digest(positions, tried)) not in self._figures:
             ledger = trade(positions, self.market)
             matched = same_exposure(ledger)
-            own = edge(ledger, matched, self.calendar, tried) | performance(ledger, self.calendar, tried)
-            self._figures[key] = own, performance(matched, self.calendar)
+            own = edge(ledger, matched, self.long_run, tried) | performance(ledger, self.long_run, tried)
+            self._figures[key] = own, performance(matched, self.long_run)
         return self._figures[key]
 
     def _positions(self, model: str, rule: Rule) -> Floats:
         return rule.positions(self._test.forecasts[model][:, : len(self.market), self._horizons.index(rule.horizon)])
 
 
-def desks_of(test: Panel, validation: Panel, terms: Terms) -> dict[str, Desk]:
+def backtest_series(test: Panel, validation: Panel, terms: TradingCosts) -> dict[str, SeriesBacktest]:
     earlier = {part.series.name: part for part in validation.parts}
-    desks = (Desk(part, earlier.get(part.series.name), test.task.horizons, terms) for part in test.parts)
-    return {desk.name: desk for desk in desks}
+    by_series = (SeriesBacktest(part, earlier.get(part.series.name), test.task.horizons, terms) for part in test.parts)
+    return {traded.name: traded for traded in by_series}
 
 
-def book_tables(test: Panel, desks: Sequence[Desk], elsewhere: int = 0) -> tuple[pd.DataFrame, pd.DataFrame, int]:
+def strategy_tables(
+    test: Panel, by_series: Sequence[SeriesBacktest], elsewhere: int = 0
+) -> tuple[pd.DataFrame, pd.DataFrame, int]:
     """The books, strongest evidence first; their benchmarks; and how many books were tried.
 
     `elsewhere` more were tried than are here. Submitted entries add to the count only for one another.
     """
     plan = [
-        (desk, model, rule)
-        for desk in desks
+        (traded, model, rule)
+        for traded in by_series
         for model in test.seeds
         for horizon in test.task.horizons
-        for rule in desk.rules(model, horizon)
+        for rule in traded.rules(model, horizon)
     ]
     tried = elsewhere + sum(model not in test.submitted for _, model, _ in plan)
-    books, benchmarks = [], [row for desk in desks for row in _benchmark_rows(desk)]
-    for desk, model, rule in plan:
+    books, benchmarks = [], [row for traded in by_series for row in _benchmark_rows(traded)]
+    for traded, model, rule in plan:
         verified = model not in test.submitted
-        own, matched = desk.figures(model, rule, tried if verified else elsewhere + len(plan))
-        keys = dict(zip(KEYS, (desk.name, model, rule.horizon, rule.name), strict=True), fill=desk.fill)
+        own, matched = traded.figures(model, rule, tried if verified else elsewhere + len(plan))
+        keys = dict(zip(KEYS, (traded.name, model, rule.horizon, rule.name), strict=True), fill=traded.fill)
         books.append(
             keys
             | {"verified": verified, "seeds": len(test.seeds[model])}
@@ -121,7 +123,7 @@ def book_tables(test: Panel, desks: Sequence[Desk], elsewhere: int = 0) -> tuple
     return ranked, pd.DataFrame(benchmarks).astype({"horizon": "Int64"}), tried
 
 
-def _benchmark_rows(desk: Desk) -> Iterator[dict[str, Any]]:
-    for name, ledger in desk.benchmarks.items():
-        keys = dict.fromkeys(KEYS) | {"series": desk.name, "fill": desk.fill}
-        yield {"benchmark": name} | keys | performance(ledger, desk.calendar)
+def _benchmark_rows(traded: SeriesBacktest) -> Iterator[dict[str, Any]]:
+    for name, ledger in traded.benchmarks.items():
+        keys = dict.fromkeys(KEYS) | {"series": traded.name, "fill": traded.fill}
+        yield {"benchmark": name} | keys | performance(ledger, traded.long_run)

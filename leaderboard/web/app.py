@@ -11,9 +11,9 @@ from werkzeug.utils import secure_filename
 
 from leaderboard.errors import InputError, unknown
 from leaderboard.results import spreadsheet_safe
-from leaderboard.web.catalog import Shelf
+from leaderboard.web.catalog import RunCatalog
 from leaderboard.web.components import Node
-from leaderboard.web.frame import PAGES, page, pinned, select
+from leaderboard.web.frame import PAGES, page, pin_run, select
 from leaderboard.web.guards import LOOPBACK, guard
 from leaderboard.web.url_state import View
 
@@ -28,7 +28,7 @@ def create_app(runs: str | Path | None = None, *, uploads: bool = False, hosts: 
     With no folder it shows results/runs, and after them the published runs.
     It answers only requests addressed to `hosts`, and changes no run unless `uploads` is on.
     """
-    shelf = Shelf(Path(runs)) if runs else Shelf.default()
+    catalog = RunCatalog(Path(runs)) if runs else RunCatalog.default()
     app = Dash(
         __name__,
         title="leaderboard",
@@ -52,17 +52,17 @@ def create_app(runs: str | Path | None = None, *, uploads: bool = False, hosts: 
     if uploads:
         from leaderboard.web.uploads import accept_uploads
 
-        parts.append(accept_uploads(app, shelf))
+        parts.append(accept_uploads(app, catalog))
     app.layout = html.Div(parts)
-    _show_pages(app, shelf)
-    _serve_tables(app, shelf)
+    _show_pages(app, catalog)
+    _serve_tables(app, catalog)
     _drop_last_slashes(app)
     guard(app, hosts)
-    shelf.prepare()
+    catalog.prepare()
     return app
 
 
-def _show_pages(app: Dash, shelf: Shelf) -> None:
+def _show_pages(app: Dash, catalog: RunCatalog) -> None:
     preparing = Lock()
 
     @app.callback(
@@ -74,9 +74,9 @@ def _show_pages(app: Dash, shelf: Shelf) -> None:
     )
     def show(path: str, search: str, changed: str | None) -> tuple[list[Node], dict[str, str | None]]:
         view = View.parse(path, search)
-        state = shelf.state(view.query.get("run"))  # taken first, so that a change meanwhile is seen next time
-        view = pinned(shelf, view)
-        return page(shelf, view), {"run": view.query.get("run"), "state": state}
+        state = catalog.state(view.query.get("run"))  # taken first, so that a change meanwhile is seen next time
+        view = pin_run(catalog, view)
+        return page(catalog, view), {"run": view.query.get("run"), "state": state}
 
     @app.callback(
         Output("changed", "data"),
@@ -92,8 +92,8 @@ def _show_pages(app: Dash, shelf: Shelf) -> None:
             return no_update
         try:
             name = View.parse("", search).query.get("run")
-            state = shelf.state(name)
-            shelf.prepare(name)
+            state = catalog.state(name)
+            catalog.prepare(name)
         finally:
             preparing.release()
         return no_update if state in (shown["state"], changed) else state
@@ -111,12 +111,12 @@ def _drop_last_slashes(app: Dash) -> None:
         return None
 
 
-def _serve_tables(app: Dash, shelf: Shelf) -> None:
+def _serve_tables(app: Dash, catalog: RunCatalog) -> None:
     @app.server.get(f"{app.config.routes_pathname_prefix}table.csv")  # type: ignore[untyped-decorator]
     def download() -> Response:
-        view = pinned(shelf, View(request.args.get("of", "board"), request.args.to_dict()))
+        view = pin_run(catalog, View(request.args.get("of", "board"), request.args.to_dict()))
         try:
-            chosen = select(shelf, view)
+            chosen = select(catalog, view)
             tables = {card.key: card.table for card in PAGES[view.page](chosen) if card.table is not None}
             if (key := request.args.get("table", "")) not in tables:
                 raise unknown("table", key, tables)

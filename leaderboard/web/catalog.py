@@ -9,14 +9,14 @@ from leaderboard.errors import InputError, unknown
 from leaderboard.live.log import FOLDER as LIVE
 from leaderboard.results import Run
 from leaderboard.results.explorer import Explorer
-from leaderboard.results.published import PUBLISHED, unpacked
+from leaderboard.results.published import PUBLISHED, unpack
 from leaderboard.store.run_folder import MANIFEST
 from leaderboard.submissions import storage
 
 RUNS_IN_MEMORY = 3
 
 
-class Shelf:
+class RunCatalog:
     """One run folder, or the runs in a folder, as they stand at each call; and after them any published runs."""
 
     def __init__(self, root: Path, published: Path | None = None) -> None:
@@ -63,7 +63,7 @@ class Shelf:
 
 
 def _run_folder(manifest: Path) -> Path:
-    return unpacked(manifest.parent) if manifest.name == PUBLISHED else manifest.parent
+    return unpack(manifest.parent) if manifest.name == PUBLISHED else manifest.parent
 
 
 def _stamp(manifest: Path) -> tuple[object, ...]:

@@ -7,7 +7,7 @@ from dash import html
 
 from leaderboard.errors import InputError, unknown
 from leaderboard.results import Run
-from leaderboard.web.catalog import Shelf
+from leaderboard.web.catalog import RunCatalog
 from leaderboard.web.components import METRIC_NAMES, Card, Node, bullets, command, picker
 from leaderboard.web.pages import backtest, board, compare, data, forecast, model
 from leaderboard.web.url_state import Selection, View
@@ -30,28 +30,28 @@ _PICKERS = {
 }
 
 
-def pinned(shelf: Shelf, view: View) -> View:
+def pin_run(catalog: RunCatalog, view: View) -> View:
     """With the run named, so that a link still shows the same run after a newer one appears."""
-    latest = next(iter(shelf.runs()), None)
+    latest = next(iter(catalog.runs()), None)
     return View(view.page, {"run": latest, **view.query}) if latest else view
 
 
-def select(shelf: Shelf, view: View) -> Selection:
+def select(catalog: RunCatalog, view: View) -> Selection:
     if view.page not in PAGES:
         raise unknown("page", view.page, PAGES)
-    return Selection(shelf.open(view.query.get("run", "")), view)
+    return Selection(catalog.open(view.query.get("run", "")), view)
 
 
-def page(shelf: Shelf, view: View) -> list[Node]:
-    runs = sorted(shelf.runs())
+def page(catalog: RunCatalog, view: View) -> list[Node]:
+    runs = sorted(catalog.runs())
     try:
-        content = _content(select(shelf, view)) if runs else _empty(shelf)
+        content = _content(select(catalog, view)) if runs else _empty(catalog)
     except InputError as error:
         content = [_message("This view cannot be shown", html.P(str(error)), _ways_out(view, runs))]
     return [_bar(view, runs), html.Main(content, className=f"page-{view.page if view.page in PAGES else 'none'}")]
 
 
-def hero(run: Run) -> Node:
+def verdict_banner(run: Run) -> Node:
     """The verdict of the whole run, whatever the filters."""
     manifest, summary, answer = run.manifest, run.summary, run.answer
     firsts, lasts = zip(*manifest.test_periods.values(), strict=True)
@@ -88,7 +88,7 @@ def _content(chosen: Selection) -> list[Node]:
     elif view.page == "backtest":
         top = [progress(chosen.run)]
     else:
-        top = [hero(chosen.run), progress(chosen.run), _filters(chosen), _exploratory(chosen)]
+        top = [verdict_banner(chosen.run), progress(chosen.run), _filters(chosen), _exploratory(chosen)]
     return [*top, html.Div([card.render(view) for card in PAGES[view.page](chosen)], className="cards")]
 
 
@@ -149,14 +149,14 @@ def _ways_out(view: View, runs: Sequence[str]) -> Node:
     return bullets(html.A(f"Open {name}", href=href) for name, href in boards.items())
 
 
-def _empty(shelf: Shelf) -> list[Node]:
+def _empty(catalog: RunCatalog) -> list[Node]:
     return [
         _message(
             "No runs yet",
-            html.P(f"There is no run in {shelf.root}. Start one, and this page fills in as each model finishes."),
-            command("evaluate", "--suite", "indices", "--budget", "quick", "--out", shelf.root / "indices"),
+            html.P(f"There is no run in {catalog.root}. Start one, and this page fills in as each model finishes."),
+            command("evaluate", "--suite", "indices", "--budget", "quick", "--out", catalog.root / "indices"),
             html.P("Or bring your own series:"),
-            command("evaluate", "--data", "prices.csv", "--out", shelf.root / "prices"),
+            command("evaluate", "--data", "prices.csv", "--out", catalog.root / "prices"),
         )
     ]
 

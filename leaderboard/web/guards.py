@@ -7,7 +7,7 @@ from dash import Dash
 from flask import Flask, Response, abort, request
 
 LOOPBACK = ("127.0.0.1", "localhost")
-LARGEST_REQUEST = 2**20  # in bytes, besides an upload
+MAX_REQUEST = 2**20  # in bytes, besides an upload
 
 
 def guard(app: Dash, hosts: Sequence[str]) -> None:
@@ -15,7 +15,7 @@ def guard(app: Dash, hosts: Sequence[str]) -> None:
     server: Flask = app.server
     # Any site can point a name of its own at 127.0.0.1, and then read what answers to it.
     server.config["TRUSTED_HOSTS"] = list(hosts)
-    server.config["MAX_CONTENT_LENGTH"] = (server.config["MAX_CONTENT_LENGTH"] or 0) + LARGEST_REQUEST
+    server.config["MAX_CONTENT_LENGTH"] = (server.config["MAX_CONTENT_LENGTH"] or 0) + MAX_REQUEST
     policy = (
         f"default-src 'self'; script-src 'self' {' '.join(app.csp_hashes())}; style-src 'self' 'unsafe-inline'; "
         "img-src 'self' data:; frame-ancestors 'none'; base-uri 'none'"

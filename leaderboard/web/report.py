@@ -15,7 +15,7 @@ from leaderboard.errors import InputError
 from leaderboard.results import Run
 from leaderboard.results.explorer import Explorer
 from leaderboard.web.components import GRAPH_CONFIG, Node
-from leaderboard.web.frame import PAGES, hero, progress, theme_button
+from leaderboard.web.frame import PAGES, progress, theme_button, verdict_banner
 from leaderboard.web.url_state import Selection, View
 
 _OPENING = '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8"><meta name="generator" content="leaderboard">'
@@ -42,7 +42,7 @@ def _document(run: Run) -> str:
         html.Div([card.render(chosen.view) for card in cards(chosen)], className="cards", id=f"part-{name}")
         for name, cards in PAGES.items()
     ]
-    body = "".join(_markup([bar, html.Main([hero(run), progress(run), *parts], className="page-board")]))
+    body = "".join(_markup([bar, html.Main([verdict_banner(run), progress(run), *parts], className="page-board")]))
     styles = "".join((assets / name).read_text("utf-8") for name in ("frame.css", "cards.css", "backtest.css"))
     return f"""{_OPENING}
 <meta name="viewport" content="width=device-width, initial-scale=1">

@@ -8,12 +8,12 @@ from dash import Dash, Input, Output, State, dcc, html, no_update
 from leaderboard.errors import InputError
 from leaderboard.submissions import MAX_BYTES
 from leaderboard.submitting import add_submission
-from leaderboard.web.catalog import Shelf
+from leaderboard.web.catalog import RunCatalog
 from leaderboard.web.components import Card, Node
 from leaderboard.web.url_state import View
 
 
-def accept_uploads(app: Dash, shelf: Shelf) -> Node:
+def accept_uploads(app: Dash, catalog: RunCatalog) -> Node:
     """Add the callback, and give the part of the page that feeds it."""
     app.server.config["MAX_CONTENT_LENGTH"] = MAX_BYTES * 4 // 3  # a file travels in base 64
 
@@ -29,7 +29,7 @@ def accept_uploads(app: Dash, shelf: Shelf) -> Node:
         if contents is None:
             return no_update, no_update, no_update
         try:
-            name = add_submission(shelf.folder(shown["run"]), b64decode(contents.partition(",")[2]))
+            name = add_submission(catalog.folder(shown["run"]), b64decode(contents.partition(",")[2]))
         except InputError as error:
             return f"Not added. {error}", "notice refused", None
         return f"Added {name} to {shown['run']}, marked as re-scored.", "notice added", None

@@ -10,7 +10,7 @@ import pytest
 
 import leaderboard
 from leaderboard.api.backtest import backtest
-from leaderboard.cli.output.strategies import print_books
+from leaderboard.cli.output.strategies import print_strategies
 from leaderboard.errors import InputError
 from leaderboard.store import run_folder
 from leaderboard.submitting import add_submission, create_submission
@@ -179,7 +179,7 @@ def test_the_plain_command_is_short_and_ends_in_the_verdict(run, result):
 
 
 def test_a_book_that_loses_for_free_is_given_no_break_even_cost(result, capsys):
-    print_books(result, result.books.assign(break_even_bp=0.0), "table", 1)
+    print_strategies(result, result.books.assign(break_even_bp=0.0), "table", 1)
     assert "no edge even before costs" in " ".join(capsys.readouterr().out.split())
 
 

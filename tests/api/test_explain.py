@@ -6,7 +6,7 @@ import pytest
 import leaderboard
 from leaderboard import Adapter, InputError
 from leaderboard.data.sources.synthetic import simulate
-from leaderboard.engine.permuting import displaced
+from leaderboard.engine.permuting import permute_input
 from support import bars, cli
 
 
@@ -50,7 +50,7 @@ def test_the_chosen_lookback_scores_as_on_the_board_and_the_others_count_as_atte
 
 def test_displacing_the_close_keeps_its_level_at_the_anchor_and_the_bars_shape():
     series = simulate("displaced", 100).series
-    moved = displaced(series, "close", 30, 80, "log")
+    moved = permute_input(series, "close", 30, 80, "log")
     assert moved.values[80] == pytest.approx(series.values[80])
     np.testing.assert_allclose(np.diff(np.log(moved.values))[30:], np.diff(np.log(series.values))[:-30], atol=1e-12)
     np.testing.assert_allclose(moved.channels["high"] / moved.values, series.channels["high"] / series.values)

@@ -11,7 +11,7 @@ import leaderboard
 from leaderboard import submitting
 from leaderboard.data.sources import downloads
 from leaderboard.errors import InputError
-from leaderboard.live.tables import worded
+from leaderboard.live.tables import format_forecast
 from leaderboard.scoring.diagnostics import windows
 
 RUN_ROWS, HORIZONS = 600, np.array([1, 3])
@@ -67,7 +67,7 @@ def test_the_levels_and_figures_of_returns_are_their_sums(returns):
 def test_a_live_forecast_of_returns_is_scored_against_their_sum(returns, on_the_day):
     made, values = on_the_day(returns, RETURNS, 601), RETURNS["return"].to_numpy()
     assert made.table()["level"].tolist() == pytest.approx(values[600] * HORIZONS)
-    assert "return" in worded(made.issue, made.issue.outlooks[0])
+    assert "return" in format_forecast(made.issue, made.issue.outlooks[0])
     assert made.plot().data[-1].y[-1] == made.plot().data[-2].y[0] == 0
     scored = on_the_day(returns, RETURNS, 606, "zero").record.forecasts.query("model == 'last'")
     assert scored["actual"].tolist() == pytest.approx([values[601], values[601:604].sum()])

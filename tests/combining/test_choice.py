@@ -5,7 +5,7 @@ import pytest
 
 from leaderboard.combining.choice import auto, ensemble
 from leaderboard.data.sources.synthetic import simulate
-from leaderboard_benchmarks.champion import LEAST_KEPT, WORLDS, study
+from leaderboard_benchmarks.champion import MIN_KEPT, WORLDS, study
 
 ZERO = {"zero": 1.0}
 
@@ -39,7 +39,7 @@ def test_on_random_walks_auto_stays_with_the_naive_forecast(label):
 @pytest.mark.parametrize("label", ["1 planted", "3 planted"])
 def test_on_a_planted_signal_auto_gets_most_of_the_best_skill(label):
     found = study(WORLDS[label], seeds(label, 18 // len(WORLDS[label].strengths))).mean()
-    assert found["auto"] >= LEAST_KEPT * found["best"] > 0.05
+    assert found["auto"] >= MIN_KEPT * found["best"] > 0.05
 
 
 def test_a_weak_signal_in_a_lone_series_is_mostly_found():

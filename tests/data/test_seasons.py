@@ -6,7 +6,7 @@ import pytest
 from scipy.signal import lfilter
 
 from leaderboard.data.overlap import rolling_window
-from leaderboard.data.quality import gap_cautions, oddities
+from leaderboard.data.quality import gap_cautions, quality_notes
 from leaderboard.data.readers.reader import read_frame
 from leaderboard.data.seasons import Season, possible_seasons, season_places
 from leaderboard.data.series import Series
@@ -80,7 +80,7 @@ def test_a_rolling_statistic_shows_its_window(source, statistic, window):
     values = getattr(pd.Series(source).rolling(window), statistic)().dropna().to_numpy()
     assert rolling_window(values) == window
     series = replace(on(pd.date_range("2020", periods=len(values))), values=values)
-    assert any(f"({window} rows)" in note.text for note in oddities([series], cautions_only=True))
+    assert any(f"({window} rows)" in note.text for note in quality_notes([series], cautions_only=True))
 
 
 @pytest.mark.parametrize("rows", [60, 250, 2000])

@@ -66,14 +66,14 @@ def test_new_rows_add_no_try_and_the_winner_alone_removes_none(tried, mine):
 
 
 def test_a_release_that_changes_every_source_and_library_adds_no_try(tried, mine, monkeypatch):
-    before, traced = tried(["ridge", mine, "auto"]), registry.traced
+    before, traced = tried(["ridge", mine, "auto"]), registry.hash_model
 
     def released(entry):
         model = traced(entry)
         sources = replace(model.sources, libraries={"numpy": "99"})
         return replace(model, code=f"{model.code}-2", sources=sources)
 
-    monkeypatch.setattr(registry, "traced", released)
+    monkeypatch.setattr(registry, "hash_model", released)
     assert tried(["ridge", mine, "auto"]) == before == 3
 
 

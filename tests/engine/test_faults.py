@@ -13,7 +13,7 @@ import pytest
 
 import leaderboard
 from leaderboard import InputError
-from leaderboard.engine.jobs import blamed
+from leaderboard.engine.jobs import as_model_error
 from leaderboard.engine.workers.cache import Cache
 from leaderboard.errors import ModelError
 from support import COMMAND, bars, cli, write_csv
@@ -164,7 +164,7 @@ def test_a_model_that_hangs_or_runs_out_of_memory_fails_alone(evaluate, custom, 
 def test_torch_s_own_error_for_want_of_memory_gets_the_same_advice():
     import torch
 
-    with pytest.raises(ModelError, match="ran out of memory; use fewer"), blamed():
+    with pytest.raises(ModelError, match="ran out of memory; use fewer"), as_model_error():
         torch.empty(2**60, dtype=torch.uint8)
 
 

@@ -5,7 +5,7 @@ import pytest
 
 import leaderboard
 from leaderboard import InputError
-from leaderboard.engine.refit import recorded
+from leaderboard.engine.refit import load_model
 from leaderboard.suites.suite import load_suite
 from support import cli
 
@@ -47,15 +47,15 @@ def test_a_suite_s_space_takes_the_place_of_the_model_s(evaluate):
 def test_one_model_can_be_entered_twice_and_found_again(evaluate):
     run = evaluate("[parameters.short]\nmodel = 'ridge'\nlookback = 5", "ridge,short")
     assert run.manifest.models["short"].params["lookback"] == 5 != run.manifest.models["ridge"].params["lookback"]
-    assert recorded(run.manifest, "short")[0].code == run.manifest.models["short"].code
+    assert load_model(run.manifest, "short")[0].code == run.manifest.models["short"].code
     assert leaderboard.explain(run, "short", jobs=1).lookbacks.empty
 
 
 def test_a_path_in_a_manifest_is_never_run(evaluate):
     run = evaluate(f"[parameters.mine]\nmodel = '{CONSTANT}'\nsize = 0.1", "mine")
     with pytest.raises(InputError, match=r"FILE\.py:Constant"):
-        recorded(run.manifest, "mine")
-    assert recorded(run.manifest, "mine", [CONSTANT])[0].code == run.manifest.models["mine"].code
+        load_model(run.manifest, "mine")
+    assert load_model(run.manifest, "mine", [CONSTANT])[0].code == run.manifest.models["mine"].code
 
 
 def test_the_order_of_a_table_s_lines_does_not_change_the_search(evaluate, tmp_path):

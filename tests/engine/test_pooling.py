@@ -74,9 +74,9 @@ def test_many_series_that_start_on_different_days_share_their_validation_fits():
     markets = {f"s{at:02}": bars().iloc[4 * at :] for at in range(40)}
     problem = load_problem(markets, {"horizons": [1], "test_start": "2001-10-01"})
     plan = make_plan(problem.suite, problem.series, BUDGETS["quick"])
-    fits = [(part, fold, plan.peers(part, fold)) for part in plan.parts for fold in part.folds["validation"]]
-    assert len({peers.time for _, _, peers in fits}) <= 31
-    for part, fold, peers in fits:
+    fits = [(part, fold, plan.pooled_data(part, fold)) for part in plan.parts for fold in part.folds["validation"]]
+    assert len({pooled_data.time for _, _, pooled_data in fits}) <= 31
+    for part, fold, pooled_data in fits:
         origin = part.series.times[fold.start]
-        assert all(past.times[-1] < origin for past in peers.pasts)
-        assert peers.time == origin or not any(part is tuned for tuned in plan.tuning_parts)
+        assert all(past.times[-1] < origin for past in pooled_data.pasts)
+        assert pooled_data.time == origin or not any(part is tuned for tuned in plan.tuning_parts)

@@ -13,7 +13,7 @@ from leaderboard.features.memo import memoised
 from leaderboard.features.scaling import Standardiser, ema_normalised
 from leaderboard.features.tabular import table_features
 from leaderboard.features.wavelet_inputs import WaveletInputs, WaveletSettings
-from leaderboard.features.windows import trailing, training_and_tail
+from leaderboard.features.windows import split_for_early_stopping, trailing
 from leaderboard.protocol.task import Task
 
 BARS = simulate("bars", 400).series
@@ -106,16 +106,16 @@ def test_a_trailing_window_ends_at_its_row():
 
 
 def test_training_labels_end_before_the_tails_begin_and_the_tails_end_inside_the_past():
-    training, tail = training_and_tail(BARS, Task((1, 10)), first=32)
+    training, stopping = split_for_early_stopping(BARS, Task((1, 10)), first=32)
     assert training[0] == 32
-    assert training[-1] + 10 == tail[0]
-    assert tail[-1] + 10 == len(BARS) - 1
+    assert training[-1] + 10 == stopping[0]
+    assert stopping[-1] + 10 == len(BARS) - 1
 
 
 def test_a_short_past_is_told_exactly_how_many_rows_it_needs():
     with pytest.raises(ModelError, match="needs 71 rows to learn from, and this fold has 70"):
-        training_and_tail(BARS.cut(0, 70), Task((1, 10)), first=32)
-    assert all(map(len, training_and_tail(BARS.cut(0, 71), Task((1, 10)), first=32)))
+        split_for_early_stopping(BARS.cut(0, 70), Task((1, 10)), first=32)
+    assert all(map(len, split_for_early_stopping(BARS.cut(0, 71), Task((1, 10)), first=32)))
 
 
 def test_features_are_remembered_by_content_alone():

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import leaderboard
-from leaderboard.results.published import unpacked
-from leaderboard.web.catalog import Shelf
+from leaderboard.results.published import unpack
+from leaderboard.web.catalog import RunCatalog
 from leaderboard_benchmarks.findings.__main__ import main
 from leaderboard_benchmarks.findings.lab import RECORD, Stored
 from leaderboard_benchmarks.findings.page import STUDIES, blocks_of, filled, write_page
@@ -36,7 +36,7 @@ def test_a_study_runs_and_fills_its_part_of_the_page(name, tmp_path):
     assert main([name, "--smoke", "--device", "cpu", "--jobs", "1"]) == 0
     published = tmp_path / "results" / "runs" / "findings-smoke" / "published"
     assert not (tmp_path / "results" / "published").exists()
-    assert Shelf.default().runs() == {}
+    assert RunCatalog.default().runs() == {}
     for path in (published / name).iterdir():
         assert str(tmp_path) not in path.read_text()
         assert path.suffix == ".json" or not {"close", "actual", "forecast"} & set(pd.read_csv(path))
@@ -56,7 +56,7 @@ def test_a_study_runs_and_fills_its_part_of_the_page(name, tmp_path):
 
 def test_one_command_publishes_the_default_board(tmp_path):
     assert main(["indices", "--smoke", "--jobs", "1"]) == 0
-    run = leaderboard.load(unpacked(tmp_path / "results" / "runs" / "findings-smoke" / "published" / "indices"))
+    run = leaderboard.load(unpack(tmp_path / "results" / "runs" / "findings-smoke" / "published" / "indices"))
     assert list(run.series) == ["sp500", "nasdaq"]
 
 

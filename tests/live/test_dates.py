@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from leaderboard.data.schedule import estimated
+from leaderboard.data.schedule import next_times
 from leaderboard.live.dates import schedule
 
 HOURS = pd.date_range("2024-01-01", periods=2000, freq="h")
@@ -30,14 +30,14 @@ def sessions(last, *holidays):
 def test_estimates_carry_on_the_rows_own_spacing(name):
     every = times(SPACINGS[name])
     for stop in range(len(every) - 25, len(every) - 13):
-        np.testing.assert_array_equal(estimated(every[:stop], 13), every[stop : stop + 13])
+        np.testing.assert_array_equal(next_times(every[:stop], 13), every[stop : stop + 13])
 
 
 def test_a_holiday_does_not_bend_the_estimates():
     days = pd.bdate_range(end="2024-07-10", periods=99).drop("2024-07-04")
-    assert estimated(times(days), 1) == np.datetime64("2024-07-11")
+    assert next_times(times(days), 1) == np.datetime64("2024-07-11")
     weeks = pd.date_range(end="2024-03-22", periods=50, freq="W-FRI").append(pd.DatetimeIndex(["2024-03-28"]))
-    assert estimated(times(weeks), 1) == np.datetime64("2024-04-05")
+    assert next_times(times(weeks), 1) == np.datetime64("2024-04-05")
 
 
 def test_a_calendar_skips_holidays_and_gives_until_the_next_open():

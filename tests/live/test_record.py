@@ -21,7 +21,7 @@ def row_of(run, model="last"):
 
 def settle(run, frame, clock):
     clock(frame.index[-1])
-    actuals.settle_run(run.folder, {"prices": leaderboard.Series.checked("prices", frame.index, frame["close"])}, 1)
+    actuals.record_actuals(run.folder, {"prices": leaderboard.Series.checked("prices", frame.index, frame["close"])}, 1)
 
 
 def test_later_rows_score_a_forecast_as_a_hand_calculation_does(run, prices, on_the_day, capsys):

@@ -6,9 +6,9 @@ import pytest
 
 import leaderboard
 from leaderboard.cli.output.live import print_forecast
-from leaderboard.live.joining import joined
+from leaderboard.live.joining import append_rows
 from leaderboard.live.reading import from_tables
-from leaderboard.suites.preparing import prepared
+from leaderboard.suites.preparing import prepare_series
 from leaderboard.suites.suite import parse_suite
 from support import bars, real_data, write_csv
 
@@ -24,8 +24,8 @@ def join(old, new, **fields):
         return next(from_tables(suite, ["s"], frame, {}))
 
     notes = []
-    series = joined(prepared(read(old).series, suite), read(new), suite, notes)
-    return series.to_frame(), " ".join(notes), lambda frame: prepared(read(frame).series, suite).to_frame()
+    series = append_rows(prepare_series(read(old).series, suite), read(new), suite, notes)
+    return series.to_frame(), " ".join(notes), lambda frame: prepare_series(read(frame).series, suite).to_frame()
 
 
 @pytest.mark.parametrize("first", [0, 100, 292, 293])

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from leaderboard.protocol.target import outcomes, restored, skill, transformed
+from leaderboard.protocol.target import apply_transform, inverse_transform, outcomes, skill
 from leaderboard.protocol.task import Task
 
 
@@ -12,11 +12,11 @@ from leaderboard.protocol.task import Task
 @given(value=st.floats(1e-6, 1e12), sign=st.sampled_from([1, -1]))
 def test_a_transform_can_be_undone(transform, value, sign):
     values = np.array([value if transform == "log" else sign * value])
-    np.testing.assert_allclose(restored(transformed(values, transform), transform), values)
+    np.testing.assert_allclose(inverse_transform(apply_transform(values, transform), transform), values)
 
 
 def test_the_target_is_the_change_of_the_transformed_value():
-    levels = transformed(np.array([0.0, 9, -99, 0]), "signed-log")
+    levels = apply_transform(np.array([0.0, 9, -99, 0]), "signed-log")
     np.testing.assert_allclose(outcomes(levels, np.array([0, 1]), (1, 2)) / np.log(10), [[1, -2], [-3, -1]])
 
 

@@ -17,7 +17,9 @@ LEVELS = np.array(QUANTILE_LEVELS)
 
 
 def quantiles(panel, model="zero", validation=None):
-    return np.stack(list(conformal.Bands(panel.parts[0], validation and validation.parts[0], panel.task).of(model)))
+    return np.stack(
+        list(conformal.ConformalQuantiles(panel.parts[0], validation and validation.parts[0], panel.task).of(model))
+    )
 
 
 def test_the_quantiles_are_those_of_a_slow_loop_over_matured_errors():

@@ -40,10 +40,10 @@ def test_a_planted_signal_is_found_among_useless_models():
     assert verdicts.power(1.0, 1000, boards=20)["found"] >= 0.8
 
 
-@pytest.mark.parametrize(("origins", "strength"), verdicts.LEAST_FOUND)
+@pytest.mark.parametrize(("origins", "strength"), verdicts.MIN_FOUND)
 def test_a_faint_signal_is_found_where_a_lower_loss_is_not(origins, strength):
     found = verdicts.power(strength, origins, boards=100)
-    assert found["signal"] >= verdicts.LEAST_FOUND[origins, strength] > found["found"]
+    assert found["signal"] >= verdicts.MIN_FOUND[origins, strength] > found["found"]
 
 
 def test_a_steady_gain_of_the_detectable_size_is_found_about_four_times_in_five():

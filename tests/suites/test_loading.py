@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import leaderboard
 from leaderboard.errors import InputError
 from leaderboard.protocol.task import BUDGETS
-from leaderboard.scoring.standard_errors import Calendar
+from leaderboard.scoring.standard_errors import LongRunVariance
 from leaderboard.suites.loading import load_problem
 from leaderboard.suites.plan import make_plan
 from leaderboard.suites.suite import BASELINES, builtin_suites
@@ -90,7 +90,7 @@ def test_a_season_is_found_under_noise_that_hides_it_from_single_steps(step, sea
 def test_the_default_horizons_leave_enough_outcomes_for_a_verdict(step, rows):
     made = plan(spaced(PRICE[:rows], step))
     times, origins = made.parts[0].series.times, made.parts[0].origins("test")
-    assert Calendar([times[origins]], [times[origins + max(made.task.horizons)]]).testable
+    assert LongRunVariance([times[origins]], [times[origins + max(made.task.horizons)]]).testable
 
 
 def test_a_series_too_short_to_validate_is_named_with_the_rows_that_it_needs():

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from leaderboard.data.sources.synthetic import simulate
-from leaderboard.scoring.standard_errors import Calendar
+from leaderboard.scoring.standard_errors import LongRunVariance
 from leaderboard.trading.edge import edge, same_exposure
 from leaderboard.trading.ledger import Market, trade, trade_profits
-from leaderboard.trading.performance import is_static, luckiest, performance
+from leaderboard.trading.performance import expected_max_sharpe, is_static, performance
 
 YEAR = np.timedelta64(31_557_600, "s")
 
@@ -21,8 +21,8 @@ def walk(name="walk", rows=1000, **terms):
 
 
 def figures(positions, market, tried=1):
-    ledger, calendar = trade(np.atleast_2d(positions), market), Calendar([market.times[:-1]], [market.times[1:]])
-    return performance(ledger, calendar, tried) | edge(ledger, same_exposure(ledger), calendar, tried)
+    ledger, long_run = trade(np.atleast_2d(positions), market), LongRunVariance([market.times[:-1]], [market.times[1:]])
+    return performance(ledger, long_run, tried) | edge(ledger, same_exposure(ledger), long_run, tried)
 
 
 def test_a_small_ledger_agrees_to_the_cent():
@@ -133,7 +133,9 @@ def test_a_wider_search_deflates_the_sharpe_and_weakens_the_verdict():
 
 @pytest.mark.parametrize("tried", [12, 500])
 def test_the_luckiest_of_many_is_what_simulation_gives(tried):
-    assert luckiest(tried) == pytest.approx(np.random.default_rng(0).normal(size=(2000, tried)).max(1).mean(), abs=0.06)
+    assert expected_max_sharpe(tried) == pytest.approx(
+        np.random.default_rng(0).normal(size=(2000, tried)).max(1).mean(), abs=0.06
+    )
 
 
 def test_the_interval_of_the_sharpe_holds_the_truth_19_times_in_20():

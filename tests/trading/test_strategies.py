@@ -9,9 +9,9 @@ from leaderboard.errors import InputError
 from leaderboard.protocol.target import outcomes
 from leaderboard.protocol.task import Task
 from leaderboard.scoring.panel import Panel, SeriesPanel
-from leaderboard.trading.fills import Terms
+from leaderboard.trading.fills import TradingCosts
 from leaderboard.trading.rules import Rule, volatility_targeted
-from leaderboard.trading.strategies import book_tables, desks_of
+from leaderboard.trading.strategies import backtest_series, strategy_tables
 from leaderboard_benchmarks import trading
 from leaderboard_benchmarks.verdicts import WORLDS
 
@@ -29,11 +29,11 @@ def panels(series, forecasts, horizons=(1,)):
 
 
 def desk_of(series, forecasts, horizons=(1,), **terms):
-    return desks_of(*panels(series, forecasts, horizons), Terms(**terms))[series.name]
+    return backtest_series(*panels(series, forecasts, horizons), TradingCosts(**terms))[series.name]
 
 
 def books_of(series, forecasts, **terms):
-    return book_tables(panels(series, forecasts)[0], [desk_of(series, forecasts, **terms)])[0].set_index("rule")
+    return strategy_tables(panels(series, forecasts)[0], [desk_of(series, forecasts, **terms)])[0].set_index("rule")
 
 
 def gapped(seed, rows=3000):
@@ -71,9 +71,9 @@ def test_no_position_depends_on_a_later_price_or_forecast(fill, horizons, row):
     changed = Series.checked("planted", series.times, series.values * shock, {"open": series.channels["open"] * shock})
 
     def positions(*given):
-        desk = desk_of(*given, horizons, fill=fill, tradable=("planted",))
-        rules = [rule for horizon in horizons for rule in desk.rules("model", horizon)]
-        ledgers = [*(desk.ledger("model", rule) for rule in rules), *desk.benchmarks.values()]
+        traded = desk_of(*given, horizons, fill=fill, tradable=("planted",))
+        rules = [rule for horizon in horizons for rule in traded.rules("model", horizon)]
+        ledgers = [*(traded.ledger("model", rule) for rule in rules), *traded.benchmarks.values()]
         return repr(rules), np.concatenate([ledger.positions for ledger in ledgers])
 
     (rules, before), (again, after) = positions(series, forecasts), positions(changed, forecasts - later[:, None])
@@ -125,7 +125,7 @@ def test_the_targeted_holding_shrinks_in_proportion_to_volatility():
 )
 def test_a_tradable_series_without_a_usable_open_fills_at_the_next_close_and_says_why(opens, fault):
     series = simulate("fund", 1000).series
-    terms, series = Terms(tradable=("fund",)), replace(series, channels=opens(series))
+    terms, series = TradingCosts(tradable=("fund",)), replace(series, channels=opens(series))
     fill, note = terms.fill_of(series, START)
     assert (fill, fault in note) == ("next-close", True)
     with pytest.raises(InputError, match=fault):

@@ -10,7 +10,7 @@ from leaderboard.errors import InputError
 from leaderboard.results.explorer import Explorer
 from leaderboard.results.plots.board import axis_range, skill_figure
 from leaderboard.results.plots.comparisons import skill_map
-from leaderboard.results.plots.style import thinned
+from leaderboard.results.plots.style import downsample
 from leaderboard.results.tuning import read_tuning
 from leaderboard.scoring.subsets import Subset
 
@@ -106,7 +106,7 @@ def test_the_study_shown_is_the_one_that_chose_the_parameters(finished):
 def test_thinning_keeps_the_ends_and_the_spikes():
     values = np.random.default_rng(0).normal(size=10_000)
     values[[17, 5003]] = 50, -50
-    kept = thinned(pd.DataFrame({"value": values}), "value", 100).index
+    kept = downsample(pd.DataFrame({"value": values}), "value", 100).index
     assert len(kept) <= 102
     assert {0, 17, 5003, 9999} <= set(kept)
 

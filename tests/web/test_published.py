@@ -9,9 +9,9 @@ from plotly.io.json import to_json_plotly
 
 import leaderboard
 from leaderboard.errors import InputError
-from leaderboard.results.published import PUBLISHED, publish, unpacked
-from leaderboard.web.catalog import Shelf
-from leaderboard.web.frame import PAGES, page, pinned
+from leaderboard.results.published import PUBLISHED, publish, unpack
+from leaderboard.web.catalog import RunCatalog
+from leaderboard.web.frame import PAGES, page, pin_run
 from leaderboard.web.url_state import View
 from support import ROOT
 
@@ -38,8 +38,8 @@ def published(run, clone):
 
 
 def shown(name="board", **query):
-    shelf = Shelf.default()
-    return to_json_plotly(page(shelf, pinned(shelf, View(name, query))))
+    catalog = RunCatalog.default()
+    return to_json_plotly(page(catalog, pin_run(catalog, View(name, query))))
 
 
 def edit(published, change):
@@ -49,7 +49,7 @@ def edit(published, change):
 
 
 def test_an_unpacked_run_is_the_run_that_was_published(run, published):
-    again = leaderboard.load(unpacked(published))
+    again = leaderboard.load(unpack(published))
     for phase in ("validation", "test"):
         pd.testing.assert_frame_equal(again.forecasts(phase), run.forecasts(phase))
     pd.testing.assert_frame_equal(again.board(), run.board())
@@ -61,7 +61,7 @@ def test_averages_of_the_values_are_not_published_but_made_again(clone):
     run = leaderboard.evaluate("indices", "running-mean,seasonal-naive,smoothed-level", **options, out=clone / "run")
     publish(run, clone / "published")
     assert not any(pd.read_parquet(path)["forecast"].any() for path in clone.glob("published/tables/*"))
-    pd.testing.assert_frame_equal(leaderboard.load(unpacked(clone / "published")).forecasts(), run.forecasts())
+    pd.testing.assert_frame_equal(leaderboard.load(unpack(clone / "published")).forecasts(), run.forecasts())
 
 
 def test_no_published_number_is_a_price_or_an_outcome(run, published):
@@ -85,11 +85,11 @@ def test_every_page_shows_a_published_run_and_the_checkout_is_left_as_it_was(run
 
 def test_the_users_own_runs_come_first_and_only_they_take_submissions(run, published, clone):
     shutil.copytree(run.folder, clone / "results" / "runs" / "indices")
-    shelf = Shelf.default()
-    assert list(shelf.runs()) == ["indices", "indices (published)"]
-    assert list(Shelf(clone / "results" / "runs").runs()) == ["indices"]
+    catalog = RunCatalog.default()
+    assert list(catalog.runs()) == ["indices", "indices (published)"]
+    assert list(RunCatalog(clone / "results" / "runs").runs()) == ["indices"]
     with pytest.raises(InputError, match="never changed"):
-        shelf.folder("indices (published)")
+        catalog.folder("indices (published)")
 
 
 def test_other_data_than_the_runs_own_is_refused_on_the_page(published):
@@ -100,13 +100,13 @@ def test_other_data_than_the_runs_own_is_refused_on_the_page(published):
 def test_a_published_manifest_leads_to_no_file(published):
     edit(published, lambda fields: fields["suite"]["series"][0].update(source=None, file="prices.csv"))
     with pytest.raises(InputError, match="come with the installed packages, unlike sp500"):
-        unpacked(published)
+        unpack(published)
 
 
 def test_a_cache_that_was_partly_cleared_is_filled_again(run, published):
-    next(unpacked(published).glob("tables/*")).unlink()
-    assert len(leaderboard.load(unpacked(published)).forecasts("validation")) == len(run.forecasts("validation"))
-    assert leaderboard.load(unpacked(published)).verdict == run.verdict
+    next(unpack(published).glob("tables/*")).unlink()
+    assert len(leaderboard.load(unpack(published)).forecasts("validation")) == len(run.forecasts("validation"))
+    assert leaderboard.load(unpack(published)).verdict == run.verdict
 
 
 def test_publishing_again_leaves_nothing_of_the_earlier_run(run, published):
@@ -115,9 +115,9 @@ def test_publishing_again_leaves_nothing_of_the_earlier_run(run, published):
     with pytest.raises(InputError, match="ridge has none"):
         publish(fewer, published)
     fewer.manifest.line_up.remove("ridge")
-    assert "ridge" in set(leaderboard.load(unpacked(published)).board()["model"])
+    assert "ridge" in set(leaderboard.load(unpack(published)).board()["model"])
     publish(fewer, published)
-    assert "ridge" not in set(leaderboard.load(unpacked(published)).board()["model"])
+    assert "ridge" not in set(leaderboard.load(unpack(published)).board()["model"])
     assert len(list(published.glob("tables/*"))) == 2  # the two phases of `zero`
     with pytest.raises(InputError, match="is a run folder"):
         publish(run, run.folder)
@@ -125,7 +125,7 @@ def test_publishing_again_leaves_nothing_of_the_earlier_run(run, published):
 
 def test_the_committed_board_opens():
     folder = ROOT / "results" / "published" / "indices"
-    run = leaderboard.load(unpacked(folder))
+    run = leaderboard.load(unpack(folder))
     numbers = np.concatenate([pd.read_parquet(path)["forecast"] for path in folder.glob("tables/*")])
     moves = np.concatenate([np.diff(np.log(one.values)) for one in run.series.values()])
     assert not np.isin(numbers[numbers != 0], moves).any()

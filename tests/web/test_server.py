@@ -18,8 +18,8 @@ from leaderboard.cli import app as command_line
 from leaderboard.errors import InputError
 from leaderboard.submitting import add_submission, create_submission
 from leaderboard.web.app import create_app
-from leaderboard.web.catalog import Shelf
-from leaderboard.web.frame import PAGES, page, pinned, select
+from leaderboard.web.catalog import RunCatalog
+from leaderboard.web.frame import PAGES, page, pin_run, select
 from leaderboard.web.report import write_report
 from leaderboard.web.serving import serve
 from leaderboard.web.url_state import View
@@ -33,8 +33,8 @@ def client(finished):
 
 
 def shown(root, name="board", **query):
-    shelf = Shelf(root)
-    return json.dumps(json.loads(to_json_plotly(page(shelf, pinned(shelf, View(name, query))))))
+    catalog = RunCatalog(root)
+    return json.dumps(json.loads(to_json_plotly(page(catalog, pin_run(catalog, View(name, query))))))
 
 
 def upload_request(contents):
@@ -106,11 +106,11 @@ def test_a_rank_names_its_metric_and_a_new_metric_ends_a_sort(finished):
 
 
 def test_an_entry_withdrawn_and_added_anew_shows_its_new_scores(folder, finished):
-    shelf = Shelf(folder)
+    catalog = RunCatalog(folder)
     for model in ("last", "Gated"):
         shutil.rmtree(folder / "submissions", ignore_errors=True)
         add_submission(folder, create_submission(finished, "mine", model=model))
-        skills = select(shelf, View("board", {"run": "demo"})).board.set_index("model")["skill"]
+        skills = select(catalog, View("board", {"run": "demo"})).board.set_index("model")["skill"]
         assert skills["mine"] == skills[model]
 
 
@@ -150,7 +150,9 @@ def test_a_model_without_an_explanation_gets_the_command_quoted(finished, hostil
 @pytest.mark.parametrize("name", [name for name in PAGES if name != "forecast"])
 def test_every_table_downloads_with_no_formula_under_a_safe_name(client, finished, name):
     query = {"run": "demo", "model": "=1+1", "series": "=<i>short"}
-    cards = [card for card in PAGES[name](select(Shelf(finished.folder), View(name, query))) if card.table is not None]
+    cards = [
+        card for card in PAGES[name](select(RunCatalog(finished.folder), View(name, query))) if card.table is not None
+    ]
     cells = set()
     for card in cards:
         answer = client.get("/table.csv", query_string={**query, "of": name, "table": card.key})

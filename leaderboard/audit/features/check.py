@@ -31,11 +31,13 @@ COLUMNS = ("column", "status", "rows_ahead", "whole_sample", "series", "reason")
 _LARGE = 1e150  # stands for a change to or from a value that is missing or infinite
 _TRIES = 24  # to explain a change by rounding; a try that explains some of it earns as many again
 
-Record = dict[str, Any]
+FeatureFinding = dict[str, Any]
 Cells = NDArray[np.bool_]
 
 
-def audit_function(source: Function | FileFunction, frame: pd.DataFrame, first: int, most_cuts: int) -> list[Record]:
+def audit_function(
+    source: Function | FileFunction, frame: pd.DataFrame, first: int, most_cuts: int
+) -> list[FeatureFinding]:
     """A verdict on each column. No row from `first` on may be read by an earlier one."""
     source, remembered = without_memory(source, frame)
     with loaded(source) as function:
@@ -48,7 +50,7 @@ def audit_function(source: Function | FileFunction, frame: pd.DataFrame, first: 
         return probe.verdicts(first, most_cuts, remembered)
 
 
-def failure(error: ModelError) -> Record:
+def failure(error: ModelError) -> FeatureFinding:
     """The verdict on a function that gives no columns to judge."""
     return {"column": "(all)", **_inconclusive(f"the function fails: {error}")}
 
@@ -71,7 +73,7 @@ class _Probe:
         self._failures: dict[int, ModelError] = {}
         self._earliest: Callable[[int], NDArray[np.intp]] = cache(self._earliest_changed)
 
-    def verdicts(self, first: int, most_cuts: int, remembered: set[str]) -> list[Record]:
+    def verdicts(self, first: int, most_cuts: int, remembered: set[str]) -> list[FeatureFinding]:
         rows, cuts = len(self._frame), np.unique(self._cuts(first, most_cuts))
         # From the last, where a leak of the whole sample shows its longest reach and is proven once.
         earliest = np.array([self._earliest(int(cut)) for cut in cuts[::-1]])[::-1]
@@ -106,7 +108,7 @@ class _Probe:
         suspects = suspect_rows(self._frame, self._shift_by, self._rounding.allowed, first)
         return [int(row) for row in (*chosen, *warm_up, *suspects)]
 
-    def _leak(self, column: int, cut: int) -> Record:
+    def _leak(self, column: int, cut: int) -> FeatureFinding:
         """Follow the row that read furthest, to the last cut that still changes it."""
         row, last = int(self._earliest(cut)[column]), len(self._frame) - 2
 
@@ -190,5 +192,5 @@ def _first_true(cells: Cells) -> NDArray[np.intp]:
     return np.asarray(np.where(cells.any(axis=1), cells.argmax(axis=1), cells.shape[1]))
 
 
-def _inconclusive(reason: str) -> Record:
+def _inconclusive(reason: str) -> FeatureFinding:
     return {"status": "inconclusive", "reason": reason}

@@ -10,11 +10,11 @@ import pandas as pd
 from leaderboard.data.series import Series
 from leaderboard.errors import InputError
 from leaderboard.suites.loading import Settings, Subject, read_subject
-from leaderboard.suites.preparing import prepared
+from leaderboard.suites.preparing import prepare_series
 from leaderboard.suites.splitting import first_test_row
 from leaderboard.suites.suite import Split, validated
 
-_FEWEST_ROWS = 20
+_MIN_ROWS = 20
 _OF_MODELS = ("horizons", "transform", "refit_every")
 _MENDED = re.compile(r"A missing |without a value")
 
@@ -41,11 +41,11 @@ def samples(subject: Subject, settings: Settings) -> Iterator[Sample]:
     problem = read_subject(subject, settings)
     for reading in problem.readings.values():
         for series in reading.series:
-            first, last = prepared(series, problem.suite).times[[0, -1]]
+            first, last = prepare_series(series, problem.suite).times[[0, -1]]
             sample = _sample(series.name, series.to_frame()[first:last], split)
             yield sample
             if any(_MENDED.search(note.text) for note in reading.notes):
-                gap, holed = len(sample.frame) - _FEWEST_ROWS // 2, sample.frame.copy()
+                gap, holed = len(sample.frame) - _MIN_ROWS // 2, sample.frame.copy()
                 holed.iloc[gap] = np.nan
                 yield Sample(f"{series.name}, with a gap like those of its table", holed, gap - 1)
 
@@ -61,13 +61,13 @@ def _is_ready(subject: Subject) -> bool:
 
 def _sample(name: str, frame: pd.DataFrame, split: Split | None) -> Sample:
     frame, first = frame.rename(columns=_label).sort_index(), 0
-    # Nullable and Arrow numbers become NumPy's, which can be shaken and rewritten.
+    # Nullable and Arrow numbers become NumPy's, which can be perturbed and rewritten.
     boxed = [label for label, kind in frame.dtypes.items() if not isinstance(kind, np.dtype) and kind.kind in "fiu"]
     frame = frame.astype(dict.fromkeys(boxed, np.float64))
     if split and len(frame):
         first = first_test_row(Series(name, frame.index.tz_localize(None).to_numpy(), np.zeros(len(frame))), split)
-    if len(frame) - first < _FEWEST_ROWS:
-        raise InputError(f"{name} has {len(frame) - first} rows to audit, and needs {_FEWEST_ROWS}.")
+    if len(frame) - first < _MIN_ROWS:
+        raise InputError(f"{name} has {len(frame) - first} rows to audit, and needs {_MIN_ROWS}.")
     return Sample(name, frame, first)
 
 

@@ -14,7 +14,7 @@ import pandas as pd
 
 from leaderboard.arrays import Floats
 from leaderboard.engine.discovery.entry import user_module
-from leaderboard.engine.jobs import blamed
+from leaderboard.engine.jobs import as_model_error
 from leaderboard.errors import InputError, ModelError
 
 Function = Callable[[pd.DataFrame], Any]
@@ -61,7 +61,7 @@ def loaded(source: Function | FileFunction) -> Iterator[Function]:
             yield source
             return
         try:
-            with blamed():
+            with as_model_error():
                 module = stack.enter_context(user_module(source.path))
         except ModelError as error:
             raise UnusableError(f"its file does not run: {error}") from error
@@ -74,7 +74,7 @@ def features_of(function: Function, frame: pd.DataFrame) -> dict[str, Floats]:
     """Each column that the function gives, as a number for each row of `frame`; NaN where it gives none."""
     given = frame.copy()
     given.index = frame.index.copy(deep=True)
-    with blamed():
+    with as_model_error():
         answer = function(given)
     if isinstance(answer, pd.Series):
         answer = answer.to_frame("feature" if answer.name is None else answer.name)

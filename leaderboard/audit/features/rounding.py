@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 
 from leaderboard.arrays import Floats
-from leaderboard.audit.features.rewriting import jittered, scaled
+from leaderboard.audit.features.rewriting import jitter, scale_rows
 
 Shift = Callable[[pd.DataFrame], Floats | None]
 """How far other data moves the features from their true values: columns × rows. None if the function fails."""
 
-_NUDGES, _FEWEST_JITTERS, _MOST_JITTERS = 3, 24, 120
+_NUDGES, _MIN_JITTERS, _MAX_JITTERS = 3, 24, 120
 _MARGIN = 20  # times the largest of a few rounding errors covers the next one
 _SMALL = 1e-2  # of a column's spread
-_MOST_KNIFE_EDGES = 0.25  # of a column; any more is a fit that amplifies every change, and no rounding
+_MAX_KNIFE_EDGES = 0.25  # of a column; any more is a fit that amplifies every change, and no rounding
 
 
 def plain_rounding(true: Floats) -> Floats:
@@ -35,9 +35,9 @@ class Rounding:
         widest = np.zeros(true.shape)
         for done, wobble in enumerate(self._wobbles(frame, np.zeros(true.shape)), 1):
             widest = np.maximum(widest, wobble)
-            if done == _FEWEST_JITTERS and not (widest > least).any():
+            if done == _MIN_JITTERS and not (widest > least).any():
                 break
-        self._steady = (widest > least + self._small).mean(axis=1, keepdims=True) < _MOST_KNIFE_EDGES
+        self._steady = (widest > least + self._small).mean(axis=1, keepdims=True) < _MAX_KNIFE_EDGES
         knife_edges = np.where(widest > least + self._small, np.inf, _MARGIN * widest)
         self.allowed: Floats = least + np.where(self._steady, knife_edges, 0)
 
@@ -52,9 +52,9 @@ class Rounding:
 
     def _wobbles(self, frame: pd.DataFrame, moved: Floats) -> Iterator[Floats]:
         """How far each jitter of the frame moves each value."""
-        for draw in range(_MOST_JITTERS):
+        for draw in range(_MAX_JITTERS):
             whole_too = draw % 2 == 1
-            again = self._shift(jittered(frame, draw, whole_too=whole_too))
+            again = self._shift(jitter(frame, draw, whole_too=whole_too))
             wobble = np.zeros(moved.shape) if again is None else np.abs(again - moved)
             # A count or a flag made of whole numbers is exact, even at a tie.
             yield np.where(self._whole & whole_too, 0, wobble)
@@ -62,7 +62,9 @@ class Rounding:
     def _nudged(self, frame: pd.DataFrame) -> Floats:
         """How far the last rows move most values, as when a Fourier transform spreads its rounding over all."""
         random, last = np.random.default_rng(0), np.arange(len(frame))[-4:]
-        nudged = [self._shift(scaled(frame, last, 1 + random.uniform(-1e-5, 1e-5, len(last)))) for _ in range(_NUDGES)]
+        nudged = [
+            self._shift(scale_rows(frame, last, 1 + random.uniform(-1e-5, 1e-5, len(last)))) for _ in range(_NUDGES)
+        ]
         if not (sizes := [np.abs(shift) for shift in nudged if shift is not None]):
             return np.zeros(self._small.shape)
         return np.asarray(np.quantile(np.max(sizes, axis=0), 0.9, axis=1, keepdims=True))

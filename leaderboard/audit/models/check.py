@@ -9,14 +9,14 @@ import numpy as np
 
 from leaderboard.arrays import Rows
 from leaderboard.audit.cuts import RUN, chosen_rows
-from leaderboard.audit.models.futures import Future, futures, last_row
-from leaderboard.audit.models.leak_value import worth_of
-from leaderboard.audit.models.routines import singly, unchecked
+from leaderboard.audit.models.futures import AlteredFuture, altered_futures, last_row
+from leaderboard.audit.models.leak_value import leak_values
+from leaderboard.audit.models.routines import without_probe, without_stacking
 from leaderboard.audit.models.sweep import Answer, Sweep, moved, rows_of
 from leaderboard.data.series import Series
 from leaderboard.disk import scratch
 from leaderboard.engine.discovery.registry import Model
-from leaderboard.engine.evaluation import choose_device, vet
+from leaderboard.engine.evaluation import check_parameters, choose_device
 from leaderboard.engine.folds import jobs_of
 from leaderboard.engine.jobs import Job
 from leaderboard.engine.placebo.check import placebo_faults
@@ -31,7 +31,7 @@ from leaderboard.suites.plan import Plan, SeriesPlan
 MODEL_ORIGINS = 2000
 
 T = TypeVar("T")
-Record = dict[str, Any]
+ModelFinding = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -46,29 +46,29 @@ class ModelAudit:
     say: Callable[[str], None] = lambda line: None
     time_limit_s: float = TIME_LIMIT_S
 
-    def run(self, models: Sequence[Model], worth: bool = False) -> tuple[list[Record], list[Record]]:
+    def run(self, models: Sequence[Model], worth: bool = False) -> tuple[list[ModelFinding], list[ModelFinding]]:
         """Each model's verdict, and if asked, what each leak was worth."""
         with scratch() as folder:
             cache, apart = Cache(Path(folder, "first")), Cache(Path(folder, "second"))
             # Each pass has new workers: what a model kept in memory from the true future must not answer for it.
             with Pool(self.jobs, self.time_limit_s) as pool:
-                vet(models, self.plan.task, pool)
+                check_parameters(models, self.plan.task, pool)
                 device = choose_device(self.device, list(models), pool)
                 self.say("1/3 Running each model")
-                first = _each(models, lambda model: unchecked(walk(self.plan, model.device(device))), pool, cache)
+                first = _each(models, lambda model: without_probe(walk(self.plan, model.device(device))), pool, cache)
             with Pool(self.jobs, self.time_limit_s) as pool:
                 self.say("2/3 Running each again on the same data")
                 faults = _each(models, lambda m: self._repeat(first[m.name], m.device(device)), pool, apart)
             walks = {name: one for name, one in first.items() if isinstance(one, Walk) and not faults[name]}
             with Pool(self.jobs, self.time_limit_s) as pool:
-                asked, others = self._origins(), futures(self.plan, self.observed)
+                asked, others = self._origins(), altered_futures(self.plan, self.observed)
                 self.say("3/3 Cutting the future off, and replacing it with noise")
                 steady = [model for model in models if model.name in walks]
                 faults |= _each(steady, lambda m: self._probe(walks[m.name], asked, others), pool, cache, self.say)
                 passing = [(model, walks[model.name]) for model in steady if not faults[model.name]]
                 faults |= dict(placebo_faults(passing, self.plan, pool, cache))
                 leaking = [(m, walks[m.name]) for m in steady if worth and isinstance(faults[m.name], LookAheadError)]
-                values = worth_of(leaking, self.plan, pool, cache, device)
+                values = leak_values(leaking, self.plan, pool, cache, device)
         total = sum(len(part.origins("test")) for part in self.plan.parts)
         passed = f"unchanged at {sum(map(len, asked)):,} of {total:,} test origins"
         names = [model.name for model in models]
@@ -93,15 +93,15 @@ class ModelAudit:
             # A model may have failed for want of a later row, which a run's own check can tell.
             yield from walk(self.plan, device)
             raise first
-        second = yield from unchecked(walk(self.plan, device))
+        second = yield from without_probe(walk(self.plan, device))
         if difference := next(self._differences(first, second, TOLERANCE), None):
             raise ModelError(f"it is not deterministic: {difference} between two runs on the same data")
 
-    def _probe(self, true: Walk, asked: Sequence[Rows], others: Sequence[Future]) -> Routine[None]:
+    def _probe(self, true: Walk, asked: Sequence[Rows], others: Sequence[AlteredFuture]) -> Routine[None]:
         """The cache answers a job only if its rows, folds and parameters are all as before, so it hides no leak."""
-        yield from singly(self._sweep(true, asked))
+        yield from without_stacking(self._sweep(true, asked))
         for future in others:
-            other = yield from unchecked(walk(future.plan, true.study.task.device))
+            other = yield from without_probe(walk(future.plan, true.study.task.device))
             if difference := next(self._differences(true, other, 0, future.time), None):
                 raise LookAheadError(f"{difference} {future}")
 

@@ -16,7 +16,7 @@ _PLAN_ONLY_CUTS = 128
 
 
 @dataclass(frozen=True)
-class Future:
+class AlteredFuture:
     """A plan made from observed rows that are true up to `time`. Its test folds start no later."""
 
     plan: Plan
@@ -27,7 +27,7 @@ class Future:
         return f"when the rows after {format_time(self.time)} are {self.fate}"
 
 
-def futures(plan: Plan, observed: Sequence[Series]) -> list[Future]:
+def altered_futures(plan: Plan, observed: Sequence[Series]) -> list[AlteredFuture]:
     """Noise and a cut-off at the eve of the test, at the edges and middles of some folds, and where a plan leaks."""
     folds = sorted(
         tuple(part.series.times[[fold.start, (fold.start + fold.stop) // 2, fold.stop - 1]])
@@ -40,8 +40,8 @@ def futures(plan: Plan, observed: Sequence[Series]) -> list[Future]:
     made = []
     for draw, time in enumerate(sorted(times)):
         noisy = _replanned(plan, observed, time, draw)
-        made.append(Future(_until(noisy, time, cut=False), time, "replaced with noise"))
-        made.append(Future(_until(noisy, time, cut=True), time, "cut off"))
+        made.append(AlteredFuture(_until(noisy, time, cut=False), time, "replaced with noise"))
+        made.append(AlteredFuture(_until(noisy, time, cut=True), time, "cut off"))
     return made
 
 

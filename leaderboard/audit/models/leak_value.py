@@ -9,7 +9,7 @@ from leaderboard.arrays import Floats
 from leaderboard.audit.models.sweep import OneAtATime
 from leaderboard.engine.discovery.registry import Model, resolve
 from leaderboard.engine.folds import jobs_of
-from leaderboard.engine.jobs import joined
+from leaderboard.engine.jobs import concatenate_folds
 from leaderboard.engine.walk_forward import Walk, walk
 from leaderboard.engine.workers.cache import Cache
 from leaderboard.engine.workers.pool import Pool
@@ -24,7 +24,7 @@ Forecasts = Mapping[str, Floats]
 """For each series, test origins × horizons."""
 
 
-def worth_of(
+def leak_values(
     leaking: Sequence[tuple[Model, Walk]], plan: Plan, pool: Pool, cache: Cache, device: str
 ) -> list[dict[str, Any]]:
     """One record for each model. Without a declared twin, it is compared with itself, asked one origin at a time."""
@@ -54,7 +54,7 @@ def _one_at_a_time(plan: Plan, leaked: Walk) -> Routine[Forecasts]:
     for part in plan.parts:
         jobs = jobs_of(plan, part, "test", leaked.study.setup, leaked.seeds[0])
         results = yield [OneAtATime.of(job, checked=False) for job in jobs]
-        forecasts[part.series.name] = joined([result.arrays for result in results])["forecast"]
+        forecasts[part.series.name] = concatenate_folds([result.arrays for result in results])["forecast"]
     return forecasts
 
 

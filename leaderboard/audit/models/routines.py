@@ -4,26 +4,26 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from leaderboard.engine.jobs import Call, Job, Result, joined
+from leaderboard.engine.jobs import Call, Job, Result, concatenate_folds
 from leaderboard.engine.workers.scheduler import Routine
 
 T = TypeVar("T")
 
 
-def unchecked(routine: Routine[T]) -> Routine[T]:
+def without_probe(routine: Routine[T]) -> Routine[T]:
     """The routine without a run's own look-ahead check, which would stop a leak before it could be measured."""
 
     def answer(calls: Sequence[Call]) -> Routine[list[Result]]:
         return (yield [replace(call, checked=False) if isinstance(call, Job) else call for call in calls])
 
-    return singly(_answered(routine, answer))
+    return without_stacking(_answered(routine, answer))
 
 
-def singly(routine: Routine[T]) -> Routine[T]:
+def without_stacking(routine: Routine[T]) -> Routine[T]:
     """The routine with each fit on a GPU made alone: a stack's rounding depends on its size, and training grows it."""
 
     def answer(calls: Sequence[Call]) -> Routine[list[Result]]:
-        jobs = [call for call in calls if isinstance(call, Job) and call.task.device != "cpu" and not call.peers]
+        jobs = [call for call in calls if isinstance(call, Job) and call.task.device != "cpu" and not call.pooled_data]
         if not jobs:
             return (yield calls)
         results = []
@@ -32,7 +32,7 @@ def singly(routine: Routine[T]) -> Routine[T]:
             for fold in job.folds:
                 pieces += yield [replace(job, folds=(fold,))]
             time_s = sum(piece.facts["time_s"] for piece in pieces)
-            results.append(Result({"time_s": time_s}, joined([piece.arrays for piece in pieces])))
+            results.append(Result({"time_s": time_s}, concatenate_folds([piece.arrays for piece in pieces])))
         return results
 
     return _answered(routine, answer)

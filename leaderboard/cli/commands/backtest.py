@@ -33,7 +33,7 @@ def backtest(
 ) -> None:
     """Trade the forecasts, and say whether any rule beats buy-and-hold."""
     from leaderboard.api import backtest
-    from leaderboard.cli.output.strategies import print_books
+    from leaderboard.cli.output.strategies import print_strategies
 
     result = backtest.backtest(run, fill=fill, cost_bp=cost_bp, risk_free=risk_free, tradable=tradable or ())
-    print_books(result, result.select(series, model, horizon, rule), form, top)
+    print_strategies(result, result.select(series, model, horizon, rule), form, top)

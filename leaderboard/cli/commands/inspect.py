@@ -9,7 +9,7 @@ import leaderboard
 from leaderboard.cli import options
 from leaderboard.cli.app import app
 
-_MOST_SHOWN = 30
+_MAX_SHOWN = 30
 _IDLE_CLOCK = r"T00:00:00.*|(?<=T..:..):00(?![.])"  # midnight, or no seconds
 
 
@@ -30,7 +30,7 @@ def inspect(
     if form == "json":
         print(json.dumps({"series": found.series.to_dict("records"), "notes": found.notes}, indent=1))
         return
-    table = found.series.head(_MOST_SHOWN).drop(columns="channels")
+    table = found.series.head(_MAX_SHOWN).drop(columns="channels")
     for end in ("first", "last"):
         table[end] = table.pop(f"{end}_time").str.replace(_IDLE_CLOCK, "", regex=True)
         table[f"{end} value"] = table.pop(f"{end}_value").map("{:.8g}".format)

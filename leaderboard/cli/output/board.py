@@ -6,9 +6,9 @@ from itertools import groupby
 
 import pandas as pd
 
-from leaderboard.cli.output.columns import formatted, print_csv, print_json, print_text, records
+from leaderboard.cli.output.columns import format_columns, print_csv, print_json, print_text, records
 from leaderboard.cli.output.live import record_fields, record_sentences
-from leaderboard.cli.output.text import narrowed
+from leaderboard.cli.output.text import fit_to_terminal
 from leaderboard.results import Run
 from leaderboard.results.facts import RESCORED
 from leaderboard.results.formats import percent, signed_percent, verdict_label
@@ -37,7 +37,7 @@ def print_board(run: Run, metric: str = "skill", form: str = "table") -> None:
         sentences = [sentence for sentence in sentences if sentence not in run.answer.cautions]
         table = _table(scored, by := metric_named(metric))
         if form == "table":  # Markdown is for publishing, at any width
-            table = narrowed(table, formatted(scored, [label for label in _SPARE if label != by]))
+            table = fit_to_terminal(table, format_columns(scored, [label for label in _SPARE if label != by]))
             sentences.append(f"Stored in {run.folder}")
         print_text(table, [*sentences, "", run.verdict], form)
 
@@ -48,7 +48,7 @@ def with_margin(table: pd.DataFrame, figure: str = "skill") -> pd.DataFrame:
 
 
 def _table(scored: pd.DataFrame, metric: str) -> pd.DataFrame:
-    table = formatted(scored, dict.fromkeys([*_COLUMNS, *[metric] * (metric not in _FURTHER), *_FURTHER]))
+    table = format_columns(scored, dict.fromkeys([*_COLUMNS, *[metric] * (metric not in _FURTHER), *_FURTHER]))
     table["verdict"] = list(map(verdict_label, scored.itertuples()))
     submitted = (scored["trust"] == RESCORED).to_numpy()
     return table.assign(

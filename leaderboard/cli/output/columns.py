@@ -64,7 +64,7 @@ _STYLES: dict[str, tuple[str, Callable[[Any], str]]] = {
 }
 
 
-def formatted(table: pd.DataFrame, labels: Iterable[str]) -> pd.DataFrame:
+def format_columns(table: pd.DataFrame, labels: Iterable[str]) -> pd.DataFrame:
     """These columns as text, under their headings."""
     columns = {}
     for label in labels:

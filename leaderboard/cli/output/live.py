@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from leaderboard.cli.output.columns import print_csv, print_json, records
 from leaderboard.cli.output.text import console, print_sentences, print_table
-from leaderboard.live.record import Record
-from leaderboard.live.tables import heading, legend, standing, worded
+from leaderboard.live.record import LiveRecord
+from leaderboard.live.tables import format_forecast, heading, legend, live_status
 from leaderboard.words import counted
 
 if TYPE_CHECKING:
@@ -23,14 +23,14 @@ def print_forecast(forecast: "Forecast", form: str) -> None:
         return
     if form == "csv":
         print_csv(forecast.table())
-        for sentence in [*issue.notes, *standing(issue, forecast.repeated), issue.verdict_text]:
+        for sentence in [*issue.notes, *live_status(issue, forecast.repeated), issue.verdict_text]:
             print(sentence, file=sys.stderr)
         return
     for outlook in issue.outlooks:
         print_sentences([heading(issue, outlook)])
-        _print_levels(worded(issue, outlook))
+        _print_levels(format_forecast(issue, outlook))
         print()
-    sentences = [*legend(issue), *issue.notes, *standing(issue, forecast.repeated)]
+    sentences = [*legend(issue), *issue.notes, *live_status(issue, forecast.repeated)]
     print_sentences([*sentences, *record_sentences(forecast.record), "", issue.verdict_text])
 
 
@@ -41,7 +41,7 @@ def _print_levels(table: "pd.DataFrame") -> None:
         print_table(part, list(part.columns))
 
 
-def record_sentences(record: Record) -> Iterator[str]:
+def record_sentences(record: LiveRecord) -> Iterator[str]:
     """A sentence for each model that has a live forecast."""
     for row in record.models[record.models["origins"] > 0].itertuples():
         text = f"Live record of {row.model}: from {counted(row.origins, 'origin')}, "
@@ -54,7 +54,7 @@ def record_sentences(record: Record) -> Iterator[str]:
     yield from record.cautions
 
 
-def record_fields(record: Record) -> dict[str, Any]:
+def record_fields(record: LiveRecord) -> dict[str, Any]:
     against = {model: dict(rows[["baseline", "skill"]].to_numpy()) for model, rows in record.baselines.groupby("model")}
     models = [row | {"skill_against": against.get(row["model"], {})} for row in records(record.models)]
     return {"models": models, "cautions": record.cautions}

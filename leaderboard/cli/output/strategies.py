@@ -5,18 +5,18 @@ from dataclasses import asdict
 
 import pandas as pd
 
-from leaderboard.api.backtest import Backtest, book_name
+from leaderboard.api.backtest import Backtest, strategy_name
 from leaderboard.cli.output.board import with_margin
-from leaderboard.cli.output.columns import formatted, print_csv, print_json, print_text, records
+from leaderboard.cli.output.columns import format_columns, print_csv, print_json, print_text, records
 from leaderboard.trading.strategies import KEYS
 from leaderboard.words import counted
 
-MOST_SERIES = 5
+MAX_SERIES = 5
 _OF_ALL = ["sharpe", "sharpe_margin", "max_drawdown", "net_exposure"]
-_OF_BOOKS = ["edge", "margin", "verdict"]
+_OF_STRATEGIES = ["edge", "margin", "verdict"]
 
 
-def print_books(result: Backtest, books: pd.DataFrame, form: str, top: int) -> None:
+def print_strategies(result: Backtest, books: pd.DataFrame, form: str, top: int) -> None:
     if form == "json":
         tables = {"markets": result.markets, "books": books, "benchmarks": result.benchmarks_of(books)}
         answer = {"verdict": result.verdict, "tried": result.tried, **asdict(result.terms), "notes": result.notes}
@@ -25,8 +25,8 @@ def print_books(result: Backtest, books: pd.DataFrame, form: str, top: int) -> N
         print_csv(result.table(books))
     else:
         names = books["series"].unique()
-        parts = [_rows(result, books[books["series"] == name].head(top)) for name in names[:MOST_SERIES]]
-        more = [f"{len(names) - MOST_SERIES:,} more series: see --series or --format csv."] * (len(names) > MOST_SERIES)
+        parts = [_rows(result, books[books["series"] == name].head(top)) for name in names[:MAX_SERIES]]
+        more = [f"{len(names) - MAX_SERIES:,} more series: see --series or --format csv."] * (len(names) > MAX_SERIES)
         sentences = [*_legend(result, books), *more, *result.notes, "", result.verdict]
         print_text(pd.concat(parts).fillna(""), sentences, form)
 
@@ -37,10 +37,10 @@ def _rows(result: Backtest, books: pd.DataFrame) -> pd.DataFrame:
     table = pd.concat([*(one.head(2) for one in tables), tables[0].tail(2)], ignore_index=True)
     table = with_margin(table.assign(sharpe_margin=with_margin(table, "sharpe")["margin"]), "edge")
     growth = "total_return" if result.brief else "cagr"  # a few days compounded to a year say nothing
-    text, is_book = formatted(table, ["book", growth, *_OF_ALL, *_OF_BOOKS]), table["verdict"].notna()
+    text, is_book = format_columns(table, ["book", growth, *_OF_ALL, *_OF_STRATEGIES]), table["verdict"].notna()
     text["book"] = is_book.map({True: " ", False: "   "}) + text["book"]
     text["verdict"] = _verdicts(table)
-    text.loc[~is_book, text.columns[-len(_OF_BOOKS) :]] = ""
+    text.loc[~is_book, text.columns[-len(_OF_STRATEGIES) :]] = ""
     first = books.iloc[0]
     return pd.concat([pd.DataFrame({"book": [f"{first['series']}, {first['fill'].replace('-', ' ')}"]}), text])
 
@@ -67,6 +67,6 @@ def _legend(result: Backtest, books: pd.DataFrame) -> Iterator[str]:
             else "no edge even before costs",
         }
         defined = [text.format(best[label]) for label, text in figures.items() if abs(best[label]) < float("inf")]
-        yield f"{book_name(best)} on {best['series']}: {', '.join(defined)}."
+        yield f"{strategy_name(best)} on {best['series']}: {', '.join(defined)}."
     counts = ", ".join(f"{count:,} {verdict}" for verdict, count in _verdicts(books).value_counts().items())
     yield f"{counted(len(books), 'book')}: {counts}." + " A static book hardly trades." * ("static" in counts)

@@ -39,7 +39,7 @@ def print_table(table: pd.DataFrame, figures: Collection[str] = ()) -> None:
     console().print(grid)
 
 
-def narrowed(table: pd.DataFrame, spare: Iterable[str]) -> pd.DataFrame:
+def fit_to_terminal(table: pd.DataFrame, spare: Iterable[str]) -> pd.DataFrame:
     """Without as many of the `spare` columns, in order, as keep a table of figures within the terminal."""
     for label in spare:
         if sum(max(map(cell_len, [column, *table[column]])) + 1 for column in table) - 1 > console().width:

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from leaderboard.cli.output.board import with_margin
-from leaderboard.cli.output.columns import UNDEFINED, formatted, print_csv, print_json, print_text, records
+from leaderboard.cli.output.columns import UNDEFINED, format_columns, print_csv, print_json, print_text, records
 from leaderboard.errors import unknown
 from leaderboard.results import Run
 from leaderboard.results.formats import percent
@@ -37,7 +37,7 @@ def _cells(run: Run, board: pd.DataFrame, metric: str) -> _Shown:
     table = _in_order(run.cells(), board)
     third = metric if metric in table and metric not in ("skill", "mae", "direction", "correlation") else "rmse"
     labels = ["model", "series", "horizon", "n", "skill", "mae", third, "direction", "always_up", "correlation"]
-    return table, formatted(table, labels), "up: the direction score of always calling a rise."
+    return table, format_columns(table, labels), "up: the direction score of always calling a rise."
 
 
 def _pairs(run: Run, board: pd.DataFrame, by: str, against: str | None) -> _Shown:
@@ -48,7 +48,7 @@ def _pairs(run: Run, board: pd.DataFrame, by: str, against: str | None) -> _Show
     labels = ["model", "against", *(label for label in ("series", "horizon") if label in table)]
     return (
         table,
-        formatted(with_margin(table, "gain"), [*labels, "gain", "margin", "p_value", "result"]),
+        format_columns(with_margin(table, "gain"), [*labels, "gain", "margin", "p_value", "result"]),
         "Each test stands alone, so one in twenty can show a gap by luck. The board's verdict allows for that.",
     )
 
@@ -61,7 +61,7 @@ def _seeds(run: Run, board: pd.DataFrame) -> _Shown:
     labels = ["model", "seeds", "skill", "seed_min", "seed_max", "ranks", "validation_rank", "cells_won"]
     return (
         table,
-        formatted(board.assign(ranks=board["model"].map(ranks)), [*labels, "cells_won_all_seeds"]),
+        format_columns(board.assign(ranks=board["model"].map(ranks)), [*labels, "cells_won_all_seeds"]),
         "ranks: under each seed. val. #: on the validation folds. "
         f"won: cells of {run.summary['counted_cells']} ahead of every baseline, by the seeds' mean and by all seeds.",
     )
@@ -69,14 +69,14 @@ def _seeds(run: Run, board: pd.DataFrame) -> _Shown:
 
 def _stability(run: Run, board: pd.DataFrame, by: str) -> _Shown:
     table = _in_order(run.stability(by), board)
-    text = formatted(with_margin(table), ["model", by, "n", "skill", "margin"])
+    text = format_columns(with_margin(table), ["model", by, "n", "skill", "margin"])
     return table, text, "n: origins. Skill is over zero, ± its 95% interval."
 
 
 def _intervals(board: pd.DataFrame) -> _Shown:
     table = board.filter(regex="^(model|own_quantiles|pinball|crps|coverage_.*|width_.*)$")
     shown = table.assign(quantiles=table["own_quantiles"].map({True: "own", False: "errors"}))
-    text = formatted(shown, ["model", "crps", "coverage_80", "coverage_95", "width_80", "width_95", "quantiles"])
+    text = format_columns(shown, ["model", "crps", "coverage_80", "coverage_95", "width_80", "width_95", "quantiles"])
     for level in (80, 95):
         margins = with_margin(table, f"coverage_{level}")["margin"]
         text[f"in {level}%"] += [f" ±{UNDEFINED if pd.isna(half) else percent(half)}" for half in margins]

@@ -23,7 +23,7 @@ _PRICES = ("open", "high", "low", "close")
 _PART = r"(?P<part>(?i:adj(?:usted)?[ ._]?close)|[^\W_]+)"
 _NEVER_VALUES = ("time", "clock", "counter", "series", "group", *CALENDAR)
 _ALSO_VALUES = ("index", "level", "market", "stock", "asset", "data")
-_MOST_BAR_COLUMNS = 12
+_MAX_BAR_COLUMNS = 12
 
 Roles = dict[str, Column]
 """One series' columns: `close`, and any of `adjusted` and the bar's channels."""
@@ -48,7 +48,7 @@ def find_values(table: Table, taken: Collection[Column], options: ReadOptions, n
     numeric = [one for one in free if holds_numbers(one)]
     numeric = [one for one in numeric if not _is_bookkeeping(one)] or numeric
     if "close" in roles and (_is_whole(roles) or not _is_ticker(roles["close"]) or len(numeric) < 2):
-        return {"": _settled(table, numeric, roles, notes) | stated}
+        return {"": _confirm_roles(table, numeric, roles, notes) | stated}
     priced = [one for one in numeric if role(one.label) not in BAR_CHANNELS]
     if len(priced) == 1 and (_is_whole(roles) or roles.keys() <= {"volume"}):
         return {"": roles | {"close": priced[0]} | stated}
@@ -58,7 +58,7 @@ def find_values(table: Table, taken: Collection[Column], options: ReadOptions, n
 def _side_by_side(table: Table, numeric: Sequence[Column], notes: list[Note]) -> dict[str, Roles]:
     """Wide form: each column of numbers is a series, unless they look like one bar whose close has no known name."""
     named = sum(role(one.label) in BAR_CHANNELS and not _is_ticker(one) for one in numeric)
-    is_bar = len(numeric) <= _MOST_BAR_COLUMNS and (named > 1 or _has_extremes(table, numeric[:5]))
+    is_bar = len(numeric) <= _MAX_BAR_COLUMNS and (named > 1 or _has_extremes(table, numeric[:5]))
     if not numeric or is_bar or not table.headed:
         raise InputError(
             f"{table.name} has no column that is plainly the close or the value. "
@@ -118,7 +118,7 @@ def _by_name(columns: Sequence[Column]) -> Roles:
     return {"close": roles["adjusted"]} if "adjusted" in roles else roles
 
 
-def _settled(table: Table, numeric: Sequence[Column], roles: Roles, notes: list[Note]) -> Roles:
+def _confirm_roles(table: Table, numeric: Sequence[Column], roles: Roles, notes: list[Note]) -> Roles:
     close = roles["close"]
     if len(twins := [one.label for one in numeric if meaning(one.label) == meaning(close.label) != ("", 0)]) > 1:
         raise InputError(f"{table.name} has several columns of values: {some(twins)}. Choose with --value-column.")
@@ -134,7 +134,7 @@ def _settled(table: Table, numeric: Sequence[Column], roles: Roles, notes: list[
 def _by_letter(columns: Sequence[Column]) -> Roles:
     letters = {key(column.label): column for column in columns}
     roles = {name: letters[name[0]] for name in (*_PRICES, "volume") if name[0] in letters}
-    return roles if roles.keys() >= set(_PRICES) and len(columns) <= _MOST_BAR_COLUMNS else {}
+    return roles if roles.keys() >= set(_PRICES) and len(columns) <= _MAX_BAR_COLUMNS else {}
 
 
 def _by_affix(columns: Sequence[Column]) -> dict[str, Roles]:

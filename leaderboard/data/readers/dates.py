@@ -14,7 +14,7 @@ from leaderboard.data.readers.synonyms import key
 
 _LANGUAGES = "de fr es pt it nl sv da nb fi pl cs hu ro tr ru uk el id"
 YEARS = range(1678, 2262)  # what nanoseconds since 1970 can hold
-_FEWEST_FOR_SPACING = 13
+_MIN_FOR_SPACING = 13
 _YEAR = "(?P<year>[0-9]{4})"
 _QUARTER = "(?i:[QTK]0?(?P<after>[1-4])|(?P<before>[1-4])[QT])"  # also trimestre and kvartal
 # By the digits of each number. Two numbers stand around a month's name.
@@ -110,7 +110,7 @@ def in_order(dates: Sequence[Written | None], order: DateOrder) -> Times:
 def likely_orders(readings: dict[DateOrder, Times]) -> list[DateOrder]:
     """Of orders that each give a date for every cell, those that the spacing of the dates leaves possible."""
     gaps = {order: np.diff(np.unique(days)).astype(int) for order, days in readings.items()}
-    if min(map(len, gaps.values())) < _FEWEST_FOR_SPACING - 1:
+    if min(map(len, gaps.values())) < _MIN_FOR_SPACING - 1:
         return list(readings)
     even = [order for order, steps in gaps.items() if steps.max() <= 7 * np.median(steps)]
     # Days taken for two-digit years scatter the rows over three decades.

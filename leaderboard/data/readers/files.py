@@ -18,7 +18,7 @@ import pyarrow.parquet as pq
 from leaderboard.arrays import Rows
 from leaderboard.data.notes import Note
 from leaderboard.data.readers.headers import HEAD_ROWS, Header, find_headers
-from leaderboard.data.readers.options import MOST_BYTES, MOST_ROWS, MOST_WORKBOOK_BYTES, ReadOptions, within_limit
+from leaderboard.data.readers.options import MAX_BYTES, MAX_ROWS, MAX_WORKBOOK_BYTES, ReadOptions, within_limit
 from leaderboard.data.readers.table import Column, Table, as_text, frame_table, text_cells
 from leaderboard.data.readers.times import is_date, is_stamp
 from leaderboard.errors import InputError, unknown
@@ -36,13 +36,13 @@ def file_table(path: Path, options: ReadOptions, labels: Sequence[str] = ()) -> 
     """The table of a file, whose suffix gives its format. It is found by a row with the `labels`, or by its dates."""
     suffix, name = path.suffix.lower(), str(path)
     try:
-        within_limit(name, path.stat().st_size, MOST_WORKBOOK_BYTES if suffix in _WORKBOOKS else MOST_BYTES, "bytes")
+        within_limit(name, path.stat().st_size, MAX_WORKBOOK_BYTES if suffix in _WORKBOOKS else MAX_BYTES, "bytes")
         if suffix in _NOT_TABLES:
             raise InputError(f"{name} is not CSV, TSV, Parquet or Excel. Unpack it, or save it as one of those.")
         if suffix in _WORKBOOKS:
             return _workbook_table(path, options.sheet, labels)
         if suffix in _PARQUET:
-            within_limit(name, pq.read_metadata(path).num_rows, MOST_ROWS, "rows")
+            within_limit(name, pq.read_metadata(path).num_rows, MAX_ROWS, "rows")
             return frame_table(pd.read_parquet(path), name)
         return text_table(path.read_text(encoding=options.encoding), name, labels)
     except UnicodeError:
@@ -56,7 +56,7 @@ def file_table(path: Path, options: ReadOptions, labels: Sequence[str] = ()) -> 
 
 def text_table(text: str, name: str, labels: Sequence[str] = ()) -> Table:
     """Delimited text. The separator is the one under which the most rows have a time."""
-    within_limit(name, text.count("\n") - 1, MOST_ROWS, "rows")
+    within_limit(name, text.count("\n") - 1, MAX_ROWS, "rows")
     head = list(islice(io.StringIO(text[:_HEAD_CHARACTERS]), HEAD_ROWS))
     splits = {mark: _split(head, mark) for mark in _SEPARATORS}
     found = find_headers({mark: rows for mark, (rows, _) in splits.items()}, labels)

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from leaderboard.arrays import Floats, Rows, Times
 from leaderboard.data.readers.interleaving import count_series, is_numbered_name, label_kind
 from leaderboard.data.readers.numbers import holds_numbers
-from leaderboard.data.readers.options import MOST_SERIES, within_limit
+from leaderboard.data.readers.options import MAX_SERIES, within_limit
 from leaderboard.data.readers.table import Column, Table, ranked
 from leaderboard.errors import InputError
 from leaderboard.words import some
@@ -96,7 +96,7 @@ def rows_by_name(table: Table, columns: Sequence[Column], times: Times) -> dict[
         if (blank := np.asarray(pc.equal(text, ""))).any():
             raise table.fault(column, blank.argmax(), "names no series, but the row has a value.")
     names = pc.binary_join_element_wise(*texts, "/").dictionary_encode()
-    within_limit(table.name, len(names.dictionary), MOST_SERIES, "series")
+    within_limit(table.name, len(names.dictionary), MAX_SERIES, "series")
     plain = pa.array([unicodedata.normalize("NFKC", name) for name in names.dictionary.to_pylist()]).dictionary_encode()
     codes = np.asarray(plain.indices)[np.asarray(names.indices)]
     parts = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])

@@ -6,10 +6,10 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from leaderboard.errors import InputError
 
-MOST_BYTES = 2**30
-MOST_WORKBOOK_BYTES = 100 * 2**20
-MOST_ROWS = 10_000_000
-MOST_SERIES = 5_000
+MAX_BYTES = 2**30
+MAX_WORKBOOK_BYTES = 100 * 2**20
+MAX_ROWS = 10_000_000
+MAX_SERIES = 5_000
 
 
 def _listed(value: Any) -> Any:

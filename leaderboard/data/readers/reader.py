@@ -16,7 +16,7 @@ from leaderboard.data.readers.columns import Roles, find_values
 from leaderboard.data.readers.files import file_table
 from leaderboard.data.readers.long_form import find_names, rows_by_name, stated_names
 from leaderboard.data.readers.numbers import parse_columns
-from leaderboard.data.readers.options import MOST_SERIES, ReadOptions, within_limit
+from leaderboard.data.readers.options import MAX_SERIES, ReadOptions, within_limit
 from leaderboard.data.readers.synonyms import key
 from leaderboard.data.readers.table import Column, Table, as_text, frame_table
 from leaderboard.data.readers.time_columns import Timing, find_timing, refuse_second_dates
@@ -26,8 +26,8 @@ from leaderboard.errors import InputError
 from leaderboard.words import counted, some
 
 _UNAIDED = ReadOptions()
-_MOST_FOOTER_ROWS = 10
-_FEWEST_COMPARED = 20
+_MAX_FOOTER_ROWS = 10
+_MIN_COMPARED = 20
 _TALLIES = {
     "newest first": Note("Rows run newest first, and were reversed."),
     "unordered": Note("Rows were not in time order, and were sorted.", "caution"),
@@ -63,7 +63,7 @@ def read_table(table: Table, name: str, options: ReadOptions = _UNAIDED, covaria
     extras = {label: table.named(label, "--covariates") for label in covariates}
     naming = stated_names(table, options.series_column)
     sides = find_values(table, {*timing.parts, *extras.values(), *naming}, options, notes)
-    within_limit(table.name, len(sides), MOST_SERIES, "series")
+    within_limit(table.name, len(sides), MAX_SERIES, "series")
     if not options.time_column:
         refuse_second_dates(table, timing, {roles["close"] for roles in sides.values()})
     sides = {side: roles | extras for side, roles in sides.items()}
@@ -80,7 +80,7 @@ def read_table(table: Table, name: str, options: ReadOptions = _UNAIDED, covaria
         first = moved[next(iter(sides.values()))["close"]]
         naming = find_names(table, used, times, lambda: parse_columns(table, [first], options.decimal, [])[first])
     stacks = rows_by_name(table, naming, times)
-    within_limit(table.name, len(stacks) * len(sides), MOST_SERIES, "series")
+    within_limit(table.name, len(stacks) * len(sides), MAX_SERIES, "series")
     notes.extend(_described(table, timing, sides, naming, used))
 
     names = {(stack, side): _name(stack, side, len(stacks), len(sides)) for stack in stacks for side in sides}
@@ -121,7 +121,7 @@ def _with_values(
                 if key(as_text(column.values[int(row)].as_py())) != key(column.label):
                     raise table.fault(column, row, "starts a table with other columns. Give each table its own file.")
         keep &= ~headers
-    for row in np.flatnonzero(keep)[::-1][:_MOST_FOOTER_ROWS]:
+    for row in np.flatnonzero(keep)[::-1][:_MAX_FOOTER_ROWS]:
         text = as_text(time.values[int(row)].as_py())
         # What starts with a digit is a damaged time and an error, not a total or a credit.
         if text.lstrip("-")[:1].isdigit() or is_date(text):
@@ -230,6 +230,6 @@ def _adjustment(name: str, close: Floats, adjusted: Floats) -> Floats:
     ratios = adjusted[known] / close[known]
     # A true ratio rests between dividends. That of a factor, a flag or a seasonal adjustment moves with the close.
     steps = np.abs(np.diff(np.log([ratios, close[known]])))
-    if len(ratios) > _FEWEST_COMPARED and np.median(steps[0]) > 0.9 * np.median(steps[1]) > 0:
+    if len(ratios) > _MIN_COMPARED and np.median(steps[0]) > 0.9 * np.median(steps[1]) > 0:
         raise InputError(f"The adjusted column of {name} does not follow its close. Choose one with --value-column.")
     return np.asarray((ratios / ratios[0])[np.maximum(np.cumsum(known) - 1, 0)])

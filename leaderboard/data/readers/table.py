@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from leaderboard.arrays import Rows
 from leaderboard.data.notes import Note
-from leaderboard.data.readers.options import MOST_ROWS, within_limit
+from leaderboard.data.readers.options import MAX_ROWS, within_limit
 from leaderboard.data.readers.synonyms import key, meaning, role
 from leaderboard.errors import InputError
 from leaderboard.words import some
@@ -115,7 +115,7 @@ def ranked(columns: Iterable[Column], name: str) -> list[Column]:
 
 def frame_table(frame: pd.DataFrame, name: str) -> Table:
     """A DataFrame's columns, after the levels of its index."""
-    within_limit(name, len(frame), MOST_ROWS, "rows")
+    within_limit(name, len(frame), MAX_ROWS, "rows")
     columns = []
     for level, label in enumerate(frame.index.names):
         index = frame.index.get_level_values(level)

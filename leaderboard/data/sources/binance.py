@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 import pandas as pd
 
 from leaderboard.data.readers.files import text_table
-from leaderboard.data.readers.options import MOST_BYTES, MOST_ROWS, within_limit
+from leaderboard.data.readers.options import MAX_BYTES, MAX_ROWS, within_limit
 from leaderboard.data.readers.table import Table
 from leaderboard.data.sources.downloads import Download, SourceError, get, now
 from leaderboard.errors import InputError
@@ -31,7 +31,7 @@ def binance_table(item: str, start: datetime | None, end: datetime | None) -> Ta
     yesterday = now() - timedelta(days=1)
     first, last = max(start or _OPENED, _OPENED), min(end or yesterday, yesterday)
     step = pd.Timedelta(interval.replace("m", "min").replace("d", "D"))
-    within_limit(f"{item} from {first:%Y-%m-%d} to {last:%Y-%m-%d}", (last - first) // step, MOST_ROWS, "rows")
+    within_limit(f"{item} from {first:%Y-%m-%d} to {last:%Y-%m-%d}", (last - first) // step, MAX_ROWS, "rows")
 
     latest = pd.Period(now(), "M") - 1  # a month's archive comes out some days after its end
     if end is None:
@@ -84,7 +84,7 @@ def _rows(content: bytes, url: str) -> str:
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             (member,) = archive.infolist()
-            within_limit(url, member.file_size, MOST_BYTES, "bytes")
+            within_limit(url, member.file_size, MAX_BYTES, "bytes")
             text = archive.read(member).decode()
     except (zipfile.BadZipFile, UnicodeError, ValueError) as error:
         raise SourceError(f"{url} is not an archive of one table: {error}") from error

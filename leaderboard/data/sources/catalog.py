@@ -44,7 +44,7 @@ def fetch(source: str, name: str, dates: Dates, options: ReadOptions, covariates
         return Reading([simulate(name, strength=_STRENGTHS[item]).series])
     if kind not in _TABLES:
         raise unknown("source", kind, [*_TABLES, "generated"])
-    return credited(read_table(_TABLES[kind](item, *dates), name, options, covariates), source)
+    return with_credit(read_table(_TABLES[kind](item, *dates), name, options, covariates), source)
 
 
 def is_source(text: object) -> bool:
@@ -55,7 +55,7 @@ def is_generated(source: str | None) -> bool:
     return str(source).startswith("generated:")
 
 
-def credited(reading: Reading, source: str | None) -> Reading:
+def with_credit(reading: Reading, source: str | None) -> Reading:
     """With the credit that the source's licence asks for."""
     credit = _CREDITS.get(str(source).partition(":")[0])
     return replace(reading, notes=[*reading.notes, Note(credit, "credit")]) if credit else reading

@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from leaderboard.arrays import digest
-from leaderboard.data.readers.options import MOST_BYTES, within_limit
+from leaderboard.data.readers.options import MAX_BYTES, within_limit
 from leaderboard.disk import cache_folder, uncacheable
 from leaderboard.errors import InputError
 
@@ -52,7 +52,7 @@ def get(url: str, source: str) -> bytes | None:
             content = bytearray()
             for chunk in response.iter_content(2**20):
                 content += chunk
-                within_limit(url, len(content), MOST_BYTES, "bytes or more")
+                within_limit(url, len(content), MAX_BYTES, "bytes or more")
             return bytes(content)
     except requests.exceptions.ChunkedEncodingError as error:
         raise SourceError(f"The download from {source} broke off. Try again.") from error

@@ -19,7 +19,7 @@ FILE_MODULE = "leaderboard_user_adapter"
 
 
 @dataclass(frozen=True)
-class Entry:
+class AdapterSource:
     """An adapter class in an installed module, in a file, or pickled from the caller's own process."""
 
     name: str

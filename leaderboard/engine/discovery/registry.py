@@ -14,7 +14,7 @@ from packaging.requirements import Requirement
 from leaderboard.arrays import digest
 from leaderboard.engine.discovery import code_hash
 from leaderboard.engine.discovery.code_hash import Sources
-from leaderboard.engine.discovery.entry import FILE_MODULE, Entry
+from leaderboard.engine.discovery.entry import FILE_MODULE, AdapterSource
 from leaderboard.errors import InputError, unknown
 from leaderboard.protocol.adapter import Adapter, Params
 from leaderboard.store.manifest import UNHASHED
@@ -39,7 +39,7 @@ ModelSpec = str | type[Adapter]
 class Model:
     """An entry, with what the engine must know about its code."""
 
-    entry: Entry
+    entry: AdapterSource
     sources: Sources
     code: str  # changes whenever the code that computes its forecasts may have
     family: str  # whose code it is
@@ -83,7 +83,7 @@ def name_of(spec: ModelSpec) -> str:
     return spec.__name__
 
 
-def shown(name: str) -> str:
+def display_name(name: str) -> str:
     """A registered name as a user types it. A bridge's ends in a colon."""
     return f"{name}Name" if name.endswith(":") else name
 
@@ -123,13 +123,13 @@ def resolve(
         name = str(spec) if base else model.name
         if name in (*points, *COMBINATIONS) and (base or name != spec):
             raise InputError(f"{spec} has the name of an installed model. Rename {'it' if base else 'the class'}.")
-        model = configured(model, name, parameters.get(name, {}))
+        model = with_parameters(model, name, parameters.get(name, {}))
         if models.setdefault(name, model).entry != model.entry:
             raise InputError(f"Two models are named {name}. Rename one of the classes.")
     return list(models.values())
 
 
-def configured(model: Model, name: str, parameters: Params) -> Model:
+def with_parameters(model: Model, name: str, parameters: Params) -> Model:
     """The model under a name, with a suite's parameters as part of its code."""
     settings = {label: value for label, value in parameters.items() if label != BASE_MODEL}
     code = f"{model.code}+{digest(settings)}" if settings else model.code
@@ -143,18 +143,18 @@ def _from_text(spec: str, points: dict[str, EntryPoint], offered: Iterable[str])
             raise InputError(f"{spec} needs the name of one of that library's classes after the colon.")
         if advice := missing_extra(point.name, points):
             raise InputError(f"Cannot run {spec}: {advice}")
-        return traced(Entry(spec, point.module, point.attr, bridged or None))
+        return hash_model(AdapterSource(spec, point.module, point.attr, bridged or None))
     if spec in COMBINATIONS:
         raise InputError(f"No entry can be made from {spec}, which only combines other models' forecasts.")
     file, _, attribute = spec.rpartition(":")
     if not file.endswith(".py"):
-        raise unknown("model", spec, [*map(shown, points), *COMBINATIONS, *offered, "FILE.py:Class"])
+        raise unknown("model", spec, [*map(display_name, points), *COMBINATIONS, *offered, "FILE.py:Class"])
     path = Path(file).expanduser().resolve()
     if not path.is_file():
         raise InputError(f"The model file {file} does not exist.")
     if (names := code_hash.defined_names(path)) is not None and attribute not in names:
         raise unknown(f"class in {file} named", attribute, [name for name in names if name[0].isupper()] or names)
-    return traced(Entry(attribute, path, attribute))
+    return hash_model(AdapterSource(attribute, path, attribute))
 
 
 def _from_class(adapter: type[Adapter]) -> Model:
@@ -167,14 +167,14 @@ def _from_class(adapter: type[Adapter]) -> Model:
             cloudpickle.register_pickle_by_value(module)
             stack.callback(cloudpickle.unregister_pickle_by_value, module)
         try:
-            entry = Entry(name, cloudpickle.dumps(adapter), name)
+            entry = AdapterSource(name, cloudpickle.dumps(adapter), name)
         except (pickle.PicklingError, TypeError) as error:
             raise InputError(f"{name} cannot be sent to a worker: {error}. Use FILE.py:Class.") from error
     libraries = {"torch": sys.modules["torch"].__version__} if "torch" in sys.modules else {}
     return Model(entry, Sources({}, libraries), UNHASHED + secrets.token_hex(16), entry.name, given_class=adapter)
 
 
-def traced(entry: Entry) -> Model:
+def hash_model(entry: AdapterSource) -> Model:
     """The model of an entry that lives in a file or a module."""
     if isinstance(entry.home, Path):
         found = code_hash.trace(_JOB_FILES | {FILE_MODULE: entry.home}, entry.home.parent)

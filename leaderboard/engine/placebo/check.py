@@ -80,7 +80,7 @@ def _job(plan: Plan, part: SeriesPlan, walk: Walk) -> WatchedJob:
         (fold,),
         walk.seeds[0],
         checked=False,
-        peers=plan.peers(part, first) if setup.pooled else None,
+        pooled_data=plan.pooled_data(part, first) if setup.pooled else None,
         data_files=tuple(spec.file for spec in plan.suite.series if spec.file),
         withheld=None if _is_noiseless(plan, part) else Withheld.of(part.series, series, fold.start, first_test),
     )

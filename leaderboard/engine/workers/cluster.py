@@ -14,7 +14,7 @@ from typing import Any
 from unittest.mock import patch
 
 from leaderboard.engine.discovery import registry
-from leaderboard.engine.discovery.entry import Entry
+from leaderboard.engine.discovery.entry import AdapterSource
 from leaderboard.engine.discovery.registry import Model
 from leaderboard.engine.execution import execute
 from leaderboard.engine.jobs import Call, Result
@@ -102,7 +102,7 @@ def _local_options(stack: ExitStack, cores: int) -> dict[str, Any]:
 class _Shipment:
     """A model for a node: the user's own files travel, and what is installed must match."""
 
-    entry: Entry
+    entry: AdapterSource
     code: str
     files: Mapping[Path, bytes]
 
@@ -112,7 +112,7 @@ class _Shipment:
         own = [path for path in model.sources.files if isinstance(home, Path) and path.is_relative_to(home.parent)]
         return cls(model.entry, model.code, {path: path.read_bytes() for path in own})
 
-    def unpacked(self, folder: Path) -> Entry:
+    def unpacked(self, folder: Path) -> AdapterSource:
         entry = self.entry
         if isinstance(entry.home, Path):
             for path, source in self.files.items():
@@ -122,7 +122,7 @@ class _Shipment:
             entry = replace(entry, home=folder / entry.home.name)
         # Results are cached under the driver's code, so other code must not make them.
         if self.code not in _VERIFIED and not isinstance(entry.home, bytes):
-            if registry.configured(registry.traced(entry), entry.name, entry.settings).code != self.code:
+            if registry.with_parameters(registry.hash_model(entry), entry.name, entry.settings).code != self.code:
                 raise ModelError("a Ray node has other code, libraries or Python than this machine")
             _VERIFIED.add(self.code)
         return entry

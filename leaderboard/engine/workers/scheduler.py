@@ -20,7 +20,7 @@ T = TypeVar("T")
 Routine = Generator[Sequence[Call], list[Result], T]
 OnFits = Callable[[str, int, float], None]
 
-LARGEST_STACK = 96  # fits that go to a GPU together
+MAX_STACK = 96  # fits that go to a GPU together
 _SHORTEST_BATCH_S = 0.05  # quicker jobs travel together, so that the trip is a small part of their cost
 
 
@@ -50,7 +50,7 @@ class _Running(Generic[T]):
             self.unsent = deque(index for index in self.unsent if _shared_fit(self.calls[index]) != fit)
             return together
         if isinstance(first, Job) and first.task.device != "cpu":
-            size = LARGEST_STACK // len(first.folds)
+            size = MAX_STACK // len(first.folds)
         else:
             size = min(int(_SHORTEST_BATCH_S / self.job_time_s), 32) if self.job_time_s else 1
         batch = [self.unsent.popleft()]

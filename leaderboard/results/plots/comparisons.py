@@ -7,7 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from leaderboard.results.formats import chance, signed_percent
-from leaderboard.results.plots.style import BLUE, GREY, LINES, RED, blank, faded, plain, rows, thinned, ticks
+from leaderboard.results.plots.style import BLUE, GREY, LINES, RED, blank, downsample, faded, plain, rows, ticks
 
 _SCALE = [
     [0, faded(RED, 0.7)],
@@ -16,7 +16,7 @@ _SCALE = [
     [0.501, faded(BLUE, 0.04)],
     [1, faded(BLUE, 0.7)],
 ]
-_MOST_LABELLED_COLUMNS, _MOST_TICKS = 24, 48
+_MAX_LABELLED_COLUMNS, _MAX_TICKS = 24, 48
 
 
 def pairs_figure(pairs: pd.DataFrame, models: Sequence[str]) -> go.Figure:
@@ -44,7 +44,7 @@ def skill_map(table: pd.DataFrame, by: Sequence[str], models: Sequence[str]) -> 
     if "skill_low" in table:
         margin = (table["skill_high"] - table["skill_low"]) / 2
         hover += margin.map(" ± {:.2%}".format, na_action="ignore").fillna("")
-    labelled = len(columns) <= _MOST_LABELLED_COLUMNS
+    labelled = len(columns) <= _MAX_LABELLED_COLUMNS
     cells = table.assign(column=column, shade=table["skill"], mark=figures if labelled else "", hover=hover)
     size = table["skill"].abs()
     limit = np.nanmax([2 * size[size > 0].median(), table["skill"].max(), 1e-6])
@@ -58,7 +58,7 @@ def lead_figure(leads: pd.DataFrame, models: Sequence[str], near: Sequence[str])
     figure = blank(420, yaxis={"title": "Loss saved so far", "tickformat": ".2~%"}, legend=legend, showlegend=True)
     groups = leads.groupby("model")
     for index, model in enumerate(models):
-        line = thinned(groups.get_group(model), "lead", 400)
+        line = downsample(groups.get_group(model), "lead", 400)
         figure.add_scatter(
             x=np.datetime_as_string(line["time"].to_numpy(), "auto"),
             y=line["lead"],
@@ -80,7 +80,7 @@ def _heat_map(
         for label in ("shade", "mark", "hover")
     )
     bare = {"showgrid": False, "ticks": ""}
-    xaxis = ticks(columns, every=-(-len(columns) // _MOST_TICKS)) | bare | {"side": "top"}
+    xaxis = ticks(columns, every=-(-len(columns) // _MAX_TICKS)) | bare | {"side": "top"}
     yaxis = rows(models) | bare
     figure = blank(60 + 26 * len(models), xaxis=xaxis, yaxis=yaxis, meta={"min_width": 130 + width * len(columns)})
     return figure.add_heatmap(

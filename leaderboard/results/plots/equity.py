@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from leaderboard.results.plots.style import BLUE, GREY, LINES, ORANGE, blank, faded, plain, thinned
+from leaderboard.results.plots.style import BLUE, GREY, LINES, ORANGE, blank, downsample, faded, plain
 from leaderboard.trading.strategies import BUY_AND_HOLD, SAME_EXPOSURE, VOL_TARGETED
 
 _BENCHMARKS = {  # a colour and a dash, so that neither has to be told apart alone
@@ -12,7 +12,7 @@ _BENCHMARKS = {  # a colour and a dash, so that neither has to be told apart alo
     BUY_AND_HOLD: (GREY, "solid"),
     VOL_TARGETED: (LINES[2], "dot"),
 }
-_MOST_POINTS = 1200
+_MAX_POINTS = 1200
 
 
 def equity_figure(ledger: pd.DataFrame, name: str) -> go.Figure:
@@ -25,17 +25,17 @@ def equity_figure(ledger: pd.DataFrame, name: str) -> go.Figure:
     )
 
     def draw(table: pd.DataFrame, column: str, shown: str = ".3f", /, **trace: object) -> None:
-        line = thinned(table, column, _MOST_POINTS)
+        line = downsample(table, column, _MAX_POINTS)
         times = np.datetime_as_string(line["time"].to_numpy(), "auto")
         figure.add_scatter(x=times, y=line[column], mode="lines", hovertemplate=f"%{{x}}: %{{y:{shown}}}", **trace)
 
     mean, seeds = ledger.groupby("time", as_index=False).mean(numeric_only=True), ledger.groupby("seed")
     for label, (colour, dash) in _BENCHMARKS.items():
         draw(mean, equity_column(label), name=label, line={"color": colour, "width": 1.3, "dash": dash})
-    book = {"name": plain(name), "legendgroup": "book", "legendrank": 1}
+    strategy = {"name": plain(name), "legendgroup": "book", "legendrank": 1}
     for _, table in seeds if len(seeds) > 1 else ():
-        draw(table, "equity", line={"color": faded(BLUE, 0.45), "width": 1}, showlegend=False, **book)
-    draw(mean, "equity", line={"color": BLUE, "width": 2}, **book)
+        draw(table, "equity", line={"color": faded(BLUE, 0.45), "width": 1}, showlegend=False, **strategy)
+    draw(mean, "equity", line={"color": BLUE, "width": 2}, **strategy)
     steps = {"color": BLUE, "width": 0.6, "shape": "hv"}
     area = {"fill": "tozeroy", "fillcolor": faded(BLUE, 0.2), "yaxis": "y2", "showlegend": False}
     draw(mean, "position", ".0%", name="position", line=steps, **area)

@@ -4,16 +4,16 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from leaderboard.live.log import Issue, Outlook
-from leaderboard.live.tables import outlook_table, time_texts
+from leaderboard.live.log import LoggedForecast, SeriesForecast
+from leaderboard.live.tables import forecast_table, time_texts
 from leaderboard.results.plots.style import BLUE, GREY, add_band, blank
 
-_FEWEST_ROWS = 20
+_MIN_ROWS = 20
 
 
-def fan_figure(issue: Issue, outlook: Outlook) -> go.Figure:
+def fan_figure(issue: LoggedForecast, outlook: SeriesForecast) -> go.Figure:
     """The recent values, then each horizon's level with its 80% and 95% intervals."""
-    table, shown = outlook_table(issue, outlook), max(_FEWEST_ROWS, 4 * max(issue.horizons))
+    table, shown = forecast_table(issue, outlook), max(_MIN_ROWS, 4 * max(issue.horizons))
     times = time_texts([*outlook.times[-shown:], *outlook.targets])
     past, ahead = times[: -len(table)], pd.Series(times[-len(table) - 1 :])
     observed = [outlook.quote_scale * value for value in outlook.values[-shown:]]

@@ -8,16 +8,16 @@ import plotly.graph_objects as go
 
 from leaderboard.data.series import Series
 from leaderboard.protocol.target import Transform
-from leaderboard.results.plots.style import BLUE, GREY, ORANGE, add_band, blank, faded, plain, rows, thinned, ticks
+from leaderboard.results.plots.style import BLUE, GREY, ORANGE, add_band, blank, downsample, faded, plain, rows, ticks
 from leaderboard.suites.plan import Phase
 
-MOST_FOLDS, MOST_ORIGINS = 40, 4000
+MAX_FOLDS, MAX_ORIGINS = 40, 4000
 _DOTS = {"mode": "lines+markers", "line": {"color": BLUE, "width": 2}, "marker": {"size": 6}}
 
 
 def forecast_figure(table: pd.DataFrame, transform: Transform) -> go.Figure:
     """Forecast and actual changes of one series at one horizon, with the 80% and 95% intervals."""
-    table = table[:: -(-len(table) // MOST_ORIGINS)]  # evenly: the extremes alone would make the bands look narrow
+    table = table[:: -(-len(table) // MAX_ORIGINS)]  # evenly: the extremes alone would make the bands look narrow
     title = {"identity": "Change", "returns": "Summed return"}.get(transform, f"{transform.capitalize()} change")
     yaxis = {"title": title, "tickformat": ".2~%" if transform == "log" else None}
     figure, times = blank(380, yaxis=yaxis), pd.Series(np.datetime_as_string(table["issue_time"].to_numpy(), "auto"))
@@ -90,7 +90,7 @@ def lookback_figure(table: pd.DataFrame) -> go.Figure:
 def series_figure(series: Series, folds: Mapping[Phase, Sequence[tuple[int, int, int, int]]]) -> go.Figure:
     """The values, above a line for each fold: the rows that it fits, then the origins that it forecasts."""
     listed = [(phase, *fold) for phase, some in folds.items() for fold in some]
-    drawn = [listed[at] for at in np.unique(np.linspace(0, len(listed) - 1, MOST_FOLDS).round().astype(int))]
+    drawn = [listed[at] for at in np.unique(np.linspace(0, len(listed) - 1, MAX_FOLDS).round().astype(int))]
     strip = max(40, 5 * len(drawn))
     share = strip / (220 + strip)
     figure = blank(
@@ -99,7 +99,7 @@ def series_figure(series: Series, folds: Mapping[Phase, Sequence[tuple[int, int,
         yaxis={"domain": [share + 0.03, 1], "zeroline": False},
         yaxis2={"domain": [0, share], "range": [len(drawn), -1], "visible": False, "fixedrange": True},
     )
-    line = thinned(pd.DataFrame({"time": series.times, "value": series.values}), "value", 1500)
+    line = downsample(pd.DataFrame({"time": series.times, "value": series.values}), "value", 1500)
     times = np.datetime_as_string(line["time"].to_numpy(), "auto")
     figure.add_scatter(x=times, y=line["value"], line={"color": GREY, "width": 1.2}, showlegend=False, hoverinfo="x+y")
     spans = [("fitted on", row, start, stop) for row, (_, start, stop, _, _) in enumerate(drawn)]

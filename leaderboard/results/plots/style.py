@@ -79,7 +79,7 @@ def add_band(figure: go.Figure, x: pd.Series, low: pd.Series, high: pd.Series, o
     )
 
 
-def thinned(table: pd.DataFrame, column: str, most: int) -> pd.DataFrame:
+def downsample(table: pd.DataFrame, column: str, most: int) -> pd.DataFrame:
     """About `most` rows to draw: the ends, and the lowest and highest of each stretch, so that no spike is lost."""
     if len(table) <= most:
         return table

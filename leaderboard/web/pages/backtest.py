@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from dash import html
 
-from leaderboard.api.backtest import Backtest, backtest, book_name
+from leaderboard.api.backtest import Backtest, backtest, strategy_name
 from leaderboard.errors import InputError
 from leaderboard.results.formats import percent, signed_percent
 from leaderboard.trading.fills import COST_BP
@@ -18,7 +18,7 @@ from leaderboard.web.components import Card, Node, bullets, graph, picker, pill,
 from leaderboard.web.url_state import Selection, View
 from leaderboard.words import counted
 
-MOST_BOOKS = 20
+MAX_STRATEGIES = 20
 _FILLS = {"auto": "Next open or close", "next-close": "Next close", "same-close": "Same close (idealised)"}
 _COSTS = {f"{cost:g}": f"{cost:g} bp" for cost in sorted({0, 1, 2, 5, COST_BP, 20, 50})}
 _RATES = {f"{rate / 100:g}": f"{rate}%" for rate in range(6)}
@@ -98,20 +98,20 @@ def _book_cards(chosen: Selection, result: Backtest, wanted: dict[str, Any]) -> 
     except InputError as error:  # the menus offer every pairing, and must stay to undo one that has no book
         yield Card("equity", "No such book", str(error), filters)
         return
-    book = books.iloc[0]
+    strategy = books.iloc[0]
     picked = f"The strongest of {counted(len(books), 'book')}, picked in hindsight. " * (len(books) > 1)
     yield Card(
         "equity",
-        f"{book_name(book)} on {book['series']}",
-        f"{picked}It fills at the {book['fill'].replace('-', ' ')}."
-        + " The faint lines are its seeds, and the others their mean." * int(book["seeds"] > 1)
-        + " Submitted and unverified." * (not book["verified"]),
+        f"{strategy_name(strategy)} on {strategy['series']}",
+        f"{picked}It fills at the {strategy['fill'].replace('-', ' ')}."
+        + " The faint lines are its seeds, and the others their mean." * int(strategy["seeds"] > 1)
+        + " Submitted and unverified." * (not strategy["verified"]),
         html.Div([filters, graph(result.plot(**wanted), True)], className="answer"),
         result.ledger(**wanted),
     )
     beside = result.beside(**wanted)
     rows = [[name, *(_cell(row, label) for row in beside.itertuples())] for label, (name, _) in _FIGURES.items()]
-    verdict = ["Verdict", html.Td(_verdict(book), className="figure"), *[""] * (len(beside) - 1)]
+    verdict = ["Verdict", html.Td(_verdict(strategy), className="figure"), *[""] * (len(beside) - 1)]
     yield Card(
         "beside",
         "Beside the benchmarks",
@@ -122,12 +122,12 @@ def _book_cards(chosen: Selection, result: Backtest, wanted: dict[str, Any]) -> 
     )
     listed = (
         [_link(view, row), row.series, _verdict(row), *(_cell(row, label) for label in _LISTED)]
-        for row in books.head(MOST_BOOKS).itertuples()
+        for row in books.head(MAX_STRATEGIES).itertuples()
     )
     yield Card(
         "books",
         "Books",
-        f"{min(len(books), MOST_BOOKS)} of {len(books):,}, by the strength of the evidence for an edge. "
+        f"{min(len(books), MAX_STRATEGIES)} of {len(books):,}, by the strength of the evidence for an edge. "
         "An interval stands alone, so one in twenty misses by luck; a verdict allows for every book tried.",
         table(["Book", "Series", "Verdict", *_headings(_FIGURES[label][0] for label in _LISTED)], listed, "grid"),
         result.table(books),
@@ -144,15 +144,15 @@ def _headings(texts: Iterable[str]) -> list[Node]:
 
 
 def _link(view: View, row: Any) -> Node:
-    name = book_name(row._asdict())
+    name = strategy_name(row._asdict())
     href = view.href("backtest", **{key: getattr(row, key) for key in KEYS})
     return html.Td(html.A(name, href=href), className="model book", title=name)
 
 
-def _verdict(book: Any) -> Node:
-    if book.verified:
-        return pill(book.verdict, _VERDICTS[book.verdict])
-    return html.Span(f"{book.verdict}?", className="pill unverified", title="Submitted and unverified.")
+def _verdict(strategy: Any) -> Node:
+    if strategy.verified:
+        return pill(strategy.verdict, _VERDICTS[strategy.verdict])
+    return html.Span(f"{strategy.verdict}?", className="pill unverified", title="Submitted and unverified.")
 
 
 def _cell(row: Any, label: str) -> Node:

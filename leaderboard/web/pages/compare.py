@@ -8,7 +8,7 @@ from leaderboard.web.components import Card, graph
 from leaderboard.web.url_state import Selection
 from leaderboard.words import some
 
-_MOST_IN_HALF = 6  # columns
+_MAX_IN_HALF = 6  # columns
 
 
 def cards(chosen: Selection) -> Iterator[Card]:
@@ -49,7 +49,7 @@ def cards(chosen: Selection) -> Iterator[Card]:
     ]:
         groups = explorer.stability(subset, by)
         explanation = f"Skill in percent, over the whole test. {hint} Brackets count origins, summed over series."
-        narrow = groups[by].nunique() <= _MOST_IN_HALF
+        narrow = groups[by].nunique() <= _MAX_IN_HALF
         yield Card(f"by-{by}", title, explanation, graph(skill_map(groups, [by], models)), groups, half=narrow)
     if held_out := chosen.manifest.suite.held_out:
         groups = chosen.run.stability("held-out")

@@ -6,19 +6,19 @@ from dataclasses import asdict
 import pandas as pd
 
 from leaderboard.protocol.target import target_name
-from leaderboard.results.plots.model import MOST_FOLDS, series_figure
+from leaderboard.results.plots.model import MAX_FOLDS, series_figure
 from leaderboard.store.manifest import SeriesRecord
 from leaderboard.web.components import Card, bullets, facts, graph, table
 from leaderboard.web.url_state import Selection
 
-MOST_DRAWN = 12
+MAX_DRAWN = 12
 
 
 def cards(chosen: Selection) -> Iterator[Card]:
     manifest = chosen.manifest
     records = [record for record in manifest.series if chosen.subset.series in (None, record.name)]
     overview = pd.DataFrame([_overview(chosen, record) for record in records])
-    more = f" The first {MOST_DRAWN} are drawn; pick any other above." if len(records) > MOST_DRAWN else ""
+    more = f" The first {MAX_DRAWN} are drawn; pick any other above." if len(records) > MAX_DRAWN else ""
     yield Card(
         "series",
         "Series",
@@ -28,9 +28,9 @@ def cards(chosen: Selection) -> Iterator[Card]:
     )
     notes = "What the reader and the screening of covariates reported."
     yield Card("notes", "Notes on the data", notes, bullets(manifest.notes or ["This run has no notes."]))
-    for index, record in enumerate(records[:MOST_DRAWN]):
+    for index, record in enumerate(records[:MAX_DRAWN]):
         series, count = chosen.run.series[record.name], sum(map(len, record.folds.values()))
-        which = f"{MOST_FOLDS} of its {count:,} folds" if count > MOST_FOLDS else "its folds"
+        which = f"{MAX_FOLDS} of its {count:,} folds" if count > MAX_FOLDS else "its folds"
         yield Card(
             f"values-{index + 1}",
             record.name,

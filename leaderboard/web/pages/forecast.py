@@ -6,15 +6,15 @@ from math import expm1
 import pandas as pd
 from dash import html
 
-from leaderboard.live.log import Issue, Log, Outlook
-from leaderboard.live.record import PERCENTS, Record, live_record
-from leaderboard.live.tables import heading, legend, outlook_table, standing, time_texts, worded
+from leaderboard.live.log import Log, LoggedForecast, SeriesForecast
+from leaderboard.live.record import PERCENTS, LiveRecord, live_record
+from leaderboard.live.tables import forecast_table, format_forecast, heading, legend, live_status, time_texts
 from leaderboard.results.plots.fan import fan_figure
 from leaderboard.web.components import Card, Node, bullets, command, facts, graph, picker, pill, table
-from leaderboard.web.pages.data import MOST_DRAWN
+from leaderboard.web.pages.data import MAX_DRAWN
 from leaderboard.web.url_state import Selection
 
-MOST_LISTED = 40
+MAX_LISTED = 40
 
 
 def cards(chosen: Selection) -> Iterator[Card]:
@@ -26,7 +26,7 @@ def cards(chosen: Selection) -> Iterator[Card]:
         model = chosen.choice("forecast", latest) or ("auto" if "auto" in latest else log.issues[order[-1]].model)
         issue = log.issues[latest[model]]
         yield _summary(chosen, issue, list(latest), log.repeated(latest[model]))
-        outlooks = [one for one in issue.outlooks if chosen.subset.series in (None, one.series)][:MOST_DRAWN]
+        outlooks = [one for one in issue.outlooks if chosen.subset.series in (None, one.series)][:MAX_DRAWN]
         yield from (_fan(issue, one, index, half=len(outlooks) > 1) for index, one in enumerate(outlooks, 1))
     else:
         how = html.Div(command("forecast", chosen.run.folder), className="live")
@@ -36,7 +36,7 @@ def cards(chosen: Selection) -> Iterator[Card]:
     yield from _outcomes(chosen, record, all(issue.transform == "log" for issue in log.issues.values()))
 
 
-def record_cards(record: Record) -> Iterator[Card]:
+def record_cards(record: LiveRecord) -> Iterator[Card]:
     """Nothing until a forecast is live."""
     live = record.models[record.models["origins"] > 0]
     if not len(live) and not record.cautions:
@@ -60,36 +60,36 @@ def record_cards(record: Record) -> Iterator[Card]:
     )
 
 
-def _summary(chosen: Selection, issue: Issue, models: Sequence[str], repeated: frozenset[str]) -> Card:
+def _summary(chosen: Selection, issue: LoggedForecast, models: Sequence[str], repeated: frozenset[str]) -> Card:
     live = sum(not outlook.not_live for outlook in issue.outlooks)
     state = "live" if live == len(issue.outlooks) else f"{live} of {len(issue.outlooks)} live" if live else "not live"
     figures = {
         "Test verdict": pill(issue.verdict) if issue.verdict else "none",
         "Made": f"{issue.made:%Y-%m-%d %H:%M} UTC",
     }
-    sentences = [*standing(issue, repeated), *issue.notes, *legend(issue)]
-    if len(issue.outlooks) > MOST_DRAWN:
-        sentences.append(f"The first {MOST_DRAWN} series are drawn; pick any other above.")
+    sentences = [*live_status(issue, repeated), *issue.notes, *legend(issue)]
+    if len(issue.outlooks) > MAX_DRAWN:
+        sentences.append(f"The first {MAX_DRAWN} series are drawn; pick any other above.")
     options = {chosen.view.href(forecast=name): name for name in models}
     menu = picker("forecast", "Forecast by", options, chosen.view.href(forecast=issue.model))
     body = [html.Div(menu, className="filters live") if len(models) > 1 else None]
     body += [facts(figures | {"Standing": state}, "figures"), bullets(sentences)]
-    everything = pd.concat([outlook_table(issue, outlook) for outlook in issue.outlooks])
+    everything = pd.concat([forecast_table(issue, outlook) for outlook in issue.outlooks])
     stack = html.Div(body, style={"display": "grid", "gap": "14px"})
     return Card("issue", f"The latest forecast by {issue.model}", issue.verdict_text, stack, everything)
 
 
-def _fan(issue: Issue, outlook: Outlook, index: int, half: bool) -> Card:
-    texts = worded(issue, outlook).rename(columns=lambda label: label if label == "h" else label.capitalize())
+def _fan(issue: LoggedForecast, outlook: SeriesForecast, index: int, half: bool) -> Card:
+    texts = format_forecast(issue, outlook).rename(columns=lambda label: label if label == "h" else label.capitalize())
     body = html.Div([graph(fan_figure(issue, outlook)), _grid(texts.to_dict("list"))])
     explanation = heading(issue, outlook) + (" Not live." if outlook.not_live else "")
-    return Card(f"fan-{index}", outlook.series, explanation, body, outlook_table(issue, outlook), half)
+    return Card(f"fan-{index}", outlook.series, explanation, body, forecast_table(issue, outlook), half)
 
 
-def _outcomes(chosen: Selection, record: Record, in_percent: bool) -> Iterator[Card]:
+def _outcomes(chosen: Selection, record: LiveRecord, in_percent: bool) -> Iterator[Card]:
     every = record.forecasts
     every = every[every["series"] == chosen.subset.series] if chosen.subset.series else every
-    if not len(scored := every[every["actual"].notna()].sort_values("target_time", kind="stable")[::-1][:MOST_LISTED]):
+    if not len(scored := every[every["actual"].notna()].sort_values("target_time", kind="stable")[::-1][:MAX_LISTED]):
         return
     held = [scored["actual"].between(scored[f"low_{percent}"], scored[f"high_{percent}"]) for percent in PERCENTS]
     columns = {"Model": list(scored["model"]), "Series": list(scored["series"])}

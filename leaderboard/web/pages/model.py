@@ -14,7 +14,7 @@ from leaderboard.web.components import METRIC_NAMES, Card, Node, command, facts,
 from leaderboard.web.pages.grid import TRUST, figure_text, interval_text, marks, verdict_pill
 from leaderboard.web.url_state import Selection
 
-_MOST_SERIES = 20
+_MAX_SERIES = 20
 
 
 def cards(chosen: Selection) -> Iterator[Card]:
@@ -65,9 +65,9 @@ def _members(chosen: Selection, record: ModelRecord) -> Card:
     groups = list(weights.groupby("series", sort=False))
     rows = (
         [series, [_member(chosen, model, weight) for model, weight in zip(own["model"], own["weight"], strict=True)]]
-        for series, own in groups[:_MOST_SERIES]
+        for series, own in groups[:_MAX_SERIES]
     )
-    more = f" The first {_MOST_SERIES} of {len(groups):,} series are listed." * (len(groups) > _MOST_SERIES)
+    more = f" The first {_MAX_SERIES} of {len(groups):,} series are listed." * (len(groups) > _MAX_SERIES)
     explanation = (
         f"{holds(record, chosen.manifest.suite.baselines)} Its validation skill would flatter it, so it has none."
     )
@@ -91,7 +91,7 @@ def _forecasts(chosen: Selection, model: str) -> Iterator[Card]:
         "forecasts",
         f"Forecasts of {series} at horizon {horizon}{under}",
         "The forecast change and its bands against what happened, by the date of issue. Drag to zoom."
-        + " An even sample of the origins is drawn." * (len(drawn) > figures.MOST_ORIGINS),
+        + " An even sample of the origins is drawn." * (len(drawn) > figures.MAX_ORIGINS),
         graph(figures.forecast_figure(drawn, task.transform), zoom=True),
         cell,
     )
@@ -131,7 +131,7 @@ def _tuning(chosen: Selection, record: ModelRecord) -> Iterator[Card]:
         if record.trials:
             yield Card("trials", "Tuning", "One trial ran, on the defaults. Evaluate with more --trials.", half=True)
         return
-    from leaderboard.results.tuning import FEWEST_FOR_IMPORTANCE, read_tuning  # Optuna is slow to import
+    from leaderboard.results.tuning import MIN_FOR_IMPORTANCE, read_tuning  # Optuna is slow to import
 
     if (tuning := read_tuning(chosen.run.folder, record)) is None:
         yield Card("trials", "Tuning", "The folder's optuna.db does not hold this model's study.", half=True)
@@ -144,7 +144,7 @@ def _tuning(chosen: Selection, record: ModelRecord) -> Iterator[Card]:
         body = graph(figures.bar_figure(shares["parameter"], shares["importance"], "Importance"))
         yield Card("importance", "Parameter importance", explanation, body, shares, half=True)
     else:
-        explanation = f"It needs {FEWEST_FOR_IMPORTANCE} trials that were not pruned. Evaluate with more --trials."
+        explanation = f"It needs {MIN_FOR_IMPORTANCE} trials that were not pruned. Evaluate with more --trials."
         yield Card("importance", "Parameter importance", explanation, half=True)
 
 

@@ -43,8 +43,8 @@ def test_a_path_feeds_each_draw_back_as_if_it_had_been_observed():
 
 def test_the_changes_that_stop_the_training_are_not_among_those_that_it_learns():
     member, _ = prepared()
-    assert member.training[-1] <= member.tail[0] - max(TASK.horizons)
-    assert member.tail[-1] == 3000
+    assert member.training[-1] <= member.stopping[0] - max(TASK.horizons)
+    assert member.stopping[-1] == 3000
 
 
 def test_untrained_it_is_near_persistence():

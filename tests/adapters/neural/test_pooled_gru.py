@@ -32,7 +32,7 @@ def sources(rows):
 
 def test_every_window_and_label_comes_from_one_series():
     member, _ = PooledGRU().prepared(PASTS, TASK, PARAMS, 0)
-    rows = np.concatenate([member.training, member.tail])
+    rows = np.concatenate([member.training, member.stopping])
     changes = {past.name: unit_changes(past, TASK) for past in PASTS}
     labels = {past.name: TASK.labels(past) for past in PASTS}
     for row, (past, own) in zip(rows, sources(rows), strict=True):
@@ -44,8 +44,8 @@ def test_every_window_and_label_comes_from_one_series():
 def test_the_tail_is_the_latest_time_and_every_training_label_ends_by_its_start():
     member, _ = PooledGRU().prepared(PASTS, TASK, PARAMS, 0)
     learned = max(past.times[row + max(TASK.horizons)] for past, row in sources(member.training))
-    assert learned <= min(past.times[row] for past, row in sources(member.tail))
-    assert len(member.tail) / (len(member.training) + len(member.tail)) == pytest.approx(0.2, abs=0.01)
+    assert learned <= min(past.times[row] for past, row in sources(member.stopping))
+    assert len(member.stopping) / (len(member.training) + len(member.stopping)) == pytest.approx(0.2, abs=0.01)
 
 
 def test_a_copy_serves_an_unseen_series_in_whatever_unit():

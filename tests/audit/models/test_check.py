@@ -9,7 +9,7 @@ from leaderboard.api.audit import audit_models
 from leaderboard.audit.models.check import ModelAudit
 from leaderboard.data.series import Series
 from leaderboard.data.sources.synthetic import simulate
-from leaderboard.engine import walk_forward
+from leaderboard.engine import tuning
 from leaderboard.engine.discovery.registry import resolve
 from leaderboard.protocol.task import BUDGETS
 from leaderboard.suites import covariates, plan, splitting
@@ -142,7 +142,7 @@ def test_an_engine_whose_validation_outcomes_reach_one_row_into_the_test_is_caug
 
 
 def test_an_engine_that_tunes_on_test_folds_is_caught(monkeypatch):
-    true = walk_forward._trial
+    true = tuning._trial
 
     def on_test_folds(made, *args):
         parts = tuple(
@@ -150,7 +150,7 @@ def test_an_engine_that_tunes_on_test_folds_is_caught(monkeypatch):
         )
         return true(replace(made, parts=parts), *args)
 
-    monkeypatch.setattr(walk_forward, "_trial", on_test_folds)
+    monkeypatch.setattr(tuning, "_trial", on_test_folds)
     assert verdict_on_the_engine("Tuned").startswith("leaks")
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from leaderboard.audit.models.routines import unchecked
+from leaderboard.audit.models.routines import without_probe
 from leaderboard.data.sources.synthetic import simulate
 from leaderboard.engine.jobs import Job, Result
 from leaderboard.protocol.fold import Fold
@@ -18,7 +18,7 @@ def test_fits_for_a_gpu_go_one_at_a_time_and_come_back_joined(device, sent):
         assert [result.arrays["forecast"].tolist() for result in results] == 2 * [[10, 11, 12, 13, 14]]
         yield []
 
-    wrapped, batches = unchecked(routine()), []
+    wrapped, batches = without_probe(routine()), []
     calls = next(wrapped)
     while calls:
         assert not any(call.checked for call in calls)

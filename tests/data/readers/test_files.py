@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from leaderboard.data.readers import files, long_form
-from leaderboard.data.readers.options import MOST_BYTES, ReadOptions
+from leaderboard.data.readers.options import MAX_BYTES, ReadOptions
 from leaderboard.data.readers.reader import read_file, read_frame
 from leaderboard.errors import InputError
 from support import bars
@@ -90,15 +90,15 @@ def test_a_file_that_is_not_what_its_name_says_is_refused(tmp_path, name):
 def test_a_file_past_the_limit_is_refused_unread(tmp_path):
     with (tmp_path / "huge.csv").open("wb") as file:
         file.write(b"\xff")  # reading it would give another error
-        file.truncate(MOST_BYTES + 1)
+        file.truncate(MAX_BYTES + 1)
     with pytest.raises(InputError, match="the limit is 1,073,741,824"):
         read_file(tmp_path / "huge.csv")
 
 
 def test_too_many_rows_or_series_are_refused(read, monkeypatch):
-    monkeypatch.setattr(long_form, "MOST_SERIES", 2)
+    monkeypatch.setattr(long_form, "MAX_SERIES", 2)
     with pytest.raises(InputError, match="3 series, and the limit is 2"):
         read("ticker,date,y\n" + "".join(f"{name},{row}\n" for name in "abc" for row in ROWS.split()))
-    monkeypatch.setattr(files, "MOST_ROWS", 2)
+    monkeypatch.setattr(files, "MAX_ROWS", 2)
     with pytest.raises(InputError, match="3 rows, and the limit is 2"):
         read(f"date,y\n{ROWS}")

@@ -3,7 +3,7 @@ import json
 import pandas as pd
 from playwright.sync_api import expect
 
-from leaderboard.api.backtest import backtest, book_name
+from leaderboard.api.backtest import backtest, strategy_name
 from leaderboard.results import Run
 from leaderboard.store import run_folder
 from leaderboard.submitting import add_submission, create_submission
@@ -20,10 +20,10 @@ def test_the_page_follows_its_menus_and_downloads_what_it_shows(page, finished, 
         result = backtest(finished, fill="same-close", cost_bp=2, risk_free=0.03)
         books = result.select(model=hostile[0])
         assert page.locator("#backtest-verdict").text_content() == result.verdict
-        assert page.locator("#books td.book").all_inner_texts() == [book_name(row) for _, row in books.iterrows()]
+        assert page.locator("#books td.book").all_inner_texts() == [strategy_name(row) for _, row in books.iterrows()]
         settle(page, page.locator("#books td.book a").nth(3).click)
         book = books.iloc[3]
-        expect(page.locator("#equity h2")).to_have_text(f"{book_name(book)} on {book['series']}")
+        expect(page.locator("#equity h2")).to_have_text(f"{strategy_name(book)} on {book['series']}")
         expect(page.locator("#beside")).to_contain_text(f"{abs(book['sharpe']):.2f}")
         with page.expect_download() as download:
             page.click("#beside a[download]")
