@@ -1,6 +1,6 @@
 """Does `auto` choose well? `python -m leaderboard_benchmarks.champion [--series N] [--lightgbm] [--seed TEXT]`.
 
-It builds `auto` on generated suites whose right answer is known, and prints the tables of docs/champion.md.
+It builds `auto` on generated suites whose right answer is known, and prints the tables of docs/how-to/auto.md.
 Exit status 1 means that it left the baseline too often on walks, or kept too little of a planted signal.
 """
 

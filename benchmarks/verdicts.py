@@ -1,6 +1,6 @@
 """Are the verdicts right? `python -m leaderboard_benchmarks.verdicts [--boards N] [--only false-wins|power]`.
 
-It scores simulated boards whose right answer is known, and prints the tables of docs/verdicts.md. Exit status 1
+It scores simulated boards whose right answer is known, and prints the tables of docs/methods/verdicts.md. Exit status 1
 means that some test calls a gap real more often than it may, beyond the simulation's own error, or that
 a planted signal is found too seldom.
 """

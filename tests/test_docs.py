@@ -16,7 +16,7 @@ from leaderboard.cli.app import app
 from leaderboard.engine.discovery.lineup import line_up
 from support import ROOT, bars, cli, write_csv
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 # These would download, serve for ever or start a cluster. Their options are parsed here, and other tests run them.
 ONLY_PARSED = re.compile(r"--ticker|--ray|owid:|^leaderboard serve|--suite mine")
 
@@ -41,9 +41,9 @@ def desk(tmp_path_factory):
     """What the pages take for granted: a data file, the examples' own files, and a small run of `indices`."""
     folder = tmp_path_factory.mktemp("desk")
     write_csv(bars(), folder / "prices.csv")
-    adapter = blocks(ROOT / "docs" / "adapters.md", "python")[0]
+    adapter = blocks(ROOT / "docs/how-to/adapters.md", "python")[0]
     (folder / "momentum.py").write_text(adapter)
-    (folder / "my_features.py").write_text(blocks(ROOT / "docs" / "audit.md", "python")[0])
+    (folder / "my_features.py").write_text(blocks(ROOT / "docs/how-to/audit.md", "python")[0])
     leaderboard.evaluate("indices", "ridge,auto", budget="quick", out=folder / "results/runs/indices", progress=False)
     return folder
 
@@ -86,7 +86,7 @@ def test_a_page_s_suites_are_valid_and_name_models_that_exist(page):
 
 
 def test_the_leak_example_prints_its_table(tmp_path):
-    page = ROOT / "docs" / "wavelet-leak.md"
+    page = ROOT / "docs/methods/wavelet-leak.md"
     printed = output_of(blocks(page, "python")[0], tmp_path)
     assert printed == blocks(page, "text")[0]
     # The same experiment, made independently of this project.

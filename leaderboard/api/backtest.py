@@ -1,4 +1,4 @@
-"""The Python interface to trading a run's forecasts. docs/backtest.md defines every rule and figure."""
+"""The Python interface to trading a run's forecasts. docs/how-to/backtest.md defines every rule and figure."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path

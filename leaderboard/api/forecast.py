@@ -37,7 +37,7 @@ _VERDICTS = {
 
 @dataclass(frozen=True)
 class Forecast:
-    """One model's forecast from the last row of each series. docs/forecast.md defines every column."""
+    """One model's forecast from the last row of each series. docs/how-to/forecast.md defines every column."""
 
     issue: LoggedForecast
     record: LiveRecord  # the run's live record, with this forecast and the outcomes that its data brought

@@ -23,7 +23,7 @@ _ROWS += ["low_80", "high_80", "low_95", "high_95"]
 
 @dataclass(frozen=True)
 class LiveRecord:
-    """docs/forecast.md defines every column."""
+    """docs/how-to/forecast.md defines every column."""
 
     models: pd.DataFrame
     baselines: pd.DataFrame  # each model's skill against each baseline

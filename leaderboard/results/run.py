@@ -38,7 +38,7 @@ _COUNTS = ("tie_group", "validation_rank", "cells_won", "cells_won_all_seeds", "
 
 
 class Run:
-    """One evaluation, as it stood when it was opened. docs/metrics.md defines every column."""
+    """One evaluation, as it stood when it was opened. docs/methods/metrics.md defines every column."""
 
     def __init__(self, path: str | Path) -> None:
         self.folder, manifest = run_folder.locate(Path(path))

@@ -1,7 +1,7 @@
 """Whether forecasts carry information that the naive baselines lack.
 
 This is a test of forecast encompassing: does a model's departure from the baselines go with their errors? It asks
-less than a test of equal loss, so it needs about a quarter of the data. docs/verdicts.md gives each step's reason.
+less than a test of equal loss, so it needs about a quarter of the data. docs/methods/verdicts.md gives each step's reason.
 """
 
 from collections.abc import Sequence

@@ -43,7 +43,7 @@ def judge(
     seed_errors: Mapping[str, float] | None = None,
     by_series: Mapping[str, str] | None = None,
 ) -> ModelVerdicts:
-    """The verdict on each model of `losses`. docs/verdicts.md gives the rules.
+    """The verdict on each model of `losses`. docs/methods/verdicts.md gives the rules.
 
     `tried` counts the configurations ever scored on these rows, on the board or not. `seed_errors` widen the tests,
     so that no verdict rests on one odd seed. `by_series` names each series' own best baseline, if those differ.
