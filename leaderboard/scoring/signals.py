@@ -1,7 +1,8 @@
 """Whether forecasts carry information that the naive baselines lack.
 
 This is a test of forecast encompassing: does a model's departure from the baselines go with their errors? It asks
-less than a test of equal loss, so it needs about a quarter of the data. docs/methods/verdicts.md gives each step's reason.
+less than a test of equal loss, so it needs about a quarter of the data.
+docs/methods/verdicts.md gives the reason for each step.
 """
 
 from collections.abc import Sequence

@@ -177,7 +177,7 @@ def test_with_nothing_learned_auto_is_exactly_a_baseline_and_there_is_no_ensembl
 
 
 def test_the_board_says_what_they_hold_and_gives_them_no_validation_skill(run):
-    printed = " ".join(cli("show", run.folder).stdout.split())
+    printed = " ".join(cli("show", run.folder, "--details").stdout.split())
     assert "in 1 of 2 series, where validation gave real evidence" in printed
     assert "ensemble is the mean of the learned models" in printed
     models = {row["model"]: row for row in json.loads(cli("show", run.folder, "--format", "json").stdout)["models"]}

@@ -85,7 +85,7 @@ def test_a_long_name_stays_whole_on_the_board(evaluate, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     name = "a-name-as-long-as-GradientBoostingRegressor"
     folder = evaluate(f"[parameters.{name}]\nmodel = 'last'", name).folder
-    head, *rows = cli("show", folder, "--metric", "rmse").stdout.partition("\n\n")[0].splitlines()
+    head, *rows = cli("show", folder, "--metric", "rmse").stdout.split("\n\n")[1].splitlines()
     assert {"gain%", "RMSE", "verdict"} < set(head.split())
     assert len(rows) == 4
     assert any(name in row for row in rows)

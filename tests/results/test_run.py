@@ -127,23 +127,22 @@ def test_any_metric_ranks_the_board_and_changes_no_verdict(finished, metric):
 def test_fifteen_models_fit_in_80_columns_by_any_metric(folder):
     add_copies(folder, [f"a-long-name-no-{number}" for number in range(10, 20)])
     for metric in METRICS:
-        lines = show(folder, "--metric", metric).splitlines()
+        lines = show(folder, "--metric", metric).split("\n\n", 1)[1].splitlines()
         assert lines.index("") == 16
         assert all(line.split()[-1] in ("baseline", "tied", "worse") for line in lines[1:16])
         assert max(len(line) for line in lines if str(folder) not in line) <= 80
         assert "…" not in "".join(lines)
 
 
-def test_the_board_says_what_each_model_is_and_ends_with_the_verdict(folder):
+def test_the_board_starts_with_the_answer_and_keeps_the_details_apart(folder):
     rewrite(folder, lambda manifest: (manifest.notes.append("A note."), manifest.line_up.append("late")))
-    shown = show(folder)
-    rows = {line.split()[1]: line for line in shown.split("\n\n")[0].splitlines()}
-    assert "once" in rows["last"]
-    assert "once" not in rows["Noisy"]
-    text = " ".join(shown.split())
-    for part in ("Reading close, volume: Noisy.", "test period: Noisy.", "no luck", "Not finished: late.", "A note."):
-        assert part in text
-    assert text.endswith(leaderboard.load(folder).verdict)
+    answer, table, notes = (" ".join(part.split()) for part in show(folder).split("\n\n"))
+    assert (answer, table.split()[:3]) == (leaderboard.load(folder).verdict, ["#", "model", "gain%"])
+    for part in ("test period: Noisy.", "no luck", "Not finished: late.", "A note."):
+        assert part in f"{answer} {notes}"
+    for part in ("Reading close, volume: Noisy.", "cannot be told from the best: ", "deterministic"):
+        assert part in " ".join(show(folder, "--details").split())
+        assert part not in notes
 
 
 @pytest.mark.parametrize(

@@ -64,9 +64,9 @@ def test_no_submission_changes_what_is_said_of_the_models_run_here(run, folder, 
     assert rows.loc["oracle", ["rank", "verdict", "trust"]].tolist() == [1, "better", "re-scored"]
     assert rows["flags"].dropna().index.tolist() == ["oracle"]
     shown = command("show", folder)
-    assert "better?" in shown.splitlines()[1]
+    assert "better?" in shown.split("\n\n")[1].splitlines()[1]
     assert "oracle is flagged as too good to be true" in shown
-    assert shown.strip().endswith(run.verdict)
+    assert " ".join(shown.split()).startswith(run.verdict)
 
 
 def test_a_submissions_own_verdict_allows_for_every_other_try_as_far_as_it_differs(folder, export):
@@ -129,7 +129,7 @@ def test_hostile_names_stay_text_in_the_terminal_and_csv_and_out_of_file_names(r
         assert add_submission(folder, create_submission(run, name, model="last")) == name
     added = {path.relative_to(folder / "submissions").parts for path in set(tmp_path.rglob("*")) - before}
     assert all(int(parts[0], 16) and {*parts[1:]} <= {"submission.json", "record.json"} for parts in added if parts)
-    assert all(f" {name} " in command("show", folder).split("\n\n")[0] for name in HOSTILE)
+    assert all(f" {name} " in command("show", folder).split("\n\n")[1] for name in HOSTILE)
     command("export", folder, "--to", tmp_path / "all.csv")
     for source in (tmp_path / "all.csv", io.StringIO(command("show", folder, "--format", "csv"))):
         names = set(pd.read_csv(source, keep_default_na=False, dtype=str)["model"])

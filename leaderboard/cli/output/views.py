@@ -62,8 +62,9 @@ def _seeds(run: Run, board: pd.DataFrame) -> _Shown:
     return (
         table,
         format_columns(board.assign(ranks=board["model"].map(ranks)), [*labels, "cells_won_all_seeds"]),
-        "ranks: under each seed. val. #: on the validation folds. "
-        f"won: cells of {run.summary['counted_cells']} ahead of every baseline, by the seeds' mean and by all seeds.",
+        "ranks: the best and worst rank under any seed. val. #: the rank on the validation folds. "
+        f"won: in how many of {run.summary['counted_cells']} cells (a series at a horizon) the mean of the seeds is "
+        "ahead of every baseline. by all: in how many every seed is.",
     )
 
 
