@@ -16,6 +16,7 @@ from leaderboard.words import counted, listed, named_horizons
 # A board says no only if gains above these are ruled out: for a model that leads, and for any.
 SMALL_GAIN, LARGE_GAIN = 0.05, 0.15
 _MAX_NAMED = 5
+_GAINS = ["gain", "gain_low", "gain_high"]
 
 
 def conclude(losses: Losses, verdicts: ModelVerdicts, baselines: Sequence[str], detectable: float) -> Verdict:
@@ -24,7 +25,7 @@ def conclude(losses: Losses, verdicts: ModelVerdicts, baselines: Sequence[str], 
     if not losses.cells:
         detail = "The series never change in the test period, so there is nothing to forecast."
         return Verdict("unavailable", "No verdict.", detail)
-    table, best = verdicts.table, verdicts.best_baseline
+    table, best = verdicts.table, verdicts.reference
     rivals = table[table["verdict"] != "baseline"].sort_values("gain", ascending=False, kind="stable")
     if rivals.empty:
         detail = "" if np.isnan(detectable) else f"This test could have detected a gain of {_percent(detectable)}."
@@ -33,7 +34,7 @@ def conclude(losses: Losses, verdicts: ModelVerdicts, baselines: Sequence[str], 
     if len(winners):
         answer = _win(winners, verdicts)
     else:
-        answer = _undecided(rivals, losses, verdicts) if _is_open(rivals) else _none(rivals, best)
+        answer = _undecided(rivals, losses, verdicts) if _is_open(rivals).any() else _none(rivals, best)
     signals = rivals["model"][rivals["signal"] & (rivals["verdict"] != "better")].tolist()
     sentences = [answer.detail]
     if signals and winners.empty:
@@ -50,40 +51,41 @@ def _win(winners: pd.DataFrame, verdicts: ModelVerdicts) -> Verdict:
     alike = overall if len(overall) else winners[winners["better_at"].map(leader["better_at"].__eq__)]
     names, rest = alike["model"].tolist(), winners["model"].drop(alike.index).tolist()
     where = "" if len(overall) else f" at {named_horizons(leader['better_at'])}"
-    detail = (
-        f"{'The' if len(overall) else 'Over all horizons, the'} loss of {_against(leader, verdicts.best_baseline)}. "
-        f"This allows for {counted(verdicts.configurations, 'configuration')} tried."
-    )
+    opening = "The"
+    if overall.empty:
+        first = f"At horizon {leader['better_at'][0]}, {leader['model']} gains {_percent(leader['gain_at'][0])}"
+        opening = f"{first} on the best of them. Over all horizons, the"
+    tried = counted(verdicts.configurations, "configuration")
+    detail = f"{opening} loss of {_against(leader, verdicts.reference)}. This allows for {tried} tried."
     if rest:
         detail += f" {_some(rest)} {_verb('win', rest)} at {'some' if len(overall) else 'other'} horizons only."
     headline = f"{_some(names)} {_verb('beat', names)} every naive baseline{where}."
     return Verdict("win", headline, detail, winners=(*names, *rest), **_figures(leader))
 
 
-def _is_open(rivals: pd.DataFrame) -> bool:
-    """Whether a gain worth having is neither shown nor ruled out."""
-    limits = np.where(rivals["gain"] > 0, SMALL_GAIN, LARGE_GAIN)
-    return not (rivals["gain_high"] <= limits).all()
+def _is_open(rivals: pd.DataFrame) -> pd.Series:
+    """For each model, whether a gain worth having is neither shown nor ruled out."""
+    return ~(rivals["gain_high"] <= np.where(rivals["gain"] > 0, SMALL_GAIN, LARGE_GAIN))
 
 
 def _none(rivals: pd.DataFrame, best: str) -> Verdict:
     most = max(float(rivals["gain_high"].max()), 0.0)
-    gains = f"gains of more than {_percent(most)} over {best}, the best of them, are" if most else "any gain is"
-    detail = f"For these models, {gains} ruled out.{_resting(rivals)}"
+    gains = f"gains of more than {_percent(most)} on {best} are" if most else "any gain is"
+    detail = f"For these models, over all horizons, {gains} ruled out.{_resting(rivals)}"
     return Verdict("none", "Nothing beats the naive baselines.", detail, ruled_out=most, **_figures(rivals.iloc[0]))
 
 
 def _undecided(rivals: pd.DataFrame, losses: Losses, verdicts: ModelVerdicts) -> Verdict:
     # A model that only repeats the baseline leads nothing.
     leader = next((row for _, row in rivals.iterrows() if abs(row["gain"]) > 1e-9), rivals.iloc[0])
-    gain, long_run = -np.log1p(-leader["gain"]), losses.long_run
-    if gain > 0:
-        margin, wanted = gain + np.log1p(-leader["gain_low"]), max(gain, SMALL_GAIN - gain)
-        detail = f"{leader['model']} leads: the loss of {_against(leader, verdicts.best_baseline)}."
-    else:
-        widest = rivals.loc[rivals["gain_high"].fillna(0).idxmax()]
-        margin, wanted = widest["gain_high"] - widest["gain"], LARGE_GAIN - widest["gain"]
-        detail = f"A baseline leads: the loss of {_against(leader, verdicts.best_baseline)}."
+    long_run, unsettled = losses.long_run, rivals[_is_open(rivals)].iloc[0]
+    detail = f"{leader['model'] if leader['gain'] > 0 else 'A baseline'} leads: "
+    detail += f"the loss of {_against(leader, verdicts.reference)}."
+    if losses.testable and unsettled["model"] != leader["model"]:
+        detail += f" A gain of up to {_percent(unsettled['gain_high'])} by {unsettled['model']} is not ruled out."
+    # In logarithms of the loss, where intervals are symmetric: how far an end is from the gain, and must come.
+    gain, low, high, small, large = -np.log1p(-np.array([*unsettled[_GAINS], SMALL_GAIN, LARGE_GAIN], float))
+    margin, wanted = (gain - low, max(gain, small - gain)) if gain > 0 else (high - gain, large - gain)
     if resting := _resting(rivals):
         return Verdict("undecided", "No win is shown for the panel as a whole.", detail + resting, **_figures(leader))
     needed = origins_to_settle(losses, margin, wanted, verdicts.independent)
@@ -111,7 +113,7 @@ def _against(row: pd.Series, best: str) -> str:
 
 
 def _figures(row: pd.Series) -> dict[str, Any]:
-    figures = {label: float(row[label]) for label in ("gain", "gain_low", "gain_high") if np.isfinite(row[label])}
+    figures = {label: float(row[label]) for label in _GAINS if np.isfinite(row[label])}
     return {"leader": row["model"], **figures}
 
 

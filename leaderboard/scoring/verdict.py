@@ -22,7 +22,7 @@ from leaderboard.scoring.standard_errors import SIZE
 SCOPE_SIZE = SIZE / 2
 # A useless model must also out-run the baselines' noise to be `better`, so those tests leave most of theirs unspent.
 SIGNAL_SIZE = 0.6 * SIZE
-_MIX = "the best baseline in each series"
+_MIX = "each series' own baseline"
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class ModelVerdicts:
 
     table: pd.DataFrame
     best_baseline: str
+    reference: str  # what the gains are measured against: the best baseline, or each series' own if that is better
     configurations: int
     independent: float  # how many independent tries those are worth
 
@@ -56,10 +57,10 @@ def judge(
         losses = losses.with_mix(_MIX, by_series)
     errors = np.array([(seed_errors or {}).get(model, 0.0) for model in losses.models])
     naive = np.isin(losses.models, [*baselines, _MIX])
-    whole = _Contest(losses, naive, best, errors, unseen)
-    at_horizons = _horizon_p_values(
-        whole, [_Contest(losses.at_horizon(h), naive, best, errors, unseen) for h in losses.horizons]
-    )
+    reference = best_baseline(losses, [*baselines, _MIX])
+    whole = _Contest(losses, naive, reference, errors, unseen)
+    single = [_Contest(losses.at_horizon(h), naive, reference, errors, unseen) for h in losses.horizons]
+    at_horizons = _horizon_p_values(whole, single)
     low, high = whole.bounds()
     shown = slice(len(models))
     overall = np.where(judged, whole.p_values()[shown], np.nan)
@@ -68,6 +69,8 @@ def judge(
     if judged.any():
         p_signals[judged] = signal_p_values(panel, losses, baselines, np.array(models)[judged].tolist(), unseen)
     better = p_values <= SIZE
+    won = (at_horizons[:, shown] <= SIZE).T & better[:, None]
+    gains = -np.expm1(-np.array([one.gaps.gap[shown][:, naive].min(axis=1, initial=np.inf) for one in single]).T)
     columns = {
         "model": models,
         "gain": -np.expm1(-whole.gaps.gap[shown, whole.best]),
@@ -75,15 +78,14 @@ def judge(
         "gain_high": -np.expm1(-high[shown]),
         "verdict": np.select([~rivals, better, high[shown] < 0], ["baseline", "better", "worse"], "tied"),
         "better_overall": overall <= SIZE,
-        "better_at": [
-            np.array(losses.horizons)[(p <= SIZE) & won].tolist() for p, won in zip(at_horizons.T, better, strict=False)
-        ],
+        "better_at": [np.array(losses.horizons)[at].tolist() for at in won],
+        "gain_at": [own[at].tolist() for own, at in zip(gains, won, strict=True)],
         "signal": better | (p_signals <= SIZE),
         "p_value": p_values,
         "signal_p_value": p_signals,
         "rests_on": pd.Series(whole.deciding_series()[shown], dtype=object).where(judged & ~better, None),
     }
-    return ModelVerdicts(pd.DataFrame(columns), best, max(unseen + int(rivals.sum()), 1), whole.independent)
+    return ModelVerdicts(pd.DataFrame(columns), best, reference, max(unseen + int(rivals.sum()), 1), whole.independent)
 
 
 def signal_p_values(

@@ -40,7 +40,7 @@ def test_a_no_says_what_is_ruled_out(panel_of, knowing):
     none = answer(panel)
     assert (none.case, none.ruled_out) == ("none", scored(panel)["models"]["gain_high"][1])
     words = (
-        r"Nothing beats the naive baselines\. For these models, gains of more than \d\.\d% over zero, .* ruled out\."
+        r"Nothing beats the naive baselines\. For these models, .* gains of more than \d\.\d% on zero are ruled out\."
     )
     assert re.fullmatch(words, str(none))
 
@@ -57,6 +57,21 @@ def test_too_little_data_says_who_leads_and_about_how_much_more_settles_it(panel
     needed = int(np.median([one.origins_needed for one in short]))
     assert f"about {short[0].origins_needed:,} would settle it" in short[0].detail
     assert np.mean([board(2 * needed, seed).case != "undecided" for seed in range(20)]) > 0.5
+
+
+def test_too_little_data_names_the_model_that_keeps_the_question_open(panel_of, knowing):
+    def erratic(actual, _):
+        return np.where(np.arange(len(actual))[:, None] < 25, 30 * actual.std(axis=0), 0.5 * actual)
+
+    undecided = answer(panel_of({"timid": knowing(0, 0.001), "erratic": erratic}))
+    assert (undecided.case, undecided.leader) == ("undecided", "timid")
+    assert "by erratic is not ruled out" in undecided.detail
+
+
+def test_a_win_at_one_horizon_gives_the_gain_there(panel_of):
+    won = answer(panel_of({"near": lambda actual, _: actual * [0.5, -1]}))
+    assert won.headline == "near beats every naive baseline at horizon 1."
+    assert won.detail.startswith("At horizon 1, near gains 50.0% on the best of them. Over all horizons, the loss")
 
 
 def test_a_signal_without_a_lower_loss_is_said(panel_of, knowing):

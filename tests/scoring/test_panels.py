@@ -94,6 +94,7 @@ def test_knowing_only_which_baseline_suits_each_series_is_no_win(panel_of):
     assert scored(panel(series=series), None, baselines)[0]["verdict"]["picker"] == "better"
     board, warnings, _ = scored(panel(series=series), validation, baselines)
     assert (board["verdict"]["picker"], board["signal"]["picker"]) == ("tied", False)
+    assert board.loc["picker", ["gain", "gain_low", "gain_high"]].tolist() == pytest.approx([0, 0, 0])
     assert "each series' own best baseline" in warnings
 
 

@@ -30,7 +30,7 @@ def details(run: Run, board: pd.DataFrame) -> list[str]:
 
 
 def _legend(run: Run, scored: pd.DataFrame) -> Iterator[str]:
-    task, baseline = run.manifest.task, run.summary["best_baseline"] or "the first model"
+    task, baseline = run.manifest.task, run.answer.baseline or "the first model"
     yield (
         f"gain: {task.loss} error saved{', step by step,' if task.stepwise else ''} against {baseline}, the best "
         "baseline, with its 95% interval (from, to). skill: the same against zero, the forecast of no change."
