@@ -1,24 +1,13 @@
 """The Python interface to trading a run's forecasts. docs/how-to/backtest.md defines every rule and figure."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
-import pandas as pd
 
 from leaderboard.errors import InputError, unknown
 from leaderboard.results import Run
-from leaderboard.results.cautions import cautions_of
+from leaderboard.results.backtest import Backtest
 from leaderboard.store.manifest import Manifest
-from leaderboard.trading.edge import same_exposure
 from leaderboard.trading.fills import COST_BP, Fill, TradingCosts
-from leaderboard.trading.rules import RULES
-from leaderboard.trading.strategies import KEYS, SAME_EXPOSURE, backtest_series, strategy_tables
-from leaderboard.words import counted, some
-
-if TYPE_CHECKING:
-    from plotly.graph_objects import Figure
 
 
 def backtest(
@@ -28,7 +17,7 @@ def backtest(
     cost_bp: float = COST_BP,
     risk_free: float = 0.0,
     tradable: str | Sequence[str] = (),
-) -> "Backtest":
+) -> Backtest:
     """Trade the test forecasts of every model, horizon and series under every rule.
 
     `fill` is `next-open`, `next-close`, the idealised `same-close`, or `auto`: the next open of a series that the
@@ -42,177 +31,6 @@ def backtest(
     return Backtest(
         run, TradingCosts(fill, cost_bp, risk_free, tuple(dict.fromkeys([*run.manifest.suite.tradable, *names])))
     )
-
-
-class Backtest:
-    """`books` has a row for each series, model, horizon and rule, strongest evidence first.
-
-    `benchmarks` has the same figures for each series' buy-and-hold and volatility-targeted holding, and for the
-    holding at each book's exposure. `tried` counts the books that every test allows for.
-
-    The methods take any of `series`, `model`, `horizon` and `rule`, and mean the first book that matches.
-    """
-
-    def __init__(self, run: Run, terms: TradingCosts) -> None:
-        self.run, self.terms = run, terms
-        self._by_series = backtest_series(run.test_panel, run.panel("validation"), terms)
-        elsewhere = _replaced(run.manifest) * len(run.manifest.task.horizons) * len(RULES)
-        self.books, self.benchmarks, self.tried = strategy_tables(
-            run.test_panel, list(self._by_series.values()), elsewhere
-        )
-
-    def __repr__(self) -> str:
-        return f"<Backtest of {counted(len(self.books), 'book')}. {self.verdict}>"
-
-    @property
-    def verdict(self) -> str:
-        """Whether any rule beats buy-and-hold at the same exposure after costs, in words."""
-        return "".join(self.verdict_parts)
-
-    @property
-    def verdict_parts(self) -> tuple[str, str]:
-        """The answer, and the rest of the `verdict`, which ends with the cautions that bear on the winners."""
-        if not any(traded.long_run.testable for traded in self._by_series.values()):
-            periods = counted(max(len(traded.market) for traded in self._by_series.values()), "period")
-            return f"No verdict: {periods} cannot tell whether a rule beats buy-and-hold.", " Start the test earlier."
-        costs = f"after costs of {self.terms.cost_bp:g} bp" if self.terms.cost_bp else "before costs"
-        idealised = " with idealised fills" if self.terms.fill == "same-close" else ""
-        claim = f"buy-and-hold at the same exposure {costs}{idealised},"
-        allowing = f" allowing for {counted(self.tried, 'book')} tried"
-        if (winners := self._winners).empty:
-            return f"No rule beats {claim}", f"{allowing}."
-        best = winners.iloc[0]
-        clearest = f"the clearest is {strategy_name(best)} on {best['series']}, by {best['edge']:,.1%} a year."
-        return (
-            f"{counted(len(winners), 'book')} {'beat' if len(winners) > 1 else 'beats'} {claim}",
-            " ".join([f"{allowing}; {clearest}", *cautions_of(self.run, winners["model"])]),
-        )
-
-    @property
-    def _winners(self) -> pd.DataFrame:
-        return self.books[self.books["verified"] & (self.books["verdict"] == "better")]
-
-    @property
-    def markets(self) -> pd.DataFrame:
-        """How each series fills, and over what time it is traded."""
-        return pd.DataFrame(
-            {
-                "series": name,
-                "fill": traded.fill,
-                "first_fill": traded.market.times[0],
-                "last_fill": traded.market.times[-1],
-                "periods": len(traded.market),
-                "periods_a_year": traded.market.periods_a_year,
-            }
-            for name, traded in self._by_series.items()
-        )
-
-    @property
-    def brief(self) -> list[str]:
-        """The series that are traded for clearly less than a year."""
-        return [name for name, traded in self._by_series.items() if traded.market.years < 0.9]
-
-    @property
-    def notes(self) -> list[str]:
-        """Sentences about what was left out, and what is easy to misread."""
-        return list(self._notes())
-
-    def select(
-        self, series: str | None = None, model: str | None = None, horizon: int | None = None, rule: str | None = None
-    ) -> pd.DataFrame:
-        """The books that match. Their tests still allow for all the others."""
-        if model in self.run.failures:
-            raise InputError(f"{model} is not traded, since it has no rank: {self.run.failures[str(model)]}")
-        books = self.books
-        for key, value in zip(KEYS, (series, model, horizon, rule), strict=True):
-            if value is not None:
-                if not (self.books[key] == value).any():
-                    raise unknown(key, str(value), map(str, sorted(self.books[key].unique())))
-                books = books[books[key] == value]
-        if books.empty:
-            raise InputError(f"The {rule} rule is chosen on validation forecasts, and there are none for this choice.")
-        return books
-
-    def beside(self, **keys: Any) -> pd.DataFrame:
-        """One book and its three benchmarks, named in the column `strategy`."""
-        strategy = self.select(**keys).head(1)
-        table = self.table(strategy).sort_values("model", kind="stable", ignore_index=True)
-        table.insert(0, "book", table.pop("benchmark").fillna(strategy_name(strategy.iloc[0])))
-        return table
-
-    def benchmarks_of(self, books: pd.DataFrame) -> pd.DataFrame:
-        """The benchmarks of some rows of `books`."""
-        table = self.benchmarks
-        own = pd.MultiIndex.from_frame(table[KEYS]).isin(pd.MultiIndex.from_frame(books[KEYS]))
-        return table[own | ((table["benchmark"] != SAME_EXPOSURE) & table["series"].isin(books["series"]))]
-
-    def table(self, books: pd.DataFrame | None = None) -> pd.DataFrame:
-        """Some books, by default all, and then their benchmarks, which the column `benchmark` names."""
-        books = self.books if books is None else books
-        table = pd.concat([books, self.benchmarks_of(books).dropna(axis=1, how="all")], ignore_index=True)
-        return table[[*KEYS, "benchmark", *books.columns.drop(KEYS)]].astype({"horizon": "Int64", "seeds": "Int64"})
-
-    def ledger(self, **keys: Any) -> pd.DataFrame:
-        """One book's fills under each seed, with its equity before each and that of its benchmarks."""
-        from leaderboard.results.plots.equity import equity_column
-
-        strategy = self.select(**keys).iloc[0]
-        traded, seeds = self._by_series[strategy["series"]], self.run.test_panel.seeds[strategy["model"]]
-        (rule,) = (
-            rule for rule in traded.rules(strategy["model"], strategy["horizon"]) if rule.name == strategy["rule"]
-        )
-        ledger = traded.ledger(strategy["model"], rule)
-        benchmarks = {SAME_EXPOSURE: same_exposure(ledger), **traded.benchmarks}
-        columns = {
-            "seed": np.array(seeds)[:, None],
-            "issue_time": np.append(traded.issue_times, np.datetime64("NaT")),
-            "time": traded.market.times,
-            "price": traded.market.prices,
-            "position": np.pad(ledger.positions, ((0, 0), (0, 1))),
-            "turnover": ledger.turnover,
-            "equity": ledger.equity,
-        } | {equity_column(name): one.equity for name, one in benchmarks.items()}
-        return pd.DataFrame(
-            {label: np.broadcast_to(one, ledger.equity.shape).ravel() for label, one in columns.items()}
-        )
-
-    def plot(self, **keys: Any) -> "Figure":
-        """One book's equity and position, beside its benchmarks."""
-        from leaderboard.results.plots.equity import equity_figure
-
-        return equity_figure(self.ledger(**keys), strategy_name(self.select(**keys).iloc[0]))
-
-    def _notes(self) -> Iterator[str]:
-        manifest, by_series = self.run.manifest, self._by_series.values()
-        if self.terms.fill == "same-close":
-            yield "Idealised: each signal fills at the very close that it is computed from, which nobody can do."
-        yield from (traded.note for traded in by_series if traded.note)
-        own = self.terms.fill == "auto" and not any(spec.source for spec in manifest.suite.series)
-        remarks = {
-            "Fills at the next close; for a share or a fund, --tradable fills at the next open": [
-                name
-                for name, one in self.run.series.items()
-                if own and "open" in one.channels and name not in self.terms.tradable
-            ],
-            "Too short a test for a verdict": [traded.name for traded in by_series if not traded.long_run.testable],
-            "Traded for under a year, so yearly figures are extrapolated": self.brief,
-            "No validation folds, so no threshold or risk-off rule": [
-                traded.name for traded in by_series if not traded.validated
-            ],
-            "Submitted, so unverified, left out of the verdict, and without a threshold or risk-off rule": list(
-                self.run.test_panel.submitted
-            ),
-            "Not traded": [f"{name} ({manifest.models[name].status})" for name in self.run.failures],
-            "Not finished": manifest.unfinished,
-        }
-        yield from (f"{remark}: {some(names)}." for remark, names in remarks.items() if names)
-        said = cautions_of(self.run, self._winners["model"]) if len(self._winners) else []
-        yield from (caution for caution in cautions_of(self.run, self.books["model"]) if caution not in said)
-
-
-def strategy_name(strategy: Any) -> str:
-    """`ridge h5 long-cash`."""
-    return f"{strategy['model']} h{strategy['horizon']} {strategy['rule']}"
 
 
 def _require_prices(manifest: Manifest) -> None:
@@ -230,12 +48,3 @@ def _require_prices(manifest: Manifest) -> None:
             f"A backtest needs prices, but {name} was evaluated as {kind} (transform {transform}). "
             "If its series are prices, evaluate them with --transform log."
         )
-
-
-def _replaced(manifest: Manifest) -> int:
-    """The pairs of a configuration and a series that this folder has scored, and that are not on this board."""
-    baselines = manifest.suite.baselines
-    attempts = (one for one in manifest.attempts if one.model not in baselines and one.overlaps(manifest.test_periods))
-    ever = {(one.configuration, series) for one in attempts for series in one.periods}
-    now = sum(record.status == "ok" and name not in baselines for name, record in manifest.models.items())
-    return max(len(ever) - now * len(manifest.series), 0)

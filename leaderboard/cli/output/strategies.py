@@ -5,9 +5,9 @@ from dataclasses import asdict
 
 import pandas as pd
 
-from leaderboard.api.backtest import Backtest, strategy_name
 from leaderboard.cli.output.board import with_margin
 from leaderboard.cli.output.columns import format_columns, print_csv, print_json, print_text, records
+from leaderboard.results.backtest import Backtest, strategy_name
 from leaderboard.trading.strategies import KEYS
 from leaderboard.words import counted
 

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from dash import html
 
-from leaderboard.api.backtest import Backtest, backtest, strategy_name
+from leaderboard.api.backtest import backtest
 from leaderboard.errors import InputError
+from leaderboard.results.backtest import Backtest, strategy_name
 from leaderboard.results.formats import percent, signed_percent
 from leaderboard.trading.fills import COST_BP
 from leaderboard.trading.rules import RULES

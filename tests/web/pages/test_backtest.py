@@ -3,8 +3,9 @@ import json
 import pandas as pd
 from playwright.sync_api import expect
 
-from leaderboard.api.backtest import backtest, strategy_name
+from leaderboard.api.backtest import backtest
 from leaderboard.results import Run
+from leaderboard.results.backtest import strategy_name
 from leaderboard.store import run_folder
 from leaderboard.submitting import add_submission, create_submission
 from leaderboard.web.report import write_report
