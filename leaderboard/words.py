@@ -1,11 +1,13 @@
 """Counts and lists in sentences."""
 
+import re
 from collections.abc import Sequence
 from itertools import groupby
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    plural = re.sub(r"(?<=[^aeiou])y$", "ie", noun) + "s"
+    return f"{count:,} {noun if count == 1 else plural}"
 
 
 def some(names: Sequence[str], shown: int = 8) -> str:

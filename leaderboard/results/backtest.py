@@ -38,7 +38,7 @@ class Backtest:
         )
 
     def __repr__(self) -> str:
-        return f"<Backtest of {counted(len(self.books), 'book')}. {self.verdict}>"
+        return f"<Backtest of {counted(len(self.books), 'strategy')}. {self.verdict}>"
 
     @property
     def verdict(self) -> str:
@@ -54,14 +54,15 @@ class Backtest:
         costs = f"after costs of {self.terms.cost_bp:g} bp" if self.terms.cost_bp else "before costs"
         idealised = " with idealised fills" if self.terms.fill == "same-close" else ""
         claim = f"buy-and-hold at the same exposure {costs}{idealised},"
-        allowing = f" allowing for {counted(self.tried, 'book')} tried"
+        allowing = f" allowing for {counted(self.tried, 'strategy')} tried"
         if (winners := self._winners).empty:
             return f"No rule beats {claim}", f"{allowing}."
         best = winners.iloc[0]
-        clearest = f"the clearest is {strategy_name(best)} on {best['series']}, by {best['edge']:,.1%} a year."
+        strongest = f"{strategy_name(best)} on {best['series']}, which is ahead by {best['edge']:,.1%} a year."
+        cautions = cautions_of(self.run, winners["model"])
         return (
-            f"{counted(len(winners), 'book')} {'beat' if len(winners) > 1 else 'beats'} {claim}",
-            " ".join([f"{allowing}; {clearest}", *cautions_of(self.run, winners["model"])]),
+            f"{counted(len(winners), 'strategy')} {'beat' if len(winners) > 1 else 'beats'} {claim}",
+            " ".join([f"{allowing}. The evidence is strongest for {strongest}", *cautions]),
         )
 
     @property
@@ -172,10 +173,10 @@ class Backtest:
             ],
             "Too short a test for a verdict": [traded.name for traded in by_series if not traded.long_run.testable],
             "Traded for under a year, so yearly figures are extrapolated": self.brief,
-            "No validation folds, so no threshold or risk-off rule": [
+            "No validation folds, so the threshold and risk-off rules are not traded": [
                 traded.name for traded in by_series if not traded.validated
             ],
-            "Submitted, so unverified, left out of the verdict, and without a threshold or risk-off rule": list(
+            "Submitted and unverified, so left out of the verdict and traded only long-cash and long-short": list(
                 self.run.test_panel.submitted
             ),
             "Not traded": [f"{name} ({manifest.models[name].status})" for name in self.run.failures],

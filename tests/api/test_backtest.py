@@ -66,7 +66,9 @@ def folder(run, tmp_path):
 def test_only_the_planted_signal_beats_buy_and_hold(result, run):
     winners = result.books.query("verdict == 'better'")
     assert set(zip(winners["model"], winners["series"], strict=True)) == {("Trend", "planted")}
-    assert result.verdict.startswith(f"{len(winners)} books beat buy-and-hold at the same exposure after costs of 10")
+    assert result.verdict.startswith(
+        f"{len(winners)} strategies beat buy-and-hold at the same exposure after costs of 10"
+    )
     assert result.tried == len(result.books) == len(run.cells()) * 4  # a cell is a model, series and horizon
 
 
@@ -77,7 +79,7 @@ def test_a_model_that_leaks_is_never_traded(result):
         result.ledger(model="Peeks")
 
 
-def test_the_ledger_and_the_figure_show_the_book_of_the_table(result, run, data):
+def test_the_ledger_and_the_figure_show_the_strategy_of_the_table(result, run, data):
     keys = {"series": "planted", "model": "Trend", "horizon": 1, "rule": "long-short"}
     ledger, beside = result.ledger(**keys), result.beside(**keys)
     assert beside["book"].tolist() == ["Trend h1 long-short", "same exposure", "buy-and-hold", "vol-targeted"]
@@ -178,9 +180,24 @@ def test_the_plain_command_is_short_and_ends_in_the_verdict(run, result):
     assert [done.stdout.count(f"   {name}  ") for name in ("same exposure", "buy-and-hold", "vol-targeted")] == [2] * 3
 
 
-def test_a_book_that_loses_for_free_is_given_no_break_even_cost(result, capsys):
+def test_a_strategy_that_loses_for_free_is_given_no_break_even_cost(result, capsys):
     print_strategies(result, result.books.assign(break_even_bp=0.0), "table", 1)
     assert "no edge even before costs" in " ".join(capsys.readouterr().out.split())
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "sentence"),
+    [
+        (["static"], "1 strategy, of which 1 hardly trades (static)."),
+        (["tied", "static", "static"], "3 strategies, of which 2 hardly trade (static) and 1 is tied."),
+        (["worse", "worse"], "2 strategies, of which 2 are worse."),
+    ],
+)
+def test_the_terminal_counts_the_verdicts_in_plain_words(result, capsys, verdicts, sentence):
+    print_strategies(result, result.books.head(len(verdicts)).assign(verdict=verdicts), "table", 1)
+    text = " ".join(capsys.readouterr().out.split())
+    assert sentence in text
+    assert "book" not in text.lower()
 
 
 def test_json_and_csv_hold_everything_and_a_filter_changes_no_figure(run):

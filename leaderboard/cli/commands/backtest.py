@@ -12,7 +12,7 @@ from leaderboard.cli.app import app
 def backtest(
     run: options.RunFolder,
     form: Annotated[
-        Literal["table", "json", "csv"], Option("--format", help="JSON and CSV hold every book and figure.")
+        Literal["table", "json", "csv"], Option("--format", help="JSON and CSV hold every strategy and figure.")
     ] = "table",
     fill: Annotated[
         Literal["auto", "next-open", "next-close", "same-close"],
@@ -29,7 +29,7 @@ def backtest(
     rule: Annotated[
         str | None, Option(metavar="NAME", help="Show only long-cash, long-short, threshold or risk-off.")
     ] = None,
-    top: Annotated[int, Option(metavar="N", min=1, help="Books of each series in the table.")] = 1,
+    top: Annotated[int, Option(metavar="N", min=1, help="How many strategies to show for each series.")] = 1,
 ) -> None:
     """Trade the forecasts, and say whether any rule beats buy-and-hold."""
     from leaderboard.api import backtest

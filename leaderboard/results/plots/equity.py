@@ -1,4 +1,4 @@
-"""A book's equity beside that of its benchmarks."""
+"""A strategy's equity beside that of its benchmarks."""
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ _MAX_POINTS = 1200
 
 
 def equity_figure(ledger: pd.DataFrame, name: str) -> go.Figure:
-    """Each line is the mean over the seeds, as the figures are. The faint ones are the book's single seeds."""
+    """Each line is the mean over the seeds, as the figures are. The faint ones are the strategy's single seeds."""
     figure = blank(
         460,
         xaxis={"anchor": "y2"},
@@ -32,7 +32,7 @@ def equity_figure(ledger: pd.DataFrame, name: str) -> go.Figure:
     mean, seeds = ledger.groupby("time", as_index=False).mean(numeric_only=True), ledger.groupby("seed")
     for label, (colour, dash) in _BENCHMARKS.items():
         draw(mean, equity_column(label), name=label, line={"color": colour, "width": 1.3, "dash": dash})
-    strategy = {"name": plain(name), "legendgroup": "book", "legendrank": 1}
+    strategy = {"name": plain(name), "legendgroup": "strategy", "legendrank": 1}
     for _, table in seeds if len(seeds) > 1 else ():
         draw(table, "equity", line={"color": faded(BLUE, 0.45), "width": 1}, showlegend=False, **strategy)
     draw(mean, "equity", line={"color": BLUE, "width": 2}, **strategy)

@@ -24,12 +24,12 @@ _FILLS = {"auto": "Next open or close", "next-close": "Next close", "same-close"
 _COSTS = {f"{cost:g}": f"{cost:g} bp" for cost in sorted({0, 1, 2, 5, COST_BP, 20, 50})}
 _RATES = {f"{rate / 100:g}": f"{rate}%" for rate in range(6)}
 _VERDICTS = {
-    "better": "Significantly ahead of the same exposure, allowing for every book tried.",
-    "tied": "Not shown to be ahead of or behind the same exposure.",
-    "worse": "Significantly behind the same exposure, allowing for every book tried.",
-    "static": "It hardly trades, so it is a holding and not a test of the forecasts.",
+    "better": "Significantly ahead of holding its average position, allowing for every strategy tried.",
+    "tied": "Not shown to be ahead of or behind holding its average position.",
+    "worse": "Significantly behind holding its average position, allowing for every strategy tried.",
+    "static": "It hardly trades, so its return says nothing about the forecasts.",
     "ruined": "It lost everything.",
-    "untested": "There is too little to test.",
+    "untested": "There are too few periods to test, or there is nothing to compare.",
 }
 _SIGNED, _SHARE, _RATIO = (lambda x: f"{signed_percent(x)}%"), (lambda x: f"{percent(x)}%"), "{:z,.2f}".format
 _FIGURES: dict[str, tuple[str, Callable[[float], str]]] = {
@@ -78,15 +78,15 @@ def cards(chosen: Selection) -> Iterator[Card]:
     yield Card(
         "backtest",
         _QUESTION,
-        "A book trades one model's forecasts of one series and horizon under one rule.",
+        "A strategy trades one model's forecasts of one series and horizon under one rule.",
         html.Div([sentence, notes, html.Div(terms, className="filters live")], className="answer"),
     )
     model = chosen.choice("model", chosen.models)
     wanted = (chosen.subset.series, model, chosen.subset.horizon, chosen.choice("rule", RULES))
-    yield from _book_cards(chosen, result, dict(zip(KEYS, wanted, strict=True)))
+    yield from _strategy_cards(chosen, result, dict(zip(KEYS, wanted, strict=True)))
 
 
-def _book_cards(chosen: Selection, result: Backtest, wanted: dict[str, Any]) -> Iterator[Card]:
+def _strategy_cards(chosen: Selection, result: Backtest, wanted: dict[str, Any]) -> Iterator[Card]:
     view = chosen.view
     offered = (chosen.series_names, chosen.models, chosen.manifest.task.horizons, RULES)
     menus = [
@@ -95,12 +95,12 @@ def _book_cards(chosen: Selection, result: Backtest, wanted: dict[str, Any]) -> 
     ]
     filters = html.Div(menus, className="filters live")
     try:
-        books = result.select(**wanted)
-    except InputError as error:  # the menus offer every pairing, and must stay to undo one that has no book
-        yield Card("equity", "No such book", str(error), filters)
+        strategies = result.select(**wanted)
+    except InputError as error:  # the menus offer every pairing, and must stay to undo one that has no strategy
+        yield Card("equity", "No such strategy", str(error), filters)
         return
-    strategy = books.iloc[0]
-    picked = f"The strongest of {counted(len(books), 'book')}, picked in hindsight. " * (len(books) > 1)
+    strategy = strategies.iloc[0]
+    picked = f"The strongest of {counted(len(strategies), 'strategy')}, picked in hindsight. " * (len(strategies) > 1)
     yield Card(
         "equity",
         f"{strategy_name(strategy)} on {strategy['series']}",
@@ -116,22 +116,23 @@ def _book_cards(chosen: Selection, result: Backtest, wanted: dict[str, Any]) -> 
     yield Card(
         "beside",
         "Beside the benchmarks",
-        "After costs, with 95% intervals. The edge is the mean return over the holding at the same exposure. "
-        "The deflated Sharpe is the confidence that the book beats cash, given how many were tried.",
+        "After costs, with 95% intervals. Same exposure holds the strategy's average position throughout, "
+        "and the edge is the mean yearly return above that. "
+        "The deflated Sharpe is the confidence that the strategy beats cash, given how many were tried.",
         table(["", *_headings(beside["book"])], [verdict, *rows], "grid"),
         beside,
     )
     listed = (
         [_link(view, row), row.series, _verdict(row), *(_cell(row, label) for label in _LISTED)]
-        for row in books.head(MAX_STRATEGIES).itertuples()
+        for row in strategies.head(MAX_STRATEGIES).itertuples()
     )
     yield Card(
         "books",
-        "Books",
-        f"{min(len(books), MAX_STRATEGIES)} of {len(books):,}, by the strength of the evidence for an edge. "
-        "An interval stands alone, so one in twenty misses by luck; a verdict allows for every book tried.",
-        table(["Book", "Series", "Verdict", *_headings(_FIGURES[label][0] for label in _LISTED)], listed, "grid"),
-        result.table(books),
+        "Strategies",
+        f"{min(len(strategies), MAX_STRATEGIES)} of {len(strategies):,}, strongest evidence of an edge first. "
+        "The verdicts allow for every strategy tried. The intervals do not, so one in twenty misses by luck.",
+        table(["Strategy", "Series", "Verdict", *_headings(_FIGURES[label][0] for label in _LISTED)], listed, "grid"),
+        result.table(strategies),
     )
 
 

@@ -33,13 +33,13 @@ def test_the_page_follows_its_menus_and_downloads_what_it_shows(page, finished, 
         page.goto("about:blank")  # or it would poll a server that has stopped
 
 
-def test_a_choice_that_has_no_book_keeps_the_menus(page, folder):
+def test_a_choice_that_has_no_strategy_keeps_the_menus(page, folder):
     run = Run(folder)
     table = run.forecasts().query("model == 'last'")[["series", "issue_time", "horizon", "forecast"]]
     add_submission(folder, create_submission(run, "sent", table, values="changes"))
     with served(folder) as address:
         settle(page, lambda: page.goto(f"{address}backtest?model=sent&rule=threshold"))
-        assert page.locator("#equity h2").all_inner_texts() == ["No such book"]
+        assert page.locator("#equity h2").all_inner_texts() == ["No such strategy"]
         settle(page, lambda: page.select_option("#pick-rule", label="long-cash"))
         expect(page.locator("#equity h2")).to_contain_text("long-cash")
         page.goto("about:blank")
