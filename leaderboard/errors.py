@@ -6,11 +6,31 @@ from typing import Literal
 
 
 class LeaderboardError(Exception):
-    """Root of every error whose message is written for the user."""
+    """The base of every error whose message is written for the user.
+
+    Examples
+    --------
+    >>> import leaderboard
+    >>> try:
+    ...     leaderboard.load("no-such-folder")
+    ... except leaderboard.LeaderboardError as error:
+    ...     print(type(error).__name__)
+    InputError
+    """
 
 
 class InputError(LeaderboardError, ValueError):
-    """A file, suite or option cannot be used. The message says why and what to change."""
+    """A file, suite or option cannot be used. The message says why, and what to change. It is a `ValueError` too.
+
+    Examples
+    --------
+    >>> import leaderboard
+    >>> try:
+    ...     leaderboard.evaluate("planted-signal", budget="quik")
+    ... except leaderboard.InputError as error:
+    ...     print(error)
+    There is no budget 'quik'. Did you mean 'quick'? Choose from: quick, standard, full.
+    """
 
 
 class ModelError(LeaderboardError):

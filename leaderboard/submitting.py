@@ -1,4 +1,4 @@
-"""The Python interface to submissions. `on` is the run or the suite whose test rows are forecast."""
+"""Put forecasts made elsewhere on a board: list the rows to fill, then create, check and add a submission."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -24,11 +24,37 @@ from leaderboard.suites.loading import load_problem
 from leaderboard.suites.plan import make_plan
 from leaderboard.suites.suite import Suite, builtin_suites, load_suite, validated
 
+__all__ = ["add_submission", "check_submissions", "create_submission", "submission_template"]
+
 On = Run | Suite | str | Path
 
 
 def submission_template(on: On, to: str | Path | None = None, *, data_dir: str | Path | None = None) -> pd.DataFrame:
-    """The rows to fill, without their outcomes. `to` is a new .csv, .parquet or .json file."""
+    """List the test rows that a submission must forecast, without their outcomes.
+
+    Parameters
+    ----------
+    on : Run, Suite, str or Path
+        A run, or a suite: its name, its file or a `Suite`. Open a run's folder with `leaderboard.load` first.
+    to : str or Path, optional
+        A new .csv, .parquet or .json file to write them to. By default nothing is written.
+    data_dir : str or Path, optional
+        A folder with the suite's data, in place of its own files and sources. A run takes none.
+
+    Returns
+    -------
+    DataFrame
+        One row for each `series`, `issue_time` and `horizon`, with its `target_time` and an empty `forecast`. It also
+        has each series' `unit` if the transform divides by one.
+
+    Examples
+    --------
+    >>> from leaderboard.submitting import submission_template
+    >>> submission_template("planted-signal").head(2)
+          series issue_time target_time  horizon  forecast
+    0  planted-1 2015-06-15  2015-06-16        1       NaN
+    1  planted-1 2015-06-15  2015-06-18        3       NaN
+    """
     grid, _ = _subject(on, data_dir)
     table = grid.table(grid.blank()).drop(columns=["seed", "actual"]).astype({"series": str})
     if any(one.unit != 1 for one in grid.series.values()):
@@ -59,9 +85,51 @@ def create_submission(
     data_dir: str | Path | None = None,
     **reading: Any,
 ) -> bytes:
-    """The JSON of a table of `forecasts`, or else of the run's own `model`.
+    """Make a submission from a table of forecasts, or from a model of a run.
 
-    `values` says what the table's numbers are. `reading` takes `date_order`, `decimal`, `sheet` and `encoding`.
+    Parameters
+    ----------
+    on : Run, Suite, str or Path
+        The run or the suite whose test rows are forecast, as for `submission_template`.
+    name : str
+        The entry's name on the board: up to 80 characters.
+    forecasts : DataFrame, str or Path, optional
+        A filled template, or the result of a Nixtla `cross_validation`, or a file of either.
+        docs/how-to/submissions.md lists the columns. Without it, `on` must be a run, and `model` one of its models.
+    model : str, optional
+        Which model to take from a table that holds several, or from the run.
+    values : {"changes", "levels", "transformed", "steps"}, optional
+        What the table's numbers are: changes of the transformed value, values in the data's own units, transformed
+        values, or one-row changes. By default the table's columns decide, and otherwise they are changes.
+    to : str or Path, optional
+        A .json file to write. Only an earlier submission of the same name is replaced. By default nothing is written.
+    description, authors : str, optional
+        Text to keep with the entry.
+    pretrained : bool, default False
+        Whether the model learned from outside data, which may hold the test period.
+    data_dir : str or Path, optional
+        A folder with the suite's data, in place of its own files and sources. A run takes none.
+    **reading
+        How to read a file of forecasts: `date_order`, `decimal`, `sheet` and `encoding`.
+
+    Returns
+    -------
+    bytes
+        The submission's JSON, which `add_submission` takes.
+
+    Raises
+    ------
+    InputError
+        If a row is missing, extra or not a finite number. The message names the first few.
+
+    Examples
+    --------
+    >>> import json
+    >>> from leaderboard.submitting import create_submission, submission_template
+    >>> table = submission_template("planted-signal").assign(forecast=0.001)
+    >>> content = create_submission("planted-signal", "always-up", table)
+    >>> json.loads(content)["model"]["name"]
+    'always-up'
     """
     if values not in (None, *SCALES):
         raise unknown("kind of values", str(values), SCALES)
@@ -91,9 +159,31 @@ def create_submission(
 def check_submissions(
     paths: str | Path | Sequence[str | Path], on: On | None = None, *, data_dir: str | Path | None = None
 ) -> pd.DataFrame:
-    """One row for each file, or each file of a folder, with the `reason` if it would be refused.
+    """Check submission files, without putting them on a board. Two files may not share an entry's name.
 
-    Without `on`, each is checked against the built-in suite that it names. Two files may not share a name.
+    Parameters
+    ----------
+    paths : str, Path, or a list of those
+        Files, or folders of them.
+    on : Run, Suite, str or Path, optional
+        The run or the suite to check against. By default, the built-in suite that each file names.
+    data_dir : str or Path, optional
+        A folder with the suite's data, in place of its own files and sources. A run takes none.
+
+    Returns
+    -------
+    DataFrame
+        One row for each `file`. A valid one has its `model` and its `contents` in a few words; any other has the
+        `reason` why it would be refused.
+
+    Examples
+    --------
+    >>> from leaderboard.submitting import check_submissions, create_submission, submission_template
+    >>> table = submission_template("planted-signal").assign(forecast=0.001)
+    >>> _ = create_submission("planted-signal", "always-up", table, to="always-up.json")
+    >>> check_submissions("always-up.json")
+                 file      model                             contents reason
+    0  always-up.json  always-up  11,880 forecasts, without quantiles   None
     """
     subjects = {} if on is None else {"": _subject(on, data_dir)}
     rows: list[tuple[str | None, ...]] = []
@@ -112,7 +202,36 @@ def check_submissions(
 
 
 def add_submission(run: Run | str | Path, content: bytes) -> str:
-    """Put a submission on a run's board, whole or not at all, and give its name. An evaluation may be running."""
+    """Check a submission and put it on a run's board, whole or not at all. An evaluation may be running.
+
+    Parameters
+    ----------
+    run : Run, str or Path
+        A run, or its folder. Open it again to see the entry.
+    content : bytes
+        What `create_submission` returned, or the bytes of a submission file.
+
+    Returns
+    -------
+    str
+        The entry's name on the board.
+
+    Raises
+    ------
+    InputError
+        If the submission does not match the run's test rows, or its name is taken.
+
+    Examples
+    --------
+    >>> import leaderboard
+    >>> from leaderboard.submitting import add_submission, create_submission, submission_template
+    >>> run = leaderboard.evaluate("planted-signal", "zero", budget="quick", out="contest", progress=False)
+    >>> table = submission_template(run).assign(forecast=0.001)
+    >>> add_submission(run, create_submission(run, "always-up", table))
+    'always-up'
+    >>> list(leaderboard.load("contest").submissions)
+    ['always-up']
+    """
     run = Run.of(run)
     submission = parse(content)
     _check(submission, *_subject(run, None))

@@ -28,15 +28,37 @@ _WORST_FIRST = ("leaks", "inconclusive", "clean")
 
 @dataclass(frozen=True, eq=False)
 class Audit:
-    """What an audit found. `table` has a row for each model or column, with its `status` and a `reason`."""
+    """What a look-ahead audit found. `audit_features` and `audit_models` return one.
+
+    Attributes
+    ----------
+    table : DataFrame
+        One row for each `model` or feature `column`, with its `status` (`clean`, `leaks` or `inconclusive`) and the
+        `reason`. A feature's row also has `rows_ahead`, the furthest that it was seen to read; `whole_sample`, if
+        that is at least half of the rows; and the `series` that gave its worst result.
+    worth : DataFrame or None
+        If `audit_models` was asked for it, one row for each `model` that leaks: its `apparent_skill`, its causal
+        `twin`, and the `twin_skill` or else the `twin_failure`.
+    notes : tuple of str
+        Remarks on the data, the covariates and the models that were left out.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import leaderboard
+    >>> prices = pd.DataFrame({"close": range(100, 160)}, index=pd.date_range("2024-01-01", periods=60))
+    >>> audit = leaderboard.audit_features(prices, lambda frame: frame["close"].diff())
+    >>> audit.status
+    'clean'
+    """
 
     table: pd.DataFrame
-    worth: pd.DataFrame | None = None  # on request, each leaking model's apparent skill and its twin's
+    worth: pd.DataFrame | None = None
     notes: tuple[str, ...] = ()
 
     @property
     def status(self) -> str:
-        """`leaks` if any row does, else `inconclusive` if any is, else `clean`."""
+        """The worst status in the table: `leaks` if any row does, else `inconclusive` if any is, else `clean`."""
         return str(min(self.table["status"], key=_WORST_FIRST.index))
 
     def __repr__(self) -> str:
@@ -59,10 +81,43 @@ def audit_models(
 ) -> Audit:
     """Check that no model's tuning or forecasts change when the future is cut off or replaced with noise.
 
-    A model that takes rows from somewhere other than its arguments leaks too.
+    A model that takes rows from somewhere other than its arguments leaks too. No run is stored.
 
-    The arguments are those of `evaluate`. Up to `origins` test origins are each forecast alone. With `worth`,
-    a model that leaks is scored beside its causal twin.
+    Parameters
+    ----------
+    frame_or_suite : DataFrame, str, Path, Suite, list or dict
+        The data or the suite, as `evaluate` takes it.
+    models : str, Adapter subclass, or a list of those, optional
+        Names, `FILE.py:Class` texts or classes. By default, the suite's own models.
+    worth : bool, default False
+        Also score each model that leaks beside its causal twin, to show what the leak was worth.
+    origins : int, optional
+        The most test origins to forecast one at a time: by default 2,000. Fewer is quicker, and may miss a rare leak.
+    budget : {"quick", "standard", "full"}, default "quick"
+        How much work a fit and its tuning may take. One seed is audited under any budget.
+    trials : int, optional
+        Tuning trials for each model. By default the budget's, but at least 2, so that tuning has a choice to make.
+    jobs : int, optional
+        The number of worker processes. By default, one for each core.
+    device : {"auto", "cpu", "cuda"}, default "auto"
+        Where networks train. `auto` takes a GPU if there is one.
+    progress : bool, default True
+        Report each stage on standard error.
+    **settings
+        The settings of `evaluate` for the data and its split, such as `horizons` or `test_start`.
+
+    Returns
+    -------
+    Audit
+        With a row for each model. A leak raises nothing: read `status`.
+
+    Examples
+    --------
+    >>> import leaderboard
+    >>> audit = leaderboard.audit_models("planted-signal", "last", origins=8, jobs=1, progress=False)
+    >>> audit.table[["model", "status"]]
+      model status
+    0  last  clean
     """
     # A study of one trial chooses nothing, so it takes two to put tuning to the test.
     limits = chosen_budget(
@@ -96,8 +151,42 @@ def audit_features(
 ) -> Audit:
     """Check that no column of `function(frame)` changes when later rows are cut off or replaced with noise.
 
-    `function` is a callable or `FILE.py:FUNCTION`. A DataFrame on a time index reaches it whole, gaps and all,
-    with lower-case labels. With `test_start`, the function may learn from all rows up to that one.
+    Parameters
+    ----------
+    frame_or_suite : DataFrame, str, Path, Suite, list or dict
+        The data or the suite, as `evaluate` takes it. A DataFrame on a time index reaches the function whole, gaps
+        and all, with lower-case labels.
+    function : callable or str
+        The feature code, or its place as `FILE.py:FUNCTION`. It takes a DataFrame on a time index, and returns a
+        DataFrame or a Series on that index.
+    origins : int, optional
+        How many rows to cut the data at: by default 128. The audit adds cuts where it suspects a leak.
+    jobs : int, optional
+        The number of worker processes for `FILE.py:FUNCTION`. By default, one for each core. A callable
+        runs in this process.
+    **settings
+        The settings of `evaluate` for the data, such as `covariates`. With `test_start`, the function may learn from
+        all rows up to that one, as a scaler does.
+
+    Returns
+    -------
+    Audit
+        With a row for each column that the function returns. A leak raises nothing: read `status`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> import leaderboard
+    >>> walk = 100 + np.random.default_rng(0).normal(size=60).cumsum()
+    >>> prices = pd.DataFrame({"close": walk}, index=pd.date_range("2024-01-01", periods=60))
+    >>> def build(frame):
+    ...     close = frame["close"]
+    ...     return pd.DataFrame({"momentum": close.diff(5), "smooth": close.rolling(7, center=True).mean()})
+    >>> leaderboard.audit_features(prices, build).table[["column", "status", "rows_ahead"]]
+         column status  rows_ahead
+    0  momentum  clean        <NA>
+    1    smooth  leaks           3
     """
     source = FileFunction.parsed(function) if isinstance(function, str) else function
     if not (callable(source) or isinstance(source, FileFunction)):

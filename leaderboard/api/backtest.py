@@ -18,10 +18,41 @@ def backtest(
     risk_free: float = 0.0,
     tradable: str | Sequence[str] = (),
 ) -> Backtest:
-    """Trade the test forecasts of every model, horizon and series under every rule.
+    """Trade a run's test forecasts, and test whether that beats buy-and-hold at the same exposure after costs.
 
-    `fill` is `next-open`, `next-close`, the idealised `same-close`, or `auto`: the next open of a series that the
-    suite or `tradable` names, and otherwise the next close. `risk_free` is a fraction a year.
+    A strategy trades one model's forecasts of one series and horizon under one rule. Every strategy is traded, and
+    every test allows for their number. No model is fitted again.
+
+    Parameters
+    ----------
+    run : Run, str or Path
+        A run of prices, or its folder.
+    fill : {"auto", "next-open", "next-close", "same-close"}, default "auto"
+        The price at which a signal trades. `auto` is the next open of a tradable series, and otherwise the next close.
+        `same-close` is idealised: that price is gone once the signal exists.
+    cost_bp : float, default 10
+        The cost of each unit of turnover, in basis points, from 0 to 1,000.
+    risk_free : float, default 0
+        What cash earns, as a fraction a year: 0.02 is 2%.
+    tradable : str or list of str, optional
+        Series at whose open one can trade, besides those that the suite names. An index is not one.
+
+    Returns
+    -------
+    Backtest
+        The verdict, and the figures of each strategy and its benchmarks.
+
+    Raises
+    ------
+    InputError
+        If the series are not prices: the run needs the `log` transform, and no trailing mean.
+
+    Examples
+    --------
+    >>> import leaderboard
+    >>> run = leaderboard.evaluate("planted-signal", "ridge", budget="quick", progress=False)
+    >>> print(leaderboard.backtest(run, cost_bp=500).verdict)
+    No rule beats buy-and-hold at the same exposure after costs of 500 bp, allowing for ... strategies tried.
     """
     run = Run.of(run)
     _require_prices(run.manifest)

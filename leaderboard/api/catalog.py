@@ -12,7 +12,25 @@ from leaderboard.suites.suite import builtin_suites, load_suite
 
 
 def suite_text(run_or_suite: str | Path) -> str:
-    """The TOML of a run's suite, with every default that was chosen for it, or of a built-in suite."""
+    """The text of a suite file, to save and edit as a suite of your own.
+
+    Parameters
+    ----------
+    run_or_suite : str or Path
+        The name of a built-in suite, or a run folder. A run's suite states every default that was chosen for it.
+
+    Returns
+    -------
+    str
+        TOML. docs/how-to/suites.md describes its fields.
+
+    Examples
+    --------
+    >>> import tomllib
+    >>> import leaderboard
+    >>> tomllib.loads(leaderboard.suite_text("indices"))["horizons"]
+    [1, 3, 5, 10]
+    """
     if str(run_or_suite) in builtin_suites() and not Path(run_or_suite, MANIFEST).exists():
         return builtin_suites()[str(run_or_suite)].read_text(encoding="utf-8")
     manifest = Run(run_or_suite).manifest
@@ -27,16 +45,58 @@ def suite_text(run_or_suite: str | Path) -> str:
 
 
 def load(run: str | Path) -> Run:
-    """Open a run folder."""
+    """Open a stored run. No model is fitted.
+
+    Parameters
+    ----------
+    run : str or Path
+        The folder that `evaluate` wrote, or one of the replaced boards under its `earlier/`.
+
+    Returns
+    -------
+    Run
+        Its verdict, scores and forecasts.
+
+    Examples
+    --------
+    >>> import leaderboard
+    >>> _ = leaderboard.evaluate("planted-signal", "ridge", budget="quick", progress=False)
+    >>> leaderboard.load("results/runs/planted-signal").answer.winners
+    ('ridge',)
+    """
     return Run(run)
 
 
 def list_models() -> pd.DataFrame:
-    """The installed models."""
+    """List the installed models.
+
+    Returns
+    -------
+    DataFrame
+        One row for each: `model`, the name that `evaluate` takes, and its `description`.
+
+    Examples
+    --------
+    >>> import leaderboard
+    >>> "ridge" in leaderboard.list_models()["model"].tolist()
+    True
+    """
     installed = {registry.display_name(name): registry.summary(point) for name, point in registry.registered().items()}
     return pd.DataFrame((installed | registry.COMBINATIONS).items(), columns=["model", "description"])
 
 
 def list_suites() -> pd.DataFrame:
-    """The built-in suites."""
+    """List the built-in suites. A suite names some series, the horizons, and the rows to test on.
+
+    Returns
+    -------
+    DataFrame
+        One row for each: `suite`, the name that `evaluate` takes, and its `description`.
+
+    Examples
+    --------
+    >>> import leaderboard
+    >>> leaderboard.list_suites().set_index("suite").loc["indices", "description"]
+    'S&P 500 and NASDAQ, daily, 1999-2018; needs no network'
+    """
     return pd.DataFrame({"suite": name, "description": load_suite(name).description} for name in builtin_suites())

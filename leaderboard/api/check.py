@@ -10,9 +10,29 @@ from leaderboard.suites.suite import DEFAULT_MODELS_SUITE, load_suite
 
 
 def check_adapter(models: Models, *, jobs: int | None = None, device: str = "auto") -> pd.DataFrame:
-    """Run the conformance suite: one row for each model and check, with `passed` and a `reason`.
+    """Check that a model keeps the rules of an adapter, on generated series of many kinds.
 
-    The table's `attrs["notes"]` say what the list named that was not checked.
+    Parameters
+    ----------
+    models : str, Adapter subclass, or a list of those
+        Names, `FILE.py:Class` texts or classes, as `evaluate` takes them.
+    jobs : int, optional
+        The number of worker processes. By default, one for each core.
+    device : {"auto", "cpu", "cuda"}, default "auto"
+        Where networks train. `auto` takes a GPU if there is one.
+
+    Returns
+    -------
+    DataFrame
+        One row for each `model` and `check`, with `passed`, and the `reason` if it did not. A failed check raises
+        nothing. `attrs["notes"]` says what `models` named that was not checked.
+
+    Examples
+    --------
+    >>> import leaderboard
+    >>> report = leaderboard.check_adapter("last", jobs=1)
+    >>> report.loc[0, "check"], bool(report["passed"].all())
+    ('forecasts bars', True)
     """
     chosen = adapters(load_suite(DEFAULT_MODELS_SUITE), models)
     with Pool(jobs) as pool:

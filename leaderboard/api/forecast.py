@@ -44,11 +44,50 @@ def forecast(
     jobs: int | None = None,
     **options: Any,
 ) -> Forecast:
-    """Refit a model of a run with its tuned parameters, forecast from the last row, and log the forecast.
+    """Forecast the real future: refit a model of a run with its tuned parameters, and forecast from the last row.
 
-    The rows are the run's own, continued by `data` (files or DataFrames), by the files of `data_dir`, or with
-    `refresh` by the suite's own files and sources. `code` names the user's own models that a combination holds.
-    The `options` say how to read a table, such as `date_order`, where the run's own do not serve.
+    The forecast is logged in the run's folder, and scored when later data brings its outcome. Newer rows come from
+    `data`, or else from `data_dir` or `refresh`. Without those, the rows are the ones that the run stored.
+
+    Parameters
+    ----------
+    run : Run, str or Path
+        A run, or its folder.
+    model : str or Adapter subclass, default "auto"
+        One of the run's models. Give your own as you did to `evaluate`: as `FILE.py:Class`, or as the class. `auto`
+        combines the run's models by their validation forecasts, even if it is not on the board.
+    data : DataFrame, str, Path, or a list or dict of those, optional
+        Tables or files that continue the run's series.
+    data_dir : str or Path, optional
+        A folder with a newer `<series>.csv` for each of the suite's tables.
+    refresh : bool, default False
+        Read the suite's own files and sources again, which may download them.
+    end : str or date, optional
+        Leave out the rows after this date. By default, none is left out.
+    calendar : str, optional
+        The exchange whose sessions give the target dates, such as `XNYS`. By default the suite's; without one, the
+        dates are estimated from the spacing of the rows.
+    code : str, Adapter subclass, or a list of those, optional
+        Your own models that the forecast also needs, such as the members of a combination.
+    jobs : int, optional
+        The number of worker processes. By default, one for each core.
+    **options
+        How to read the newer tables, such as `date_order`, where the run's own settings do not serve.
+
+    Returns
+    -------
+    Forecast
+        The forecasts with their intervals, and what the test showed of the model.
+
+    Examples
+    --------
+    >>> import leaderboard
+    >>> run = leaderboard.evaluate("planted-signal", "ridge", budget="quick", progress=False)
+    >>> made = leaderboard.forecast(run, "ridge", jobs=1)
+    >>> made.table()[["series", "horizon", "target_time", "level"]].head(2).round({"level": 0})
+          series  horizon target_time  level
+    0  planted-1        1  2019-04-15  129.0
+    1  planted-1        3  2019-04-17  129.0
     """
     run = Run.of(run)
     manifest, suite = run.manifest, run.manifest.suite

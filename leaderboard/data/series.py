@@ -20,28 +20,97 @@ BAR_CHANNELS = ("open", "high", "low", "volume")
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """Rows in time order: the `values` to forecast (the close), and other `channels` by name.
+    """One observed series, with its rows in time order. An adapter is given its data as these.
 
-    A channel beyond the bar's is a covariate, and is NaN where it is not known. `unit` and `season` are chosen
-    from the rows before the test. Horizons count rows, so after a gap only the target's own time tells its place in
-    the season: `next_places` has those of the rows to come, and is all that a series knows of them.
+    Build your own with `checked`, which makes the arrays read-only. `len(series)` is the number of rows.
+
+    Attributes
+    ----------
+    name : str
+        Its name in every table.
+    times : ndarray of datetime64[ns]
+        The time of each row, increasing.
+    values : ndarray of float
+        What is forecast, such as the close, in the data's own units.
+    channels : mapping of str to ndarray
+        Other columns by name. `open`, `high`, `low` and `volume` are part of the bar. Any other is a covariate, and is
+        NaN where it is not known.
+    unit : float, default 1
+        What the values are divided by before a transform that would depend on their scale. It is chosen from the rows
+        before the test.
+    season : str, optional
+        The cycle of the clock that the values follow, such as `day/24`, `week/7` or `year/12`. It is chosen from
+        the rows before the test.
+    next_places : tuple of int
+        The place in the season of each row to come, as far as the longest horizon; empty without a season. Horizons
+        count rows, so after a gap only the target's own time tells its place. This is all that a series knows of
+        those rows.
+    utc_offsets : ndarray of timedelta64, optional
+        How far each row's local clock is ahead of UTC, where `times` are in UTC.
+    column : str
+        The label of the values in the table that they were read from.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import leaderboard
+    >>> series = leaderboard.Series.checked("sales", ["2024-01-01", "2024-01-02", "2024-01-03"], [10, 12, 11])
+    >>> series.to_frame()
+                close
+    time
+    2024-01-01   10.0
+    2024-01-02   12.0
+    2024-01-03   11.0
+    >>> day = np.datetime64("2024-01-02")
+    >>> series.rows_before(day), series.rows_until(day), series.when(1)
+    (1, 2, '2024-01-02')
+    >>> series.view(1, 3).values.tolist(), series.cut(0, 2).values.tolist()
+    ([12.0, 11.0], [10.0, 12.0])
+
+    With a season, the targets of the last row have places too:
+
+    >>> weekly = series.with_season("week/7", np.array(["2024-01-04", "2024-01-05"], "datetime64[ns]"))
+    >>> weekly.target_places(np.array([2]), horizons=(1, 2)).tolist()
+    [[3, 4]]
     """
 
     name: str
     times: Times
     values: Floats
     channels: Mapping[str, Floats] = field(default_factory=dict)
-    unit: float = 1.0  # what the values are divided by before a transform that would depend on their scale
-    season: str | None = None  # the cycle of the clock that the values follow, as the text of a `Season`
-    next_places: tuple[int, ...] = ()  # as far as the longest horizon; none without a season
-    utc_offsets: NDArray[np.timedelta64] | None = None  # of each row's local clock, where `times` are in UTC
-    column: str = ""  # the label of the values in the table that they were read from
+    unit: float = 1.0
+    season: str | None = None
+    next_places: tuple[int, ...] = ()
+    utc_offsets: NDArray[np.timedelta64] | None = None
+    column: str = ""
 
     @classmethod
     def checked(
         cls, name: str, times: ArrayLike, values: ArrayLike, channels: Mapping[str, ArrayLike] | None = None
     ) -> "Series":
-        """Build a series, refusing missing numbers and times that do not increase."""
+        """Build a series from copies of its columns.
+
+        Parameters
+        ----------
+        name : str
+            Its name in every table.
+        times : array-like
+            Dates, times or their ISO text, increasing.
+        values : array-like
+            One finite number for each time.
+        channels : mapping of str to array-like, optional
+            Other columns of the same length. Only a covariate may hold NaN.
+
+        Returns
+        -------
+        Series
+            With read-only arrays.
+
+        Raises
+        ------
+        InputError
+            If there is no row, a number or a time is missing, or the times do not increase.
+        """
         series = cls(
             name,
             _frozen(times, "datetime64[ns]"),
@@ -89,7 +158,18 @@ class Series:
         return digest(self.times, self.values, labels, *(self.channels[label] for label in labels), *chosen)
 
     def view(self, start: int, stop: int) -> "Series":
-        """Rows `start` to `stop - 1`, sharing memory with this series."""
+        """Take some rows, without copying them.
+
+        Parameters
+        ----------
+        start, stop : int
+            The first row, and the one after the last.
+
+        Returns
+        -------
+        Series
+            It shares memory with this one.
+        """
         rows = slice(start, stop)
         channels = {label: column[rows] for label, column in self.channels.items()}
         return replace(
@@ -102,7 +182,18 @@ class Series:
         )
 
     def cut(self, start: int, stop: int) -> "Series":
-        """A read-only copy of rows `start` to `stop - 1`: unlike a view, it leads to no other row."""
+        """Copy some rows.
+
+        Parameters
+        ----------
+        start, stop : int
+            The first row, and the one after the last.
+
+        Returns
+        -------
+        Series
+            A read-only copy. Unlike a `view`, it leads to no other row.
+        """
         part = self.view(start, stop)
         channels = {label: _frozen(column) for label, column in part.channels.items()}
         offsets = None if part.utc_offsets is None else _frozen(part.utc_offsets)
@@ -111,14 +202,40 @@ class Series:
         )
 
     def with_season(self, season: str | None, coming: Times) -> "Series":
-        """The series with this season. `coming` has the times of the next rows, as far as the longest horizon."""
+        """Give the series a season.
+
+        Parameters
+        ----------
+        season : str or None
+            A cycle and its number of places, such as `week/7`. None takes the season away.
+        coming : ndarray of datetime64
+            The times of the next rows, as far as the longest horizon.
+
+        Returns
+        -------
+        Series
+            The same rows, with `season` and `next_places` set.
+        """
         if not season:
             return replace(self, season=None, next_places=())
         local = coming if self.utc_offsets is None else coming + self.utc_offsets[-1]
         return replace(self, season=season, next_places=tuple(Season.parse(season).places(local).tolist()))
 
     def target_places(self, origins: Rows, horizons: tuple[int, ...]) -> Rows:
-        """The place in the season of the row that each horizon reaches: origins × horizons."""
+        """Find the place in the season of the row that each horizon reaches. The series must have a season.
+
+        Parameters
+        ----------
+        origins : ndarray of int
+            The row numbers that are forecast from.
+        horizons : tuple of int
+            Rows ahead, usually `task.horizons`.
+
+        Returns
+        -------
+        ndarray of int
+            Origins × horizons. Places count from 0.
+        """
         first = int(origins.min())
         places = season_places(self.view(first, len(self)))
         if places is None:
@@ -135,19 +252,58 @@ class Series:
         return (*Season.parse(self.season).places(local).tolist(), *self.next_places)[:count]
 
     def rows_before(self, time: np.datetime64) -> int:
-        """How many rows are earlier than `time`, which is also the number of a row at that time."""
+        """Count the rows that are earlier than a time.
+
+        Parameters
+        ----------
+        time : numpy.datetime64
+            Any time, with or without a row.
+
+        Returns
+        -------
+        int
+            The count, which is also the number of a row at that time.
+        """
         return int(np.searchsorted(self.times, time))
 
     def rows_until(self, time: np.datetime64) -> int:
-        """How many rows are at `time` or earlier."""
+        """Count the rows that are at a time or earlier.
+
+        Parameters
+        ----------
+        time : numpy.datetime64
+            Any time, with or without a row.
+
+        Returns
+        -------
+        int
+            The count.
+        """
         return int(np.searchsorted(self.times, time, side="right"))
 
     def when(self, row: int | np.integer[Any]) -> str:
-        """The time of a row, for messages."""
+        """Write the time of a row, for a message.
+
+        Parameters
+        ----------
+        row : int
+            Its number, from 0.
+
+        Returns
+        -------
+        str
+            The date, with the clock if it has one.
+        """
         return format_time(self.times[row])
 
     def to_frame(self) -> "pd.DataFrame":
-        """The columns on a time index."""
+        """Copy the series into a table.
+
+        Returns
+        -------
+        DataFrame
+            The values, as `close`, and every channel, on an index named `time`.
+        """
         import pandas as pd
 
         return pd.DataFrame(self.columns, index=pd.DatetimeIndex(self.times, name="time", copy=True))

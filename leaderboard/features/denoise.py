@@ -12,15 +12,57 @@ WINDOW = 32  # rows; the last reconstructed sample depends on fewer
 
 
 def fit_thresholds(training: Floats) -> Floats:
-    """Each channel's universal threshold for both levels: σ·√(2 ln T), with σ = MAD / 0.6745 of the finest details."""
+    """Each channel's universal threshold, for both levels of the transform.
+
+    It is σ·√(2 ln T), with T rows and σ = MAD / 0.6745 of the finest details.
+
+    Parameters
+    ----------
+    training : ndarray
+        Rows × channels. Give training rows only.
+
+    Returns
+    -------
+    ndarray
+        One threshold for each channel, in that channel's unit.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from leaderboard.features.denoise import fit_thresholds
+    >>> noise = np.random.default_rng(0).normal(size=(5000, 2)) * [1, 0.5]
+    >>> fit_thresholds(noise).round().tolist()
+    [4.0, 2.0]
+    """
     deviation = np.median(np.abs(_decomposed(training)[-1]), axis=0) / 0.6745
     return np.asarray(deviation * np.sqrt(2 * np.log(len(training))))
 
 
 def denoise_endpoint(rows: Floats, thresholds: Floats) -> Floats:
-    """At each row, the last sample of the denoised window that ends there. It reads no later row.
+    """Denoise without look-ahead: at each row, the last sample of the denoised 32-row window that ends there.
 
-    Before the first row, a window repeats that row.
+    Parameters
+    ----------
+    rows : ndarray
+        Rows × channels. Before the first row, a window repeats that row.
+    thresholds : ndarray
+        One for each channel, from `fit_thresholds`.
+
+    Returns
+    -------
+    ndarray
+        The denoised rows, in the same shape and units.
+
+    Examples
+    --------
+    Later rows change nothing:
+
+    >>> import numpy as np
+    >>> from leaderboard.features.denoise import denoise_endpoint, fit_thresholds
+    >>> walk = np.random.default_rng(0).normal(size=(200, 1)).cumsum(axis=0)
+    >>> thresholds = fit_thresholds(walk[:100])
+    >>> np.allclose(denoise_endpoint(walk, thresholds)[:150], denoise_endpoint(walk[:150], thresholds))
+    True
     """
     # Soft thresholding takes `clip(d, ±threshold)` from each detail, so the row loses their reconstruction.
     # Each detail is one filter, run over all windows at once.
@@ -33,7 +75,31 @@ def denoise_endpoint(rows: Floats, thresholds: Floats) -> Floats:
 
 
 def denoise_offline(rows: Floats, thresholds: Floats) -> Floats:
-    """One transform over all the rows. **Each value depends on later rows**: it is here to measure that leak."""
+    """One transform over all the rows. **Each value depends on later rows**: it is here to measure that leak.
+
+    Parameters
+    ----------
+    rows : ndarray
+        Rows × channels.
+    thresholds : ndarray
+        One for each channel, from `fit_thresholds`.
+
+    Returns
+    -------
+    ndarray
+        The denoised rows, in the same shape and units.
+
+    Examples
+    --------
+    Later rows change earlier values:
+
+    >>> import numpy as np
+    >>> from leaderboard.features.denoise import denoise_offline, fit_thresholds
+    >>> walk = np.random.default_rng(0).normal(size=(200, 1)).cumsum(axis=0)
+    >>> thresholds = fit_thresholds(walk[:100])
+    >>> np.allclose(denoise_offline(walk, thresholds)[:150], denoise_offline(walk[:150], thresholds))
+    False
+    """
     smooth, *details = _decomposed(rows)
     # `pywt.threshold` gives NaN for a zero coefficient at a zero threshold, as on any constant column.
     shrunk = [level - level.clip(-thresholds, thresholds) for level in details]

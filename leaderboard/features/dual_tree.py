@@ -19,21 +19,72 @@ _VANISHING_MOMENTS, _DELAY_ORDER = 4, 3
 
 
 def padded_length(length: int) -> int:
-    """The next length that every level can halve."""
+    """The next length that each of the four levels can halve.
+
+    Parameters
+    ----------
+    length : int
+        Rows in a window.
+
+    Returns
+    -------
+    int
+        `length`, rounded up to a multiple of 16.
+
+    Examples
+    --------
+    >>> from leaderboard.features.dual_tree import padded_length
+    >>> padded_length(30)
+    32
+    """
     return length + -length % (1 << LEVELS)
 
 
 def band_lengths(length: int) -> list[int]:
-    """The sizes of one tree's bands: details from the finest to the coarsest, then the low-pass."""
+    """How many coefficients each band of one tree has.
+
+    Parameters
+    ----------
+    length : int
+        Rows in a window.
+
+    Returns
+    -------
+    list of int
+        The details from the finest to the coarsest, then the low-pass band. They add up to `padded_length`.
+
+    Examples
+    --------
+    >>> from leaderboard.features.dual_tree import band_lengths
+    >>> band_lengths(30)
+    [16, 8, 4, 2, 2]
+    """
     details = [padded_length(length) >> level for level in range(1, LEVELS + 1)]
     return [*details, details[-1]]
 
 
 @cache
 def dual_tree_matrix(length: int) -> Floats:
-    """`window @ matrix` gives the real tree's bands, then the imaginary tree's; `@ matrix.T` undoes it.
+    """The matrix that takes a window to its dual-tree wavelet coefficients.
 
-    A window is first padded on the left with zeros to `padded_length`.
+    Parameters
+    ----------
+    length : int
+        Rows in a window. The transform pads it on the left with zeros, to `padded_length`.
+
+    Returns
+    -------
+    ndarray
+        Length × (2 × padded length), read-only. `window @ matrix` gives the real tree's bands, then the imaginary
+        tree's, each as `band_lengths` divides them. `@ matrix.T` undoes it.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from leaderboard.features.dual_tree import dual_tree_matrix
+    >>> window, matrix = np.arange(30.0), dual_tree_matrix(30)
+    >>> matrix.shape, np.allclose(window @ matrix @ matrix.T, window)
+    ((30, 64), True)
     """
     impulses = np.eye(padded_length(length))[-length:]
     bands = []

@@ -18,9 +18,30 @@ _MEMORY: LRUCache[Hashable, Any] = LRUCache(maxsize=192 * 2**20, getsizeof=lambd
 
 
 def memoised(function: Callable[P, Array]) -> Callable[P, Array]:
-    """Remember a pure function's array by the exact content of its arguments. The array is read-only.
+    """Decorate a pure function so that it remembers its array, by the exact content of its arguments.
 
-    A result for more rows is never cut down to answer for fewer: that would hide a feature's look-ahead.
+    Each process keeps the latest 192 MiB of results. A result for more rows is never cut down to answer for fewer:
+    that would hide a feature's look-ahead.
+
+    Parameters
+    ----------
+    function : callable
+        It takes series, arrays and hashable values, and returns a new array.
+
+    Returns
+    -------
+    callable
+        The same function, whose arrays are now read-only.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from leaderboard.features.memo import memoised
+    >>> @memoised
+    ... def running_total(values):
+    ...     return values.cumsum()
+    >>> running_total(np.arange(5.0)) is running_total(np.arange(5.0))
+    True
     """
 
     @wraps(function)

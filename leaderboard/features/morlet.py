@@ -13,10 +13,33 @@ REACH = 6  # a filter of scale `s` reads `REACH · s` earlier rows
 
 
 def morlet_magnitudes(rows: Floats, scales: tuple[int, ...], start: int = 0) -> NDArray[np.float32]:
-    """`|s^(-1/2) · Σ x[t−k] · conj ψ(k/s)|` for rows `start` on: rows × scales × channels.
+    """How strongly each channel oscillates at each scale, from the rows up to each one.
 
-    Rows before the first count as zero, so the first `REACH · max(scales)` results are burn-in. Half a
-    wavelet does not have zero mean, so a constant does not map to zero.
+    The magnitude at row `t` and scale `s` is `|s^(-1/2) · Σ x[t−k] · conj ψ(k/s)|`. Half a wavelet does not have
+    zero mean, so a constant does not map to zero.
+
+    Parameters
+    ----------
+    rows : ndarray
+        Rows × channels. Rows before the first count as zero, so the first `REACH · max(scales)` results are burn-in.
+    scales : tuple of int
+        In rows. A scale responds most to a cycle of about that length.
+    start : int, default 0
+        The first row to give a result for. Earlier rows are still read.
+
+    Returns
+    -------
+    ndarray of float32
+        (Rows − start) × scales × channels, in each channel's unit.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from leaderboard.features.morlet import morlet_magnitudes
+    >>> wave = np.sin(2 * np.pi * np.arange(200) / 8)[:, None]  # a cycle of 8 rows
+    >>> magnitudes = morlet_magnitudes(wave, (4, 8, 16), start=100)
+    >>> magnitudes.shape, int(magnitudes.mean(axis=0).argmax())
+    ((100, 3, 1), 1)
     """
     bank = _bank(scales)
     first = max(0, start + 1 - len(bank))

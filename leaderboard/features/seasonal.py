@@ -23,6 +23,36 @@ def seasonally_adjusted(adapter: AdapterClass) -> AdapterClass:
 
     Where a series has one, the adapter is given its values less the pattern of the fit's own rows, in their own
     units. Other fits are left as they are. A subclass that replaces the fit is not adjusted.
+
+    Parameters
+    ----------
+    adapter : subclass of Adapter
+        It may be pooled, or a network.
+
+    Returns
+    -------
+    subclass of Adapter
+        The same class. The pattern's change is added back to its forecasts and quantiles.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import leaderboard
+    >>> from leaderboard.features.seasonal import seasonally_adjusted
+    >>> @seasonally_adjusted
+    ... class PatternAlone(leaderboard.Adapter):
+    ...     def fit(self, past, task, params, seed):
+    ...         self.horizons = task.horizons
+    ...         return self
+    ...
+    ...     def predict(self, history, origins):
+    ...         return np.zeros((len(origins), len(self.horizons)))
+    >>> days = np.datetime64("2024-01-01") + np.arange(141)  # from a Monday to a Monday
+    >>> sales = leaderboard.Series.checked("sales", days[:-1], np.resize([10, 10, 10, 10, 10, 30, 30], 140))
+    >>> sales = sales.with_season("week/7", days[-1:])
+    >>> model = PatternAlone().fit(sales, leaderboard.Task(horizons=(1,), transform="identity"), {}, seed=0)
+    >>> model.predict(sales, np.array([139])).round().tolist()  # from Sunday to Monday
+    [[-20.0]]
     """
     wrap: Callable[[Any], Callable[..., Any]]
     if issubclass(adapter, PooledAdapter):
@@ -110,6 +140,7 @@ class Patterns:
 
 
 def _pattern(past: Series, task: Task) -> Floats:
+    """One value for each place in the season, on the transformed scale. Empty without a season."""
     if not past.season:
         return np.zeros(0)
     season = Season.parse(past.season)

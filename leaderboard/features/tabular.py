@@ -18,7 +18,12 @@ _FREQUENCIES = 8
 
 @memoised
 def table_features(series: Series, transform: Transform, lookback: int) -> NDArray[np.float32]:
-    """Lags, means and sizes of changes over spans doubling to `lookback`, bar shape, indicators and covariates."""
+    """Rows × features, on the transformed scale but for the indicators and covariates.
+
+    In order: the last 8 changes (fewer with a shorter `lookback`), oldest first; the other columns of `bar_shapes`;
+    the 7 `level_free_indicators`; `covariate_columns`; and the mean change and mean absolute change over each span of
+    2, 4, 8 … rows, up to `lookback`.
+    """
     levels = bar_levels(series, transform)
     shapes = shapes_of(levels)
     changes = shapes[:, 0]
@@ -35,7 +40,11 @@ def table_features(series: Series, transform: Transform, lookback: int) -> NDArr
 
 @memoised
 def wide_features(series: Series, transform: Transform, lookback: int) -> NDArray[np.float32]:
-    """`table_features`, Fourier amplitudes of the window's changes, and the analytic signal of its levels."""
+    """Rows × features: `table_features`, then spectral ones of the last `lookback` rows.
+
+    Those are up to 8 Fourier amplitudes of the changes; and, of the levels' analytic signal, the amplitude, the cosine
+    and sine of the phase, and the frequency in radians a row.
+    """
     levels, length = apply_transform(series.values, transform, series.unit), max(2, lookback)
     amplitude, phase, speed = trailing_hilbert(levels - levels[0], length).T
     waves = trailing_fourier(np.diff(levels, prepend=levels[0]), length, _FREQUENCIES)

@@ -44,7 +44,7 @@ class WaveletInputs:
         self._scale_spectrum = Standardiser.fitted(self._spectrum(table, 0)[burn_in:])
 
     def __call__(self, series: Series, start: int = 0) -> NDArray[np.float32]:
-        """The inputs of rows `start` on."""
+        """(Rows − start) × columns, each scaled by its size in training: close, open, high, low, volume, magnitudes."""
         bars, table = self._bars_and_indicators(series)
         columns = [self._scale_bars(bars[start:]), self._scale_spectrum(self._spectrum(table, start))]
         return np.hstack(columns, dtype=np.float32)
@@ -56,6 +56,7 @@ class WaveletInputs:
         return {label: given.get(label, stand_in) for label, stand_in in absent.items()}
 
     def _bars_and_indicators(self, series: Series) -> tuple[Floats, Floats]:
+        """Rows × 5 and rows × 7, of the denoised bars."""
         observed = self._observed(series)
         rows = np.column_stack(list(observed.values()))
         if self._settings.denoiser != "none":
@@ -68,6 +69,7 @@ class WaveletInputs:
         return shapes_of(denoised), level_free_indicators(denoised)
 
     def _spectrum(self, table: Floats, start: int) -> NDArray[np.float32]:
+        """(Rows − start) × (scales × 7), one scale after another. Without scales, the 7 indicators' z-scores."""
         scores = self._scale_indicators(table)
         if not self._settings.scales:
             return scores[start:].astype(np.float32)

@@ -21,12 +21,44 @@ if TYPE_CHECKING:
 
 
 class Backtest:
-    """`books` has a row for each series, model, horizon and rule, strongest evidence first.
+    """What trading a run's forecasts would have earned. `backtest` returns one.
 
-    `benchmarks` has the same figures for each series' buy-and-hold and volatility-targeted holding, and for the
-    holding at each book's exposure. `tried` counts the books that every test allows for.
+    A strategy is one series, model, horizon and rule. docs/how-to/backtest.md defines every rule and column.
 
-    The methods take any of `series`, `model`, `horizon` and `rule`, and mean the first book that matches.
+    Parameters
+    ----------
+    run : Run
+        A run of prices.
+    terms : TradingCosts
+        The `fill`, `cost_bp`, `risk_free` and `tradable` that `backtest` takes.
+
+    Attributes
+    ----------
+    books : DataFrame
+        One row for each strategy, strongest evidence first: its `series`, `model`, `horizon` and `rule`; its `edge`,
+        the mean return a year above a constant position of the same average size; its `verdict`; and figures such as
+        `cagr`, `sharpe` and `max_drawdown`. Returns are fractions, after costs.
+    benchmarks : DataFrame
+        The same figures for each series' `buy-and-hold` and `vol-targeted` holding, and for each strategy's
+        `same exposure`. The column `benchmark` says which.
+    tried : int
+        The number of strategies that every test allows for, with those of models that this folder scored earlier.
+
+    Examples
+    --------
+    >>> import leaderboard
+    >>> run = leaderboard.evaluate("planted-signal", "ridge", budget="quick", progress=False)
+    >>> result = leaderboard.backtest(run)
+    >>> chosen = result.select(series="planted-3", model="ridge", horizon=5, rule="long-cash")
+    >>> chosen["verdict"].tolist()
+    ['better']
+    >>> len(result.benchmarks_of(chosen)), len(result.table(chosen))
+    (3, 4)
+    >>> result.beside(model="ridge", horizon=5, rule="long-cash")["book"].tolist()
+    ['ridge h5 long-cash', 'same exposure', 'buy-and-hold', 'vol-targeted']
+    >>> float(result.ledger(model="ridge")["equity"].iloc[0])
+    1.0
+    >>> figure = result.plot(model="ridge")
     """
 
     def __init__(self, run: Run, terms: TradingCosts) -> None:
@@ -47,7 +79,7 @@ class Backtest:
 
     @property
     def verdict_parts(self) -> tuple[str, str]:
-        """The answer, and the rest of the `verdict`, which ends with the cautions that bear on the winners."""
+        """The `verdict` in two parts: the answer, then its details and the cautions that bear on the winners."""
         if not any(traded.long_run.testable for traded in self._by_series.values()):
             periods = counted(max(len(traded.market) for traded in self._by_series.values()), "period")
             return f"No verdict: {periods} cannot tell whether a rule beats buy-and-hold.", " Start the test earlier."
@@ -71,7 +103,7 @@ class Backtest:
 
     @property
     def markets(self) -> pd.DataFrame:
-        """How each series fills, and over what time it is traded."""
+        """One row for each `series`: its `fill`, `first_fill`, `last_fill`, `periods` traded and `periods_a_year`."""
         return pd.DataFrame(
             {
                 "series": name,
@@ -86,7 +118,7 @@ class Backtest:
 
     @property
     def brief(self) -> list[str]:
-        """The series that are traded for clearly less than a year."""
+        """The names of the series that are traded for clearly less than a year."""
         return [name for name, traded in self._by_series.items() if traded.market.years < 0.9]
 
     @property
@@ -97,7 +129,22 @@ class Backtest:
     def select(
         self, series: str | None = None, model: str | None = None, horizon: int | None = None, rule: str | None = None
     ) -> pd.DataFrame:
-        """The books that match. Their tests still allow for all the others."""
+        """Pick strategies. Their tests still allow for all the others.
+
+        Parameters
+        ----------
+        series, model : str, optional
+            A name in the run. By default, any.
+        horizon : int, optional
+            One of the run's horizons. By default, any.
+        rule : {"long-cash", "long-short", "threshold", "risk-off"}, optional
+            By default, any.
+
+        Returns
+        -------
+        DataFrame
+            The rows of `books` that match, strongest evidence first.
+        """
         if model in self.run.failures:
             raise InputError(f"{model} is not traded, since it has no rank: {self.run.failures[str(model)]}")
         books = self.books
@@ -111,26 +158,72 @@ class Backtest:
         return books
 
     def beside(self, **keys: Any) -> pd.DataFrame:
-        """One book and its three benchmarks, named in the column `strategy`."""
+        """Set one strategy beside its three benchmarks.
+
+        Parameters
+        ----------
+        **keys
+            Any of `series`, `model`, `horizon` and `rule`, as for `select`. The strongest match is taken.
+
+        Returns
+        -------
+        DataFrame
+            Four rows with the columns of `books`, the strategy first. The column `book` names each.
+        """
         strategy = self.select(**keys).head(1)
         table = self.table(strategy).sort_values("model", kind="stable", ignore_index=True)
         table.insert(0, "book", table.pop("benchmark").fillna(strategy_name(strategy.iloc[0])))
         return table
 
     def benchmarks_of(self, books: pd.DataFrame) -> pd.DataFrame:
-        """The benchmarks of some rows of `books`."""
+        """Find the benchmarks of some strategies.
+
+        Parameters
+        ----------
+        books : DataFrame
+            Rows of `books`, as `select` gives them.
+
+        Returns
+        -------
+        DataFrame
+            Their rows of `benchmarks`.
+        """
         table = self.benchmarks
         own = pd.MultiIndex.from_frame(table[KEYS]).isin(pd.MultiIndex.from_frame(books[KEYS]))
         return table[own | ((table["benchmark"] != SAME_EXPOSURE) & table["series"].isin(books["series"]))]
 
     def table(self, books: pd.DataFrame | None = None) -> pd.DataFrame:
-        """Some books, by default all, and then their benchmarks, which the column `benchmark` names."""
+        """Put strategies and their benchmarks in one table, as `leaderboard backtest --format csv` does.
+
+        Parameters
+        ----------
+        books : DataFrame, optional
+            Rows of `books`, as `select` gives them. By default, all.
+
+        Returns
+        -------
+        DataFrame
+            The strategies, then their benchmarks, which the column `benchmark` names.
+        """
         books = self.books if books is None else books
         table = pd.concat([books, self.benchmarks_of(books).dropna(axis=1, how="all")], ignore_index=True)
         return table[[*KEYS, "benchmark", *books.columns.drop(KEYS)]].astype({"horizon": "Int64", "seeds": "Int64"})
 
     def ledger(self, **keys: Any) -> pd.DataFrame:
-        """One book's fills under each seed, with its equity before each and that of its benchmarks."""
+        """List every fill of one strategy.
+
+        Parameters
+        ----------
+        **keys
+            Any of `series`, `model`, `horizon` and `rule`, as for `select`. The strongest match is taken.
+
+        Returns
+        -------
+        DataFrame
+            One row for each `seed` and fill: the forecast's `issue_time`; the fill's `time` and `price`; the new
+            `position` and the `turnover`, as shares of equity; and the value of 1 invested just before the fill, as
+            `equity`, `same_exposure`, `buy_and_hold` and `vol_targeted`. A seed's last row is the exit, after costs.
+        """
         from leaderboard.results.plots.equity import equity_column
 
         strategy = self.select(**keys).iloc[0]
@@ -154,7 +247,18 @@ class Backtest:
         )
 
     def plot(self, **keys: Any) -> "Figure":
-        """One book's equity and position, beside its benchmarks."""
+        """Draw one strategy's equity and position, beside its benchmarks.
+
+        Parameters
+        ----------
+        **keys
+            Any of `series`, `model`, `horizon` and `rule`, as for `select`. The strongest match is taken.
+
+        Returns
+        -------
+        plotly.graph_objects.Figure
+            Call its `show` to see it.
+        """
         from leaderboard.results.plots.equity import equity_figure
 
         return equity_figure(self.ledger(**keys), strategy_name(self.select(**keys).iloc[0]))

@@ -38,7 +38,56 @@ _COUNTS = ("tie_group", "validation_rank", "cells_won", "cells_won_all_seeds", "
 
 
 class Run:
-    """One evaluation, as it stood when it was opened. docs/methods/metrics.md defines every column."""
+    """A stored evaluation, as it stood when it was opened: its verdict, scores and forecasts.
+
+    `evaluate` and `load` return one. Skill is the share of loss saved against forecasting no change, and gain is the
+    share saved against the best naive baseline: 0.02 is 2%. docs/methods/metrics.md defines every column.
+
+    Parameters
+    ----------
+    path : str or Path
+        The folder that `evaluate` wrote, or one of the replaced boards under its `earlier/`.
+
+    Attributes
+    ----------
+    folder : Path
+        The run's folder.
+    manifest : Manifest
+        How it was made: the suite, the folds, and each model's parameters and status.
+
+    Examples
+    --------
+    Start with the answer and the board:
+
+    >>> import leaderboard
+    >>> run = leaderboard.evaluate("planted-signal", "ridge", budget="quick", progress=False)
+    >>> print(run.verdict)
+    ridge beats every naive baseline...
+    >>> run.board()[["rank", "model", "gain", "verdict"]].head(2).round(2)
+       rank  model  gain   verdict
+    0     1  ridge  0.16    better
+    1     2   zero  0.00  baseline
+    >>> run.cautions(["ridge"])
+    []
+    >>> figure = run.plot()
+
+    Then ask whether the lead is real, and where it comes from:
+
+    >>> run.pairs().query("model == 'ridge' and against == 'zero'")["result"].tolist()
+    ['better']
+    >>> by_series_and_horizon, by_seed = run.cells(), run.seeds()
+    >>> by_year, over_time = run.stability("year"), run.leads(against="zero")
+
+    Or take the forecasts themselves:
+
+    >>> run.forecasts()[["series", "issue_time", "horizon", "target_time"]].head(2)
+          series issue_time  horizon target_time
+    0  planted-1 2015-06-15        1  2015-06-16
+    1  planted-1 2015-06-15        3  2015-06-18
+    >>> with_quantiles, as_arrays = run.intervals("ridge"), run.panel("validation", ["ridge"])
+    >>> run.export("forecasts.parquet")
+    >>> made_since = run.live().forecasts
+    """
 
     def __init__(self, path: str | Path) -> None:
         self.folder, manifest = run_folder.locate(Path(path))
@@ -48,6 +97,25 @@ class Run:
 
     @classmethod
     def of(cls, run: "Run | str | Path") -> "Run":
+        """Take a run or its folder alike.
+
+        Parameters
+        ----------
+        run : Run, str or Path
+            A run, or its folder.
+
+        Returns
+        -------
+        Run
+            The same run if it is one, and otherwise the folder opened.
+
+        Examples
+        --------
+        >>> import leaderboard
+        >>> run = leaderboard.evaluate("planted-signal", "ridge", budget="quick", progress=False)
+        >>> leaderboard.Run.of(run) is run
+        True
+        """
         return run if isinstance(run, Run) else cls(run)
 
     def __repr__(self) -> str:
@@ -55,12 +123,12 @@ class Run:
 
     @property
     def failures(self) -> dict[str, str]:
-        """The reason of each model that failed or leaked."""
+        """For each model that failed or leaked, by name, the reason."""
         return {name: record.reason for name, record in self.manifest.models.items() if record.reason}
 
     @cached_property
     def series(self) -> dict[str, Series]:
-        """The observed series."""
+        """The observed series, by name."""
         return run_folder.read_series(self.folder, self.manifest)
 
     @cached_property
@@ -77,19 +145,53 @@ class Run:
         return storage.entries(self._kept, self.grid, models) if self._kept else {}
 
     def forecasts(self, phase: Phase = "test") -> pd.DataFrame:
-        """The forecast table of the test or the validation folds."""
+        """Give every forecast of every model, beside its outcome.
+
+        Parameters
+        ----------
+        phase : {"test", "validation"}, default "test"
+            The rows that the board scores, or the earlier ones on which the models were tuned.
+
+        Returns
+        -------
+        DataFrame
+            One row for each `model`, `series`, `seed`, `issue_time` and `horizon`, with its `target_time`. `forecast`
+            and `actual` are changes of the transformed value. A model's own quantiles are in `q0.025` to `q0.975`.
+        """
         tables = [self._table(name, phase).assign(model=name) for name in self._scored(phase)]
         table = pd.concat(tables, ignore_index=True).astype({"series": str})
         return table[[*COLUMNS, *table.columns.drop(list(COLUMNS))]]
 
     def export(self, to: str | Path, phase: Phase = "test") -> None:
-        """Write the forecast table to a .csv or .parquet file, which must be new or an earlier export."""
+        """Write the table of `forecasts` to a file.
+
+        Parameters
+        ----------
+        to : str or Path
+            A .csv or .parquet file, which must be new or an earlier export.
+        phase : {"test", "validation"}, default "test"
+            Which forecasts to write.
+        """
         if Path(to).is_file() and not is_export(Path(to)):
             raise InputError(f"{to} exists, and is not an earlier export. Choose another name.")
         write_table(self.forecasts(phase), Path(to))
 
     def panel(self, phase: Phase = "test", models: Sequence[str] | None = None) -> Panel:
-        """The forecasts as matched arrays: by default, of every model that has any in this phase."""
+        """Give the forecasts as matched arrays, in the form that the scores are computed from.
+
+        Parameters
+        ----------
+        phase : {"test", "validation"}, default "test"
+            Which forecasts to give.
+        models : list of str, optional
+            By default, every model that has forecasts in this phase.
+
+        Returns
+        -------
+        Panel
+            Its `parts` have, for each series, the `actual` outcomes as origins × horizons, and each model's
+            `forecasts` as seeds × origins × horizons.
+        """
         names = self._scored(phase) if models is None else [self._known(name, phase) for name in models]
         tables = ((name, self._table(name, phase)) for name in names)
         panel = make_panel(tables, self.series, self.manifest.origins(phase), self.manifest.task)
@@ -97,7 +199,7 @@ class Run:
 
     @cached_property
     def answer(self) -> Verdict:
-        """Whether anything beats the naive baselines: the case, who leads and by how much, and the words."""
+        """Whether anything beats the naive baselines, as a `Verdict`: who leads, by how much, and the words."""
         for name in (name for name in self.manifest.suite.baselines if name in self.failures):
             cause = f"The baseline {name} {self.manifest.models[name].status}, so no model can be compared with it."
             return Verdict("unavailable", "No verdict.", f"{cause} Mend it or take it out, and evaluate again.")
@@ -106,7 +208,18 @@ class Run:
         return replace(answer, cautions=tuple(self.cautions(claimed))) if claimed else answer
 
     def cautions(self, models: Sequence[str]) -> list[str]:
-        """What any claim about these models must say too, such as that a covariate which they read is suspicious."""
+        """Say what any claim about some models must say too, such as that a covariate which they read is suspicious.
+
+        Parameters
+        ----------
+        models : list of str
+            Their names, the leader first.
+
+        Returns
+        -------
+        list of str
+            Sentences, of which there may be none.
+        """
         warnings, winners = self._score("warnings"), self._score("models").query("verdict == 'better'")["model"]
         # Of several winners, that one of them won in a short spell changes nothing.
         own = warnings[warnings["model"].isin({*models[:1]} & {*winners})]
@@ -114,12 +227,12 @@ class Run:
 
     @property
     def verdict(self) -> str:
-        """The `answer` in words."""
+        """Whether anything beats the naive baselines, in words. `answer` has the same for a program to read."""
         return str(self.answer)
 
     @property
     def summary(self) -> dict[str, Any]:
-        """The verdict, and the figures of the whole run that stand behind it."""
+        """The `verdict`, with figures of the whole run such as `best_baseline` and `configurations_tried`."""
         return {"verdict": self.verdict, **self._score("summary").drop(columns="answer").to_dict("records")[0]}
 
     @property
@@ -128,7 +241,20 @@ class Run:
         return [*overlap_cautions(self.manifest), *self._score("warnings")["text"]]
 
     def board(self, metric: str = "skill") -> pd.DataFrame:
-        """One row for each model, best first by `metric`. A model that failed or leaked has no rank."""
+        """Rank the models.
+
+        Parameters
+        ----------
+        metric : str, default "skill"
+            The column to rank by, such as `gain`, `mae`, `rmse`, `direction` or `crps`.
+
+        Returns
+        -------
+        DataFrame
+            One row for each `model`, best first, with its `rank`, its `skill`, its `gain` with the interval `gain_low`
+            to `gain_high`, its `verdict` (`better`, `tied`, `worse` or `baseline`) and every other metric. A model
+            that failed or leaked has a `reason` and no rank.
+        """
         metric = metric_named(metric)
         board = self._score("models").merge(facts(self.manifest, self.submissions), on="model", how="right")
         board = board.astype({"own_quantiles": "boolean", **dict.fromkeys(_COUNTS, "Int64")})
@@ -138,15 +264,40 @@ class Run:
         return board.sort_values(["rank", "reason", "model"], key=_failures_last, ignore_index=True)
 
     def cells(self) -> pd.DataFrame:
-        """One row for each model, series and horizon."""
+        """Score each series at each horizon.
+
+        Returns
+        -------
+        DataFrame
+            One row for each `model`, `series` and `horizon`, with its `skill` and every other metric over `n` origins.
+        """
         return self._score("cells")
 
     def seeds(self) -> pd.DataFrame:
-        """One row for each model and seed: its skill, its rank under that seed, and the cells that it won."""
+        """Score each seed alone, to show whether a result rests on a lucky one.
+
+        Returns
+        -------
+        DataFrame
+            One row for each `model` and `seed`: its `skill`, its `rank` under that seed, and `cells_won`, the number
+            of pairs of a series and a horizon in which its loss is below every baseline's.
+        """
         return self._score("seeds")
 
     def pairs(self, by: str = "all") -> pd.DataFrame:
-        """Each model tested against each other one: over `all` cells, or by `horizon`, `series` or `cell`."""
+        """Test each model against each other one, with the Diebold-Mariano test.
+
+        Parameters
+        ----------
+        by : {"all", "horizon", "series", "cell"}, default "all"
+            One test over everything, or one for each horizon, each series, or each series at each horizon.
+
+        Returns
+        -------
+        DataFrame
+            One row for each `model`, `against` and group: the `gain` with its interval, the `statistic`, the `p_value`
+            and the `result`. Unlike the board's verdict, these do not allow for the number of tests.
+        """
         if by not in PAIRS_BY:
             raise unknown("grouping of pairs", by, PAIRS_BY)
 
@@ -158,7 +309,19 @@ class Run:
         return self._further(f"pairs-{by}", compute)
 
     def stability(self, by: str = "year") -> pd.DataFrame:
-        """Each model's skill, with its interval, by `year`, volatility `regime`, `series`, `horizon` or `held-out`."""
+        """Score parts of the test apart, to show when and where a model worked.
+
+        Parameters
+        ----------
+        by : {"year", "regime", "series", "horizon", "held-out"}, default "year"
+            How to divide the test. A regime is calm, normal or turbulent, by the volatility at the origin. `held-out`
+            sets apart the series that pooled models did not learn from.
+
+        Returns
+        -------
+        DataFrame
+            One row for each `model` and part: its `skill`, with the 95% interval `skill_low` to `skill_high`.
+        """
         if by not in STABILITY_BY:
             raise unknown("grouping of skill", by, STABILITY_BY)
 
@@ -170,7 +333,19 @@ class Run:
         return self._further(f"stability-{by}", compute)
 
     def leads(self, against: str | None = None) -> pd.DataFrame:
-        """Each model's cumulative loss difference over time, against one model: by default the best baseline."""
+        """Follow each model's lead over one model through the test.
+
+        Parameters
+        ----------
+        against : str, optional
+            The model to compare with. By default, the best naive baseline.
+
+        Returns
+        -------
+        DataFrame
+            One row for each `model` and `time`. `lead` is the loss saved up to then, as a share of the whole loss of
+            the model in `against`.
+        """
         from leaderboard.scoring.baselines import best_baseline
         from leaderboard.scoring.stability import lead_table
 
@@ -178,7 +353,18 @@ class Run:
         return lead_table(losses, self._known(against or best_baseline(losses, self.manifest.suite.baselines)))
 
     def intervals(self, model: str) -> pd.DataFrame:
-        """A model's test forecasts with their quantiles: its own, or else made from its earlier errors."""
+        """Give a model's test forecasts with their quantiles: its own, or else made from its earlier errors.
+
+        Parameters
+        ----------
+        model : str
+            Its name on the board.
+
+        Returns
+        -------
+        DataFrame
+            Its rows of `forecasts`, with 13 quantiles of the change, from `q0.025` to `q0.975`.
+        """
         from leaderboard.scoring.quantile_scores import quantile_table
 
         if self._known(model) not in self.submissions:
@@ -189,11 +375,23 @@ class Run:
         return quantile_table(self.panel("test", [*alike, model]), self.panel("validation", alike), model)
 
     def live(self) -> LiveRecord:
-        """The record of the forecasts that `leaderboard forecast` has logged here, as it stands now."""
+        """Score the forecasts of the real future that `forecast` has logged in this folder.
+
+        Returns
+        -------
+        LiveRecord
+            The record as it stands now. Its tables are empty if nothing was logged.
+        """
         return live_record(Log.read(self.folder))
 
     def plot(self) -> "Figure":
-        """Each model's skill with its 95% interval, and a dot for each seed."""
+        """Draw each model's skill with its 95% interval, and a dot for each seed.
+
+        Returns
+        -------
+        plotly.graph_objects.Figure
+            Call its `show` to see it.
+        """
         from leaderboard.results.plots.board import skill_figure
 
         return skill_figure(self.board(), self.seeds())
@@ -205,10 +403,12 @@ class Run:
 
     @cached_property
     def test_panel(self) -> Panel:
+        """The `panel` of all test forecasts, built once."""
         return self.panel()
 
     @cached_property
     def test_losses(self) -> "Losses":
+        """The losses of `test_panel`, which the comparisons share."""
         from leaderboard.scoring.losses import Losses
 
         return Losses.of(self.test_panel)

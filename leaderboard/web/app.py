@@ -23,10 +23,30 @@ _DEV_TOOLS = ("ui", "props_check", "serve_dev_bundles", "hot_reload")
 
 
 def create_app(runs: str | Path | None = None, *, uploads: bool = False, hosts: Sequence[str] = LOOPBACK) -> Dash:
-    """The leaderboard of a run folder, or of the runs in a folder. Its `server` is the WSGI application.
+    """Build the web leaderboard, to serve it with a server of your own.
 
-    With no folder it shows results/runs, and after them the published runs.
-    It answers only requests addressed to `hosts`, and changes no run unless `uploads` is on.
+    Parameters
+    ----------
+    runs : str or Path, optional
+        A run folder, or a folder of runs. By default results/runs, and after them the published runs.
+    uploads : bool, default False
+        Let visitors add submissions. Without it the app changes no run.
+    hosts : sequence of str, default ("127.0.0.1", "localhost")
+        The host names that it answers to. A request addressed to any other is refused.
+
+    Returns
+    -------
+    dash.Dash
+        The app, which has no login. Its `server` is the WSGI application.
+
+    Examples
+    --------
+    >>> import leaderboard
+    >>> from leaderboard.web.app import create_app
+    >>> run = leaderboard.evaluate("planted-signal", "ridge", budget="quick", progress=False)
+    >>> application = create_app(run.folder).server
+    >>> application.test_client().get("/").status_code
+    200
     """
     catalog = RunCatalog(Path(runs)) if runs else RunCatalog.default()
     app = Dash(
