@@ -1,10 +1,9 @@
 """The Python interface to forecasts of the real future."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
@@ -17,15 +16,12 @@ from leaderboard.live import fitting, reading, rows
 from leaderboard.live.actuals import add_actuals, mark_live
 from leaderboard.live.dates import calendar_named, schedule
 from leaderboard.live.log import Log, LoggedForecast, appending
-from leaderboard.live.record import LiveRecord, live_record
+from leaderboard.live.record import live_record
 from leaderboard.live.series_forecasts import RefittedModel
-from leaderboard.live.tables import forecast_table, seed_table
 from leaderboard.results import Run
+from leaderboard.results.forecast import Forecast
 from leaderboard.suites.suite import AUTO, parse_suite
 from leaderboard.words import named_horizons, some
-
-if TYPE_CHECKING:
-    from plotly.graph_objects import Figure
 
 _VERDICTS = {
     "better": "{model} beat every naive baseline in the test{where}{gain}.",
@@ -33,45 +29,6 @@ _VERDICTS = {
     "worse": "{model} did worse than a naive baseline in the test{gain}. Prefer the baseline.",
     "baseline": "{model} is a naive baseline{gain}.",
 }
-
-
-@dataclass(frozen=True)
-class Forecast:
-    """One model's forecast from the last row of each series. docs/how-to/forecast.md defines every column."""
-
-    issue: LoggedForecast
-    record: LiveRecord  # the run's live record, with this forecast and the outcomes that its data brought
-    repeated: frozenset[str]  # the series for which an earlier forecast from the same origin counts instead
-    logged: bool
-
-    def __repr__(self) -> str:
-        return f"<Forecast of {some([outlook.series for outlook in self.issue.outlooks])} by {self.issue.model}>"
-
-    @property
-    def verdict(self) -> str:
-        """What the test showed of this model, in a sentence."""
-        return self.issue.verdict_text
-
-    @property
-    def notes(self) -> list[str]:
-        return self.issue.notes
-
-    def table(self) -> pd.DataFrame:
-        """One row for each series and horizon: the mean over seeds, as a change and a level, with intervals."""
-        return pd.concat([forecast_table(self.issue, outlook) for outlook in self.issue.outlooks], ignore_index=True)
-
-    def seeds(self) -> pd.DataFrame:
-        """One row for each series, seed and horizon."""
-        return seed_table(self.issue)
-
-    def plot(self, series: str | None = None) -> "Figure":
-        """The fan chart of one series: by default the first."""
-        from leaderboard.results.plots.fan import fan_figure
-
-        outlooks = {outlook.series: outlook for outlook in self.issue.outlooks}
-        if series is not None and series not in outlooks:
-            raise unknown("series", series, outlooks)
-        return fan_figure(self.issue, outlooks[series or next(iter(outlooks))])
 
 
 def forecast(
@@ -87,11 +44,50 @@ def forecast(
     jobs: int | None = None,
     **options: Any,
 ) -> Forecast:
-    """Refit a model of a run with its tuned parameters, forecast from the last row, and log the forecast.
+    """Forecast the real future: refit a model of a run with its tuned parameters, and forecast from the last row.
 
-    The rows are the run's own, continued by `data` (files or DataFrames), by the files of `data_dir`, or with
-    `refresh` by the suite's own files and sources. `code` names the user's own models that a combination holds.
-    The `options` say how to read a table, such as `date_order`, where the run's own do not serve.
+    The forecast is logged in the run's folder, and scored when later data brings its outcome. Newer rows come from
+    `data`, or else from `data_dir` or `refresh`. Without those, the rows are the ones that the run stored.
+
+    Parameters
+    ----------
+    run : Run, str or Path
+        A run, or its folder.
+    model : str or Adapter subclass, default "auto"
+        One of the run's models. Give your own as you did to `evaluate`: as `FILE.py:Class`, or as the class. `auto`
+        combines the run's models by their validation forecasts, even if it is not on the board.
+    data : DataFrame, str, Path, or a list or dict of those, optional
+        Tables or files that continue the run's series.
+    data_dir : str or Path, optional
+        A folder with a newer `<series>.csv` for each of the suite's tables.
+    refresh : bool, default False
+        Read the suite's own files and sources again, which may download them.
+    end : str or date, optional
+        Leave out the rows after this date. By default, none is left out.
+    calendar : str, optional
+        The exchange whose sessions give the target dates, such as `XNYS`. By default the suite's; without one, the
+        dates are estimated from the spacing of the rows.
+    code : str, Adapter subclass, or a list of those, optional
+        Your own models that the forecast also needs, such as the members of a combination.
+    jobs : int, optional
+        The number of worker processes. By default, one for each core.
+    **options
+        How to read the newer tables, such as `date_order`, where the run's own settings do not serve.
+
+    Returns
+    -------
+    Forecast
+        The forecasts with their intervals, and what the test showed of the model.
+
+    Examples
+    --------
+    >>> import leaderboard
+    >>> run = leaderboard.evaluate("planted-signal", "ridge", budget="quick", progress=False)
+    >>> made = leaderboard.forecast(run, "ridge", jobs=1)
+    >>> made.table()[["series", "horizon", "target_time", "level"]].head(2).round({"level": 0})
+          series  horizon target_time  level
+    0  planted-1        1  2019-04-15  129.0
+    1  planted-1        3  2019-04-17  129.0
     """
     run = Run.of(run)
     manifest, suite = run.manifest, run.manifest.suite
