@@ -23,8 +23,8 @@ VALIDATION, STRENGTHS = 500, (0.2, 0.4)
 MIN_SEARCH = (len(BASELINES) + 1) * len(RULES)  # one model, series and horizon
 
 
-def books_of(world: World, origins: int, number: int, cost_bp: float) -> pd.DataFrame:
-    """The books of one board, with the chance of each one's statistic if it stood `alone`."""
+def strategies_of(world: World, origins: int, number: int, cost_bp: float) -> pd.DataFrame:
+    """The strategies of one board, with the chance of each one's statistic if it stood `alone`."""
     whole = board(world, VALIDATION + origins, number)
     (part,) = whole.parts
     # A bet on a return to the test's first price flatters itself most: the exposure to match is known only afterwards.
@@ -39,25 +39,25 @@ def books_of(world: World, origins: int, number: int, cost_bp: float) -> pd.Data
 
     test = cut(slice(VALIDATION, None))
     (traded,) = backtest_series(test, cut(slice(VALIDATION - max(HORIZONS))), TradingCosts(cost_bp=cost_bp)).values()
-    books = strategy_tables(test, [traded])[0]
-    return books.assign(alone=traded.long_run.p_above(books["statistic"].to_numpy()))
+    strategies = strategy_tables(test, [traded])[0]
+    return strategies.assign(alone=traded.long_run.p_above(strategies["statistic"].to_numpy()))
 
 
 def false_calls(world: World, origins: int, boards: int) -> dict[str, float]:
     """The share of boards on which luck is called an edge. Nothing is charged, since costs only hide false calls."""
-    books = pd.concat(books_of(world, origins, number, 0).assign(board=number) for number in range(boards))
-    small = books.assign(called=books["alone"] * MIN_SEARCH <= SIZE).groupby(["model", "horizon", "board"])
+    strategies = pd.concat(strategies_of(world, origins, number, 0).assign(board=number) for number in range(boards))
+    small = strategies.assign(called=strategies["alone"] * MIN_SEARCH <= SIZE).groupby(["model", "horizon", "board"])
     return {
-        "better": books[books["verdict"] == "better"]["board"].nunique() / boards,
+        "better": strategies[strategies["verdict"] == "better"]["board"].nunique() / boards,
         "better, worst model tried alone": small["called"].any().groupby(["model", "horizon"]).mean().max(),
-        "some interval above 0": books[books["edge_low"] > 0]["board"].nunique() / boards,
+        "some interval above 0": strategies[strategies["edge_low"] > 0]["board"].nunique() / boards,
     }
 
 
 def power(strength: float, origins: int, boards: int) -> float:
-    """How often a book of the Kalman filter is called `better` after costs, among all the useless ones."""
-    tables = (books_of(World(strength=strength), origins, number, COST_BP) for number in range(boards))
-    return float(np.mean([len(books.query("model == 'informed' and verdict == 'better'")) > 0 for books in tables]))
+    """How often a strategy of the Kalman filter is called `better` after costs, among all the useless ones."""
+    tables = (strategies_of(World(strength=strength), origins, number, COST_BP) for number in range(boards))
+    return float(np.mean([len(table.query("model == 'informed' and verdict == 'better'")) > 0 for table in tables]))
 
 
 def main() -> None:

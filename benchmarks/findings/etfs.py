@@ -48,13 +48,13 @@ def blocks(stored: Stored) -> dict[str, str]:
         "verdict": terms["verdict"].iloc[0],
         "terms": _count_table(terms, "terms"),
         "rules": _count_table(rules, "rule"),
-        "strongest": _book_table(books.head(STRONGEST)),
-        "reviewed": _book_table(reviewed.sort_values(["model", "series"])),
+        "strongest": _strategy_table(books.head(STRONGEST)),
+        "reviewed": _strategy_table(reviewed.sort_values(["model", "series"])),
     }
 
 
 def draw(figure: "Figure", stored: Stored) -> None:
-    """Each book's edge over buy-and-hold at the same exposure, against its turnover"""
+    """Each strategy's edge over buy-and-hold at the same exposure, against its turnover"""
     axes = figure.subplots()
     for rule, rows in stored.tables["books"].groupby("rule"):
         axes.plot(rows["turnover"], 100 * rows["edge"], "o", markersize=3, alpha=0.6, label=rule)
@@ -65,7 +65,7 @@ def draw(figure: "Figure", stored: Stored) -> None:
 
 
 def _counts(books: pd.DataFrame) -> dict[str, float]:
-    """A static book is its own benchmark, so only the others can be ahead of it."""
+    """A static strategy is its own benchmark, so only the others can be ahead of it."""
     trading = books[books["verdict"] != "static"]
     return {
         "books": len(books),
@@ -81,8 +81,8 @@ def _counts(books: pd.DataFrame) -> dict[str, float]:
 def _count_table(rows: pd.DataFrame, label: str) -> str:
     headings = {
         label: label.capitalize(),
-        "books": "Books",
-        "trading": "Not static",
+        "books": "Strategies",
+        "trading": "That trade",
         "ahead": "Of those, edge above 0",
         "ahead_alone": "Interval above 0",
         "better": "Better",
@@ -92,14 +92,14 @@ def _count_table(rows: pd.DataFrame, label: str) -> str:
     return table(columns | {"Their median edge": shown(rows["median_edge"], signed)})
 
 
-def _book_table(books: pd.DataFrame) -> str:
+def _strategy_table(books: pd.DataFrame) -> str:
     return table(
         {
             "Fund": books["series"],
-            "Book": books["model"] + " h" + books["horizon"] + " " + books["rule"],
+            "Strategy": books["model"] + " h" + books["horizon"] + " " + books["rule"],
             "Verdict": books["verdict"],
             "Edge a year": interval(books, "edge"),
-            "p, allowing for all books": shown(books["p_value"], chance),
+            "p, allowing for all strategies": shown(books["p_value"], chance),
             "Sharpe": interval(books, "sharpe", "{:z.2f}".format),
             "At the same exposure": shown(books["sharpe_matched"], "{:z.2f}".format),
             "Exposure": shown(books["exposure"], share),

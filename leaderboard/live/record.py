@@ -23,11 +23,36 @@ _ROWS += ["low_80", "high_80", "low_95", "high_95"]
 
 @dataclass(frozen=True)
 class LiveRecord:
-    """docs/how-to/forecast.md defines every column."""
+    """The scores of the forecasts that were logged before their outcomes could be known. `Run.live` returns one.
+
+    Attributes
+    ----------
+    models : DataFrame
+        One row for each `model`: how many of its forecasts are `scored`, `pending` or `not_live`, its `skill`, and the
+        coverage of its intervals. docs/how-to/forecast.md defines every column.
+    baselines : DataFrame
+        The `skill` of each `model` against each `baseline`.
+    forecasts : DataFrame
+        The forecasts that count, with their intervals, and with `actual` once it is known.
+    unreadable : int
+        How many files of the log are missing, altered or from a newer release.
+
+    Examples
+    --------
+    This series ends in 2019, so its forecast comes too late to count:
+
+    >>> import leaderboard
+    >>> run = leaderboard.evaluate("planted-signal", "ridge", budget="quick", progress=False)
+    >>> _ = leaderboard.forecast(run, "ridge", jobs=1)
+    >>> run.live().models.set_index("model").loc[["ridge"], ["scored", "pending"]]
+           scored  pending
+    model
+    ridge       0        0
+    """
 
     models: pd.DataFrame
-    baselines: pd.DataFrame  # each model's skill against each baseline
-    forecasts: pd.DataFrame  # those that count, with `actual` once it is known
+    baselines: pd.DataFrame
+    forecasts: pd.DataFrame
     unreadable: int
 
     @property

@@ -6,11 +6,41 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Verdict:
-    """Whether anything beats the naive baselines. `str()` gives it in words.
+    """Whether anything beats the naive baselines. `Run.answer` is one, and `str()` gives it in words.
 
-    `case` is `win` if a model does; `none` if none does, and gains above `ruled_out` are ruled out; `undecided` if
-    there is too little data to tell, where about `origins_needed` would settle it; and `unavailable` if there is
-    nothing to compare. The gain and its interval are those of the `leader` over the best `baseline`.
+    The wording may change between releases, so let a program read the fields.
+
+    Attributes
+    ----------
+    case : {"win", "none", "undecided", "unavailable"}
+        A model beats them; none does; there is too little data to tell; or there is nothing to compare.
+    headline : str
+        The answer, in one sentence.
+    detail : str
+        The sentences that support it.
+    baseline : str or None
+        The best naive baseline.
+    leader : str or None
+        The model that the gain belongs to.
+    gain, gain_low, gain_high : float or None
+        The share of the baseline's loss that the leader saves, with its 95% interval: 0.02 is 2%.
+    ruled_out : float or None
+        In the case `none`, the gain above which any is ruled out for these models.
+    origins_needed : int or None
+        In the case `undecided`, about how many test origins would settle it, if that can be told.
+    winners : tuple of str
+        The models that beat every baseline, over all horizons or at some.
+    signals : tuple of str
+        The models that are no winners, but whose forecasts carry real information.
+    cautions : tuple of str
+        What the claims about those models rest on.
+
+    Examples
+    --------
+    >>> import leaderboard
+    >>> answer = leaderboard.evaluate("planted-signal", "ridge", budget="quick", progress=False).answer
+    >>> answer.case, answer.leader, answer.baseline, round(answer.gain, 2)
+    ('win', 'ridge', 'zero', 0.16)
     """
 
     case: Literal["win", "none", "undecided", "unavailable"]
@@ -24,8 +54,8 @@ class Verdict:
     ruled_out: float | None = None
     origins_needed: int | None = None
     winners: tuple[str, ...] = ()
-    signals: tuple[str, ...] = ()  # models that are no winners, but whose forecasts carry real information
-    cautions: tuple[str, ...] = ()  # what the claims about those models rest on
+    signals: tuple[str, ...] = ()
+    cautions: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return " ".join(filter(None, [self.headline, self.detail, *self.cautions]))

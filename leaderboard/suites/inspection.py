@@ -24,7 +24,25 @@ _MAX_CAUTIONS = 3
 
 @dataclass(frozen=True)
 class Inspection:
-    """One row for each series, and sentences on how they were read and what is odd in them."""
+    """How some data was read. `inspect` returns one.
+
+    Attributes
+    ----------
+    series : DataFrame
+        One row for each series: its `name`, `rows`, `frequency`, `first_time`, `last_time`, `first_value`,
+        `last_value` and other `channels`.
+    notes : list of str
+        Sentences on how they were read and what is odd in them. The last says what an evaluation would do.
+
+    Examples
+    --------
+    >>> import leaderboard
+    >>> found = leaderboard.inspect("planted-signal")
+    >>> found.series["name"].tolist()
+    ['planted-1', 'planted-2', 'planted-3']
+    >>> print(found.notes[-1])
+    An evaluation would forecast log changes at horizons 1, 3, 5, 10 from 2015-06-15.
+    """
 
     series: pd.DataFrame
     notes: list[str]

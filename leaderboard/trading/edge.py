@@ -1,4 +1,4 @@
-"""Does a book earn more than a constant position of the same average size?"""
+"""Does a strategy earn more than a constant position of the same average size?"""
 
 import numpy as np
 
@@ -15,7 +15,7 @@ def same_exposure(ledger: Ledger) -> Ledger:
 
 
 def edge(ledger: Ledger, matched: Ledger, long_run: LongRunVariance, tried: int) -> dict[str, float | str]:
-    """The mean return a year over `matched`, tested period by period, by Bonferroni's bound over the books `tried`."""
+    """The mean return a year over `matched`, tested period by period, with Bonferroni's bound over all `tried`."""
     ruined = ledger.ruined.any() or matched.ruined.any()
     gaps = (ledger.excess - matched.excess).mean(axis=0) * (np.nan if ruined else 1)
     gaps[np.abs(gaps) < _ROUNDING] = 0

@@ -14,7 +14,7 @@ _YEAR = np.timedelta64(31_557_600, "s")  # of 365.25 days
 
 @dataclass(frozen=True)
 class Market:
-    """The prices at which a book trades. A period runs from one of them to the next."""
+    """The prices at which a strategy trades. A period runs from one of them to the next."""
 
     times: Times
     prices: Floats
@@ -44,7 +44,7 @@ class Market:
 
 @dataclass(frozen=True)
 class Ledger:
-    """Several books in one market: books × periods, or books × fills, of which there is one more."""
+    """Several strategies in one market: strategies × periods, or strategies × fills, of which there is one more."""
 
     market: Market
     positions: Floats  # the share of equity that is held over each period; negative if short
@@ -52,7 +52,7 @@ class Ledger:
     turnover: Floats  # at each fill, the last being the exit
     excess: Floats  # each period's return after costs, over that of cash
     equity: Floats  # before each fill, from 1; at the last, after the exit
-    ruined: NDArray[np.bool_]  # of each book
+    ruined: NDArray[np.bool_]  # of each strategy
 
     @property
     def returns(self) -> Floats:
@@ -60,7 +60,7 @@ class Ledger:
 
 
 def trade(positions: Floats, market: Market) -> Ledger:
-    """Rebalance to each position in turn, from cash and back to cash. A book that loses everything stops there."""
+    """Rebalance to each position in turn, from cash and back to cash. A strategy that loses everything stops there."""
     interest = market.interest
     gain = positions * (market.returns - interest)
     growth = 1 + interest + gain
@@ -71,7 +71,7 @@ def trade(positions: Floats, market: Market) -> Ledger:
     kept = np.maximum(1 - market.cost * turnover, 0)
     kept[:, -2] *= kept[:, -1]
     kept = kept[:, :-1]
-    # In this form a book in cash has an excess of exactly 0.
+    # In this form a strategy in cash has an excess of exactly 0.
     excess = kept * gain + (kept - 1) * (1 + interest)
     factors = kept * np.maximum(growth, 0)
     if (ruined := (factors == 0).any(axis=1)).any():
@@ -84,7 +84,7 @@ def trade(positions: Floats, market: Market) -> Ledger:
 
 
 def trade_profits(ledger: Ledger) -> Floats:
-    """The profit after costs of every trade of every book. A trade is a stretch with one position other than cash."""
+    """The profit after costs of each strategy's trades. A trade is a stretch with one position other than cash."""
     positions, market = ledger.positions, ledger.market
     before, equity = ledger.drifted[:, :-1], ledger.equity[:, :-1]
     invested = equity * (1 - market.cost * ledger.turnover[:, :-1])

@@ -1,4 +1,4 @@
-"""The figures of one book. Each seed is traded alone, and a figure is the mean over the seeds."""
+"""The figures of one strategy. Each seed is traded alone, and a figure is the mean over the seeds."""
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -23,7 +23,7 @@ def is_static(ledger: Ledger) -> bool:
 
 
 def performance(ledger: Ledger, long_run: LongRunVariance, tried: int | None = None) -> dict[str, float]:
-    """docs/how-to/backtest.md defines each figure. With the number of books `tried`, the Sharpe ratio is deflated too."""
+    """docs/how-to/backtest.md defines each figure. The number of strategies `tried` deflates the Sharpe ratio."""
     market, equity = ledger.market, ledger.equity
     profits = trade_profits(ledger)
     moves = market.returns - market.interest
@@ -58,7 +58,7 @@ def expected_max_sharpe(tried: int) -> float:
 def _sharpe(ledger: Ledger, long_run: LongRunVariance, tried: int | None) -> dict[str, float]:
     excess, yearly = ledger.excess, np.sqrt(ledger.market.periods_a_year)
     ratios, spread = sharpe_ratios(excess), excess.std(axis=1, keepdims=True)
-    if ledger.ruined.any() or not spread.any():  # a mean return says nothing of a book that has lost everything
+    if ledger.ruined.any() or not spread.any():  # a mean return says nothing once everything is lost
         ratios = ratios * np.nan
     # Each period's share in the ratio's error, which is how skew and fat tails widen the interval.
     scores = (excess - excess.mean(axis=1, keepdims=True)) / np.where(spread > 0, spread, np.inf)

@@ -29,7 +29,7 @@ class Rule:
     floor: float = np.nan
 
     def positions(self, forecasts: Floats) -> Floats:
-        """Seeds × origins, from the same. Each signal holds its share of the book until its horizon is over."""
+        """Seeds × origins, from the same. Each signal holds its share of the position until its horizon is over."""
         if self.name == "long-short":
             return _held(np.sign(forecasts), self.horizon)
         if self.name == "long-cash":

@@ -1,4 +1,4 @@
-"""Every book of a run: each model, horizon and rule in each series, beside the benchmarks."""
+"""Every strategy of a run: each model, horizon and rule in each series, beside the benchmarks."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -34,7 +34,7 @@ class SeriesBacktest:
         if len(self.market) < MIN_PERIODS:
             raise InputError(f"The test of {self.name} is too short to trade. Evaluate with an earlier --test-start.")
         self.issue_times = test.issue_times[: len(self.market)]
-        # Most books hold the same few positions, and a combination may repeat a model: each is worked out once.
+        # Most strategies hold the same few positions, and a combination may repeat a model: each is worked out once.
         self._chosen: dict[str, list[Rule]] = {}
         self._figures: dict[str, tuple[Figures, Figures]] = {}
         self._validation = None
@@ -69,11 +69,11 @@ class SeriesBacktest:
         return rules
 
     def ledger(self, model: str, rule: Rule) -> Ledger:
-        """One book for each seed."""
+        """The strategy, traded under each seed."""
         return trade(self._positions(model, rule), self.market)
 
     def figures(self, model: str, rule: Rule, tried: int) -> tuple[Figures, Figures]:
-        """Those of a book, and of the holding at its exposure."""
+        """Those of a strategy, and of the holding at its exposure."""
         positions = self._positions(model, rule)
         if (key := digest(positions, tried)) not in self._figures:
             ledger = trade(positions, self.market)
@@ -95,7 +95,7 @@ def backtest_series(test: Panel, validation: Panel, terms: TradingCosts) -> dict
 def strategy_tables(
     test: Panel, by_series: Sequence[SeriesBacktest], elsewhere: int = 0
 ) -> tuple[pd.DataFrame, pd.DataFrame, int]:
-    """The books, strongest evidence first; their benchmarks; and how many books were tried.
+    """The strategies, strongest evidence first; their benchmarks; and how many strategies were tried.
 
     `elsewhere` more were tried than are here. Submitted entries add to the count only for one another.
     """
@@ -107,19 +107,19 @@ def strategy_tables(
         for rule in traded.rules(model, horizon)
     ]
     tried = elsewhere + sum(model not in test.submitted for _, model, _ in plan)
-    books, benchmarks = [], [row for traded in by_series for row in _benchmark_rows(traded)]
+    rows, benchmarks = [], [row for traded in by_series for row in _benchmark_rows(traded)]
     for traded, model, rule in plan:
         verified = model not in test.submitted
         own, matched = traded.figures(model, rule, tried if verified else elsewhere + len(plan))
         keys = dict(zip(KEYS, (traded.name, model, rule.horizon, rule.name), strict=True), fill=traded.fill)
-        books.append(
+        rows.append(
             keys
             | {"verified": verified, "seeds": len(test.seeds[model])}
             | own
             | {"bias": rule.bias, "threshold": rule.threshold, "floor": rule.floor}
         )
         benchmarks.append({"benchmark": SAME_EXPOSURE} | keys | matched)
-    ranked = pd.DataFrame(books).sort_values(["verified", "statistic", "sharpe"], ascending=False, ignore_index=True)
+    ranked = pd.DataFrame(rows).sort_values(["verified", "statistic", "sharpe"], ascending=False, ignore_index=True)
     return ranked, pd.DataFrame(benchmarks).astype({"horizon": "Int64"}), tried
 
 

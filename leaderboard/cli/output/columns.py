@@ -20,7 +20,7 @@ from leaderboard.results import spreadsheet_safe
 from leaderboard.results.formats import chance, duration, number, percent, signed_percent
 
 UNDEFINED = "-"
-WORDS = ("model", "book", "against", "series", "verdict", "result", "quantiles")
+WORDS = ("model", "strategy", "against", "series", "verdict", "result", "quantiles")
 
 
 _STYLES: dict[str, tuple[str, Callable[[Any], str]]] = {

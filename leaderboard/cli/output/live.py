@@ -13,7 +13,7 @@ from leaderboard.words import counted
 if TYPE_CHECKING:
     import pandas as pd
 
-    from leaderboard.api.forecast import Forecast
+    from leaderboard.results.forecast import Forecast
 
 
 def print_forecast(forecast: "Forecast", form: str) -> None:
