@@ -182,9 +182,13 @@ def _verdict(run: Run, name: str) -> tuple[str | None, str]:
     (row,), answer = run.board().query("model == @name").itertuples(), run.answer
     if row.verdict != "baseline" and pd.isna(row.p_value):
         return None, f"{name} has no test verdict. {answer.headline} {answer.detail}"
-    gain = f": a gain of {row.gain:+z.2%} on {answer.baseline}, the best" if abs(row.gain) > 1e-9 else ""
-    gain += f" (95%: {row.gain_low:+z.2%} to {row.gain_high:+z.2%})" if gain and pd.notna(row.gain_low) else ""
+    if abs(row.gain) < 1e-9:
+        return row.verdict, f"{name} {'is' if name == answer.baseline else 'did the same as'} the best naive baseline."
+    gain = f": a gain of {row.gain:+z.2%} on {answer.baseline}, the best"
+    gain += f" (95%: {row.gain_low:+z.2%} to {row.gain_high:+z.2%})" if pd.notna(row.gain_low) else ""
     where = f" at {named_horizons(row.better_at)}" if row.better_at and not row.better_overall else ""
+    if where:
+        gain = f", by {row.gain_at[0]:.2%} at horizon {row.better_at[0]}. Over all horizons it had{gain[1:]}"
     text = _VERDICTS[row.verdict].format(model=name, where=where, gain=gain)
     if row.verdict == "tied":
         text += " Its forecasts do carry information that they lack." if row.signal else " Trust it no more than those."

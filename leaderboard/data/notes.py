@@ -9,10 +9,10 @@ from leaderboard.data.series import Series
 
 @dataclass(frozen=True)
 class Note:
-    """One sentence. `inspect` prints all; a board prints cautions, which may bear on a result, and credits."""
+    """One sentence. `inspect` prints all, and a board all but details. A caution also follows each claim of a win."""
 
     text: str
-    kind: Literal["detail", "caution", "credit"] = "detail"
+    kind: Literal["detail", "choice", "caution", "credit"] = "detail"
     channels: tuple[str, ...] = ()  # of a caution that bears only on the models that read one of these
 
 

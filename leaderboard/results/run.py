@@ -220,9 +220,9 @@ class Run:
         list of str
             Sentences, of which there may be none.
         """
-        warnings, winners = self._score("warnings"), self._score("models").query("verdict == 'better'")["model"]
-        # Of several winners, that one of them won in a short spell changes nothing.
-        own = warnings[warnings["model"].isin({*models[:1]} & {*winners})]
+        warnings = self._score("warnings").query("kind == 'caution'")
+        # Of several winners, that one besides the leader won in a short spell changes nothing.
+        own = warnings[warnings["model"].isna() | warnings["model"].isin(models[:1])]
         return [*cautions_of(self, models), *own["text"]]
 
     @property
@@ -239,6 +239,11 @@ class Run:
     def warnings(self) -> list[str]:
         """Sentences about figures that are easy to misread."""
         return [*overlap_cautions(self.manifest), *self._score("warnings")["text"]]
+
+    @property
+    def minor_warnings(self) -> list[str]:
+        """Those of the `warnings` that do not bear on the answer."""
+        return list(self._score("warnings").query("kind == 'detail'")["text"])
 
     def board(self, metric: str = "skill") -> pd.DataFrame:
         """Rank the models.
@@ -259,7 +264,8 @@ class Run:
         board = self._score("models").merge(facts(self.manifest, self.submissions), on="model", how="right")
         board = board.astype({"own_quantiles": "boolean", **dict.fromkeys(_COUNTS, "Int64")})
         board[["better_overall", "signal"]] = board[["better_overall", "signal"]].eq(True)
-        board["better_at"] = [tuple(map(int, at)) if np.ndim(at) else () for at in board["better_at"]]
+        for label in ("better_at", "gain_at"):
+            board[label] = [tuple(np.asarray(at).tolist()) if np.ndim(at) else () for at in board[label]]
         board.insert(0, "rank", ranks(board[metric], metric))
         return board.sort_values(["rank", "reason", "model"], key=_failures_last, ignore_index=True)
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from leaderboard.protocol.target import skill
 from leaderboard.scoring.baselines import baseline_by_series, best_baseline
-from leaderboard.scoring.cautions import cautions, odd_series
+from leaderboard.scoring.cautions import ScoreWarning, model_warnings, odd_series
 from leaderboard.scoring.comparisons import tie_groups
 from leaderboard.scoring.conclusion import conclude
 from leaderboard.scoring.flags import flags
@@ -66,8 +66,7 @@ def score(
     # What would be odd in a model is plain in an `auto` that stayed with the baselines.
     naive = [name for name in baselines if name in panel.seeds]
     stayed = AUTO in panel.seeds and all(part.twin(AUTO, naive) for part in panel.parts)
-    warnings = cautions(models[models["model"] != AUTO] if stayed else models, cells, panel.submitted)
-    odd = [(text, None) for text in odd_series(losses, by_series, best)]
+    warnings = model_warnings(models[models["model"] != AUTO] if stayed else models, cells, panel.submitted)
     summary = {
         "answer": json.dumps(asdict(conclude(verified, verdicts, baselines, detectable))),
         "best_baseline": best if best in baselines else None,
@@ -82,7 +81,9 @@ def score(
         "models": models,
         "cells": cells,
         "seeds": seeds,
-        "warnings": pd.DataFrame([*odd, *warnings], columns=["text", "model"], dtype=object),
+        "warnings": pd.DataFrame(
+            [*odd_series(losses, by_series, best), *warnings], columns=ScoreWarning._fields, dtype=object
+        ),
         "summary": pd.DataFrame([summary]),
     }
 

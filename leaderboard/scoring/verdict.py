@@ -126,7 +126,8 @@ class _Contest:
             margin = gaps.margin(SIZE) * self._others
             low = np.where(low > 0, np.minimum(low, self._without(self._by_series.max(axis=0)) - margin), low)
             high = np.where(high < 0, np.maximum(high, self._without(self._by_series.min(axis=0)) + margin), high)
-        against = self._naive[:, None] & (np.arange(len(low)) == self.best) | ~self._naive[:, None] & self._naive
+        # A baseline, and a model that only repeats one, is set against the best alone.
+        against = ~gaps.identical[:, self._naive].any(axis=1, keepdims=True) & self._naive
         against[:, self.best] = True
         lowest, highest = (
             np.where(gaps.identical, 0, bound).min(axis=1, where=against, initial=np.inf) for bound in (low, high)

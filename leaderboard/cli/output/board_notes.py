@@ -17,7 +17,7 @@ def main_notes(run: Run, board: pd.DataFrame) -> list[str]:
     scored = board[board["status"] == "ok"]
     sentences = [*_legend(run, scored), *_absent(run, board), *_trust(scored), *_held_out(run), *run.manifest.notes]
     sentences += [*run.warnings, *scored["holds"][scored["model"] == AUTO], *record_sentences(run.live())]
-    return [sentence for sentence in sentences if sentence not in run.answer.cautions]
+    return [sentence for sentence in sentences if sentence not in (*run.answer.cautions, *run.minor_warnings)]
 
 
 def details(run: Run, board: pd.DataFrame) -> list[str]:
@@ -26,7 +26,7 @@ def details(run: Run, board: pd.DataFrame) -> list[str]:
     sentences = [*_test(run, scored), *_inputs(scored), *scored["holds"][scored["model"] != AUTO].dropna()]
     if pooled := [one.name for one in run.manifest.models.values() if one.pooled]:
         sentences.append(f"Fitted on all series at once: {', '.join(pooled)}.")
-    return sentences
+    return [*sentences, *run.minor_warnings]
 
 
 def _legend(run: Run, scored: pd.DataFrame) -> Iterator[str]:

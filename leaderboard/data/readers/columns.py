@@ -70,7 +70,7 @@ def _side_by_side(table: Table, numeric: Sequence[Column], notes: list[Note]) ->
         raise InputError(f"{table.name} has a column for each month. Give each month a row: its date, then its value.")
     if len(numeric) > 1:
         names = some([column.label for column in numeric], shown=4)
-        notes.append(Note(f"Each of the columns {names} is a series; --value-column picks one.", "caution"))
+        notes.append(Note(f"Each of the columns {names} is a series; --value-column picks one.", "choice"))
     return {column.label: {"close": column} for column in numeric}
 
 
@@ -127,7 +127,7 @@ def _confirm_roles(table: Table, numeric: Sequence[Column], roles: Roles, notes:
     # Beside a value that is no close, a lone "min" or "open" is not part of a bar.
     roles = {name: roles[name] for name in ("close", "adjusted", "volume") if name in roles}
     if close.label != "y" and any(one not in roles.values() for one in numeric):
-        notes.append(Note(f"The column {close.label} is forecast; --value-column picks another.", "caution"))
+        notes.append(Note(f"The column {close.label} is forecast; --value-column picks another.", "choice"))
     return roles
 
 
