@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: run test lint wheel lowest bench install
+.PHONY: run test lint docs tutorial wheel lowest bench install
 
 run: $(READY)
 	$(BIN)/leaderboard evaluate --suite indices $(ARGS)
@@ -15,6 +15,13 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(READY)
+	$(BIN)/python -m mkdocs build --strict
+
+# Renews the tutorial's printed output, pictures and notebook from docs/tutorial.md. It needs `chromium`.
+tutorial: $(READY)
+	$(BIN)/python docs/tutorial/build.py
 
 wheel: $(READY)
 	$(BIN)/python -m pytest -m release -n 0 tests/release

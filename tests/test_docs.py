@@ -1,6 +1,7 @@
 """The commands and examples of the docs, run in the order in which they are printed."""
 
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -17,6 +18,7 @@ from leaderboard.engine.discovery.lineup import line_up
 from support import ROOT, bars, cli, write_csv
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
+TUTORIAL = ROOT / "docs/tutorial.md"
 # These would download, serve for ever or start a cluster. Their options are parsed here, and other tests run them.
 ONLY_PARSED = re.compile(r"--ticker|--ray|owid:|^leaderboard serve|--suite mine")
 
@@ -25,9 +27,13 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
 
 
+def each_of(pages):
+    return pytest.mark.parametrize("page", pages, ids=lambda page: str(page.relative_to(ROOT)))
+
+
 def having(*languages):
-    pages = [page for page in PAGES if any(blocks(page, language) for language in languages)]
-    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+    """The tutorial's blocks build on each other, so it has a test of its own."""
+    return each_of([page for page in PAGES if page != TUTORIAL and any(blocks(page, one) for one in languages)])
 
 
 def output_of(code, folder):
@@ -85,6 +91,26 @@ def test_a_page_s_suites_are_valid_and_name_models_that_exist(page):
             assert set(suite.parameters) <= set(line_up(suite, ["default", *suite.parameters]).names)
 
 
+def test_the_tutorial_says_no_on_real_prices_and_yes_to_a_real_signal(tmp_path):
+    output_of("".join(blocks(TUTORIAL, "python")), tmp_path)
+    runs = {folder.name: leaderboard.load(folder) for folder in (tmp_path / "results/runs").iterdir()}
+    assert runs["indices"].answer.case == "none"
+    assert set(runs["planted-signal"].answer.winners) == {"auto", "ridge", "lightgbm"}
+    assert set(runs["shop"].answer.winners) == {"Bookings"}
+    printed = [run(line, tmp_path) for text in blocks(TUTORIAL, "sh") for line in text.splitlines()]
+    assert "Bookings" in printed[0]
+
+
+def test_the_notebook_is_the_tutorial():
+    build = runpy.run_path(ROOT / "docs/tutorial/build.py")
+    assert build["NOTEBOOK"].read_text() == build["to_notebook"](TUTORIAL.read_text()), "run: make tutorial"
+
+
+def test_the_api_reference_has_every_public_name():
+    listed = re.findall(r"^::: leaderboard\.(\w+)$", (ROOT / "docs/api.md").read_text(), re.MULTILINE)
+    assert set(leaderboard.__all__) <= set(listed)
+
+
 def test_the_leak_example_prints_its_table(tmp_path):
     page = ROOT / "docs/methods/wavelet-leak.md"
     printed = output_of(blocks(page, "python")[0], tmp_path)
@@ -95,7 +121,7 @@ def test_the_leak_example_prints_its_table(tmp_path):
     assert figures[1::2] == pytest.approx([52.6, 73.1, 51.1], abs=1)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@each_of(PAGES)
 def test_links_lead_to_files_and_headings(page):
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
         path = page.parent / target if target else page

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import urllib.request
@@ -62,3 +63,16 @@ def test_it_runs_the_main_job_the_page_and_the_checks_and_writes_only_to_its_own
 
     written = {str(path.relative_to(tmp_path)) for path in tmp_path.glob("*/*") if path.parent.name != "cache"}
     assert written == {"work/run"}
+
+
+@pytest.mark.parametrize("command", ["wheel"], indirect=True)
+def test_the_tutorial_s_notebook_runs_and_prints_what_its_page_shows(command, tmp_path):
+    cells = json.loads((ROOT / "docs/tutorial.ipynb").read_text())["cells"]
+    code = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
+    places = {"PATH": os.defpath, "HOME": tmp_path}
+    done = subprocess.run(
+        [command.with_name("python"), "-c", code], cwd=tmp_path, env=places, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    shown = re.findall(r"```text\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
+    assert done.stdout == "".join(shown), "run: make tutorial"
