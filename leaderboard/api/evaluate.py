@@ -58,11 +58,11 @@ def evaluate(
     folder = Path(out) if out else Path("results", "runs", suite.name)
     chosen, scored = line_up(suite, models, always), problem.without(plan.left_out)
     notes = [*map(Note, coverage_notes(plan, problem.series)), *board_notes(scored, plan), *covariate_notes(plan)]
-    with run_plan(plan, chosen, folder, Hardware(jobs, device, ray, time_limit), progress, notes) as manifest:
+    with run_plan(plan, chosen, folder, Hardware(jobs, device, ray, time_limit), progress, notes) as writer:
         if audit:
-            auditor = ModelAudit(plan, scored.series, jobs=jobs, device=manifest.device, time_limit_s=time_limit)
-            audit_run(folder, manifest, auditor, chosen.models, progress)
-        add_combinations(folder, manifest)
+            auditor = ModelAudit(plan, scored.series, jobs=jobs, device=writer.manifest.device, time_limit_s=time_limit)
+            audit_run(writer, auditor, chosen.models, progress)
+        add_combinations(writer)
     record_actuals(folder, {part.series.name: part.series for part in plan.parts}, suite.trailing_mean)
     return Run(folder)
 

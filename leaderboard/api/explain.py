@@ -19,6 +19,7 @@ from leaderboard.engine.workers.scheduler import run_routine
 from leaderboard.errors import InputError
 from leaderboard.results import Run
 from leaderboard.store import run_folder
+from leaderboard.store.writer import RunWriter
 from leaderboard.suites.plan import PHASES, Phase
 
 
@@ -50,21 +51,16 @@ def explain(run: Run | str | Path, model: ModelSpec, *, jobs: int | None = None)
     # A class from a notebook has no source to compare.
     if record.code != found.code and found.sources.files:
         raise InputError(f"The code or the libraries of {found.name} have changed. Run the evaluation again first.")
-    with Pool(jobs) as pool, run_folder.writing(run.folder):
+    with Pool(jobs) as pool, RunWriter.open(run.folder) as writer:
         task = replace(setup.task, device=choose_device(record.device, [found], pool))
         cache, fitted = Cache(run.folder / "cache"), (plan, replace(setup, task=task), record.seeds)
         skills = run_routine(found, lookback_skills(*fitted), pool, cache)
-        latest = run_folder.read_manifest(run.folder / run_folder.MANIFEST)
-        for lookback in skills:
-            variant = record.model_copy(update={"params": {**record.params, "lookback": lookback}})
-            latest.count(run.manifest.attempt(variant))
         rises = run_routine(found, reliance(*fitted), pool, cache)
         explanation = Explanation(
             found.name, _lookback_table(skills, record.params.get("lookback")), _reliance_table(rises)
         )
-        if found.name in latest.models and latest.models[found.name].tables == record.tables:
-            latest.models[found.name].explanation = explanation.records()
-        run_folder.write_manifest(run.folder, latest)
+        variants = (record.model_copy(update={"params": {**record.params, "lookback": one}}) for one in skills)
+        writer.add_explanation(record, explanation.records(), map(run.manifest.attempt, variants))
     return explanation
 
 

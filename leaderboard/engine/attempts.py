@@ -19,7 +19,7 @@ from leaderboard.engine.discovery.code_hash import own_code_digest
 from leaderboard.engine.discovery.registry import Model, registered
 from leaderboard.errors import InputError
 from leaderboard.store import run_folder
-from leaderboard.store.manifest import Manifest, ModelRecord, Periods
+from leaderboard.store.manifest import Attempt, Manifest, ModelRecord, Periods
 from leaderboard.suites.parameters import BASE_MODEL
 
 _FILE_CODE = re.compile(r"[0-9a-f]{32}:\w+")
@@ -34,8 +34,11 @@ class AttemptCounter:
     def __init__(self, folder: Path, manifest: Manifest, series: Mapping[str, Series]) -> None:
         self._folder, self._manifest, self._series = folder, manifest, series
 
-    def count(self, model: Model, record: ModelRecord) -> None:
-        """Give a scored model its `configuration`: that of the attempt which it repeats, or else a new one."""
+    def identify(self, model: Model, record: ModelRecord) -> Attempt | None:
+        """Give a scored model its `configuration`: that of the attempt which it repeats, or else a new one.
+
+        The result is the attempt to count, unless the model counts as none.
+        """
         manifest, suite, periods = self._manifest, self._manifest.suite, self._manifest.test_periods
         choice = digest(_identity(model), _settings(manifest, record), suite.transform, suite.lookbacks)
         covariates = _covariates(self._series, _read(manifest, record), periods)
@@ -55,9 +58,10 @@ class AttemptCounter:
         new = digest(choice, covariates, inputs, outputs)
         record.configuration = next(repeats, None) or next(self._repeats_of_format_1(record), new)
         # Which baselines suit the data is not the user's choice, and may change with it.
-        if not (model.entry.is_built_in and record.name in suite.baselines):
-            facts = {"choice": choice, "covariates": covariates, "inputs": inputs, "outputs": outputs}
-            manifest.count(manifest.attempt(record).model_copy(update=facts))
+        if model.entry.is_built_in and record.name in suite.baselines:
+            return None
+        facts = {"choice": choice, "covariates": covariates, "inputs": inputs, "outputs": outputs}
+        return manifest.attempt(record).model_copy(update=facts)
 
     def _has_only_grown(self, earlier: Periods) -> bool:
         """Whether the test's start has moved no further than its end, as a default start does when rows are added."""
@@ -91,7 +95,7 @@ class AttemptCounter:
     @cached_property
     def _earlier_boards(self) -> list[Manifest]:
         boards = []
-        for path in sorted(self._folder.glob("earlier/*.json"), reverse=True):
+        for path in sorted(self._folder.glob(f"{run_folder.EARLIER}/*.json"), reverse=True):
             with suppress(InputError):
                 boards.append(run_folder.read_manifest(path))
         return boards

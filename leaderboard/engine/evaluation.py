@@ -23,7 +23,7 @@ from leaderboard.errors import InputError, ModelError, unknown
 from leaderboard.protocol.parameter_checks import SettingError
 from leaderboard.protocol.task import Task
 from leaderboard.store import run_folder
-from leaderboard.store.manifest import Manifest
+from leaderboard.store.writer import RunWriter
 from leaderboard.suites.plan import Plan
 
 DEVICES = ("auto", "cpu", "cuda")
@@ -61,7 +61,7 @@ class Hardware:
 @contextmanager
 def run_plan(
     plan: Plan, chosen: LineUp, folder: Path, hardware: Hardware, progress: bool, notes: Sequence[Note] = ()
-) -> Iterator[Manifest]:
+) -> Iterator[RunWriter]:
     """Evaluate the models, computing only what the folder's cache does not hold. The context keeps its lock."""
     models = chosen.models
     path = folder / run_folder.MANIFEST
@@ -71,9 +71,9 @@ def run_plan(
     with ExitStack() as lock:
         with hardware.started(models) as (workers, device):
             check_parameters([model for model in models if model.code not in ranked], plan.task, workers)
-            lock.enter_context(run_folder.writing(folder))
+            writer = lock.enter_context(RunWriter.open(folder))
             with Reporter(plan, [model.name for model in models], progress) as shown:
-                recorder = Recorder(folder, plan, chosen, device, notes)
+                recorder = Recorder(writer, plan, chosen, device, notes)
                 if recorder.changed:
                     shown.changed(recorder.changed)
                 routines = [(one, walk(plan, one.device(device), partial(shown.expect, one.name))) for one in models]
@@ -81,7 +81,7 @@ def run_plan(
                 outcomes = run_routines(routines, workers, cache, shown.fitted)
                 for model, outcome, doubt in _placebo_checked(outcomes, plan, workers, cache):
                     shown.finished(model.name, recorder.add(model, outcome, doubt))
-        yield recorder.manifest
+        yield writer
 
 
 def _placebo_checked(

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import astuple
 from datetime import UTC, datetime
 from importlib.metadata import version
-from pathlib import Path
 
 import pandas as pd
 
@@ -22,20 +21,20 @@ from leaderboard.errors import ModelError, TooFewRowsError
 from leaderboard.protocol.adapter import channels_read
 from leaderboard.protocol.table import table_rows
 from leaderboard.store import run_folder
-from leaderboard.store.manifest import Caution, Manifest, ModelRecord, SeriesRecord
+from leaderboard.store.manifest import Attempt, Caution, Manifest, ModelRecord, SeriesRecord
+from leaderboard.store.writer import RunWriter
 from leaderboard.suites.plan import PHASES, Phase, Plan, SeriesPlan
 
 
 class Recorder:
-    """Keeps the manifest of a folder, whose lock the caller holds, up to date."""
+    """Starts a board for a plan, and turns what each model gave into its tables and its record."""
 
-    def __init__(self, folder: Path, plan: Plan, chosen: LineUp, device: str, notes: Sequence[Note]) -> None:
-        self._folder, self._plan = folder, plan
-        path = folder / run_folder.MANIFEST
-        self._earlier = run_folder.read_manifest(path) if path.exists() else None
+    def __init__(self, writer: RunWriter, plan: Plan, chosen: LineUp, device: str, notes: Sequence[Note]) -> None:
+        folder = writer.folder
+        self._writer, self._folder, self._plan = writer, folder, plan
         packages = {name: release for model in chosen.models for name, release in model.sources.libraries.items()}
         quotes = [Series(p.series.name, p.series.times, p.quotes) for p in plan.parts if p.quotes is not None]
-        self.manifest = Manifest(
+        manifest = Manifest(
             started=datetime.now(UTC),
             suite=plan.suite,
             budget=plan.budget,
@@ -50,45 +49,31 @@ class Recorder:
             line_up=chosen.names,
             notes=[*(note.text for note in notes), *chosen.notes],
             cautions=[Caution(text=note.text, channels=note.channels) for note in notes if note.kind == "caution"],
-            attempts=self._earlier.attempts if self._earlier else run_folder.earlier_attempts(folder),
         )
-        self._counter = AttemptCounter(folder, self.manifest, {part.series.name: part.series for part in plan.parts})
+        self._earlier = writer.start_board(manifest)
+        self._counter = AttemptCounter(folder, writer.manifest, {part.series.name: part.series for part in plan.parts})
         self._studies_are_sound = is_sound(folder / run_folder.STUDIES)
-        before = {one.name: one.fingerprint for one in self._earlier.series} if self._earlier else {}
-        self.changed = [one.name for one in self.manifest.series if before.get(one.name) not in (None, one.fingerprint)]
-        if self._earlier and (self.changed or not self._earlier.unfinished):
-            run_folder.archive_board(folder, self._earlier)
-        run_folder.write_manifest(folder, self.manifest)
+        self.changed = manifest.changed_series(self._earlier) if self._earlier else []
 
     def add(self, model: Model, outcome: Walk | ModelError, doubt: ModelError | None = None) -> str | None:
         """Store what a model gave, and what kept it from being checked. If it gets no rank, store and return why."""
-        manifest, trouble = self.manifest, None
         if isinstance(outcome, TooFewRowsError) and model.optional:
-            trouble = f"is left out: {outcome}"
-            manifest.line_up.remove(model.name)
-            manifest.notes.append(f"{model.name} {trouble}.")
-        else:
-            record = self._record(model, outcome)
-            trouble = record.reason and f"{record.status}: {record.reason}"
-            manifest.put(record)
-        if doubt:
-            text = f"{model.name} could not be checked for rows from somewhere else"
-            manifest.notes.append(f"{text}: {doubt}.")
-            manifest.cautions.append(Caution(text=f"{text}.", model=model.name))
-        run_folder.write_manifest(self._folder, manifest)
-        return trouble
+            self._writer.leave_out(model.name, str(outcome))
+            return f"is left out: {outcome}"
+        record, attempt = self._record(model, outcome)
+        self._writer.add_model(record, attempt, unchecked=str(doubt) if doubt else None)
+        return record.reason and f"{record.status}: {record.reason}"
 
-    def _record(self, model: Model, outcome: Walk | ModelError) -> ModelRecord:
+    def _record(self, model: Model, outcome: Walk | ModelError) -> tuple[ModelRecord, Attempt | None]:
         if isinstance(outcome, ModelError):
-            return ModelRecord(name=model.name, status=outcome.status, reason=str(outcome), code=model.code)
+            return ModelRecord(name=model.name, status=outcome.status, reason=str(outcome), code=model.code), None
         earlier = self._earlier and self._earlier.models.get(model.name)
         if earlier and earlier.code == model.code and earlier.audit == "leaks":
-            return earlier
+            return earlier, None
         record = self._finished(model, outcome)
         if earlier and (earlier.code, earlier.tables) == (record.code, record.tables):
             record.audit, record.explanation = earlier.audit, earlier.explanation
-        self._counter.count(model, record)
-        return record
+        return record, self._counter.identify(model, record)
 
     def _finished(self, model: Model, walk: Walk) -> ModelRecord:
         study, declared = walk.study, walk.study.declared

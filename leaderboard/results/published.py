@@ -18,6 +18,7 @@ from leaderboard.protocol.table import table_rows
 from leaderboard.results.run import Run
 from leaderboard.store import run_folder
 from leaderboard.store.manifest import Manifest, ModelRecord
+from leaderboard.store.writer import write_copy
 from leaderboard.suites.baselines import FURTHER_BASELINES
 from leaderboard.suites.loading import load_problem
 from leaderboard.suites.plan import PHASES, Phase, Plan
@@ -33,7 +34,7 @@ _KEYS = ["series", "issue_time", "horizon"]
 
 def publish(run: Run, to: Path) -> None:
     """Write a finished run into a folder, in place of the one that was published there."""
-    manifest = run.manifest.model_copy(deep=True)
+    manifest = run.manifest
     if lacking := [*manifest.unfinished, *run.failures]:
         raise InputError(f"Only a run in which every model has a rank is published, and {lacking[0]} has none.")
     if (to / run_folder.MANIFEST).exists():
@@ -41,8 +42,9 @@ def publish(run: Run, to: Path) -> None:
     _series_from_source(manifest)
     earlier = _tables(to, run_folder.read_manifest(to / PUBLISHED)) if (to / PUBLISHED).exists() else set()
     (to / "tables").mkdir(parents=True, exist_ok=True)
-    for record in manifest.models.values():
-        record.tables = {
+    tables = {}
+    for name, record in manifest.models.items():
+        tables[name] = {
             phase: run_folder.write_table(
                 to, run_folder.read_table(run.folder, file).drop(columns=["target_time", "actual"])
             )
@@ -50,8 +52,8 @@ def publish(run: Run, to: Path) -> None:
             if _maker(record) not in _REMADE
         }
     _copy_studies(run.folder, to)
-    write_whole(to / PUBLISHED, manifest.encoded())
-    for stale in earlier - _tables(to, manifest):
+    copy = write_copy(to / PUBLISHED, manifest, tables)
+    for stale in earlier - _tables(to, copy):
         stale.unlink(missing_ok=True)
 
 
@@ -71,8 +73,9 @@ def _unpack(published: Path, manifest: Manifest, folder: Path) -> None:
     """Each file appears whole, and the manifest last, so two servers may do this at once."""
     series = _series_from_source(manifest)
     (folder / "tables").mkdir(parents=True, exist_ok=True)
-    manifest.observed = run_folder.write_series(folder, series)
+    manifest = manifest.model_copy(update={"observed": run_folder.write_series(folder, series)})
     plan = run_folder.read_plan(folder, manifest)
+    tables: dict[str, dict[Phase, str]] = {name: {} for name in manifest.models}
     for phase in PHASES:
         grid = _outcomes(plan, phase)
         for record in manifest.models.values():
@@ -81,10 +84,11 @@ def _unpack(published: Path, manifest: Manifest, folder: Path) -> None:
             else:
                 given = run_folder.read_table(published, record.tables[phase])
                 table = given.merge(grid[[*_KEYS, "target_time", "actual"]], on=_KEYS, how="left")
-            record.tables[phase] = run_folder.write_table(folder, table[[*grid, *table.columns.drop(grid.columns)]])
+            columns = [*grid, *table.columns.drop(grid.columns)]
+            tables[record.name][phase] = run_folder.write_table(folder, table[columns])
     _copy_studies(published, folder)
-    manifest.notes.append("This run is published with the project. Its series were read again from their source.")
-    run_folder.write_manifest(folder, manifest)
+    note = "This run is published with the project. Its series were read again from their source."
+    write_copy(folder / run_folder.MANIFEST, manifest, tables, [note])
 
 
 def _maker(record: ModelRecord) -> str:

@@ -92,7 +92,7 @@ class Attempt(BaseModel):
 
 
 class Manifest(BaseModel):
-    """One evaluation, and every attempt that its folder has seen."""
+    """One evaluation, and every attempt that its folder has seen. Only `RunWriter` changes one."""
 
     format: int = FORMAT
     started: datetime
@@ -133,10 +133,10 @@ class Manifest(BaseModel):
     def encoded(self) -> bytes:
         return self.model_dump_json(indent=1).encode()
 
-    def put(self, record: ModelRecord) -> None:
-        """Keep a model's record, at its place in the line-up."""
-        records = {**self.models, record.name: record}
-        self.models = {name: records[name] for name in self.line_up if name in records}
+    def changed_series(self, earlier: "Manifest") -> list[str]:
+        """The series that an earlier board had too, but with other rows."""
+        before = {one.name: one.fingerprint for one in earlier.series}
+        return [one.name for one in self.series if before.get(one.name) not in (None, one.fingerprint)]
 
     def origins(self, phase: Phase) -> dict[str, Rows]:
         """Of each series that has folds in this phase."""
@@ -153,16 +153,6 @@ class Manifest(BaseModel):
             changed = {label: value for label, value in record.params.items() if value != tuned.get(label)}
             configuration = digest(record.configuration, changed) if changed else str(record.configuration)
         return Attempt(model=record.name, configuration=configuration, periods=self.test_periods)
-
-    def count(self, attempt: Attempt) -> None:
-        """Add an attempt. It takes the place of one that it repeats on some of the same rows."""
-        for index, one in enumerate(self.attempts):
-            same = (one.model, one.configuration) == (attempt.model, attempt.configuration)
-            if same and one.overlaps(attempt.periods):
-                if attempt.choice or not one.choice:  # or the hashes that tell a repeat would be lost
-                    self.attempts = [*self.attempts[:index], attempt, *self.attempts[index + 1 :]]
-                return
-        self.attempts = [*self.attempts, attempt]
 
     @property
     def configurations_tried(self) -> int:

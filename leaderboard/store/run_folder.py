@@ -4,10 +4,8 @@ Tables are named by their content and never change. The manifest points at them 
 a reader always finds a consistent run.
 """
 
-import errno
 import json
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,7 +13,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-from filelock import FileLock, Timeout
 from numpy.typing import ArrayLike
 
 from leaderboard.arrays import Floats, digest
@@ -23,46 +20,20 @@ from leaderboard.data.series import Series
 from leaderboard.disk import write_whole
 from leaderboard.errors import InputError
 from leaderboard.protocol.fold import Fold
-from leaderboard.store.manifest import FORMAT, Attempt, Manifest, SeriesRecord
+from leaderboard.store.manifest import FORMAT, Manifest, SeriesRecord
 from leaderboard.suites.plan import Plan, SeriesPlan
 from leaderboard.suites.preparing import with_season
 
 MANIFEST = "manifest.json"
 STUDIES = "optuna.db"
-_EARLIER = "earlier"
+EARLIER = "earlier"
 _UTC_OFFSET = "time.utc_offset_s"
-_ANY_TABLE = f"tables/{'[0-9a-f]' * 32}.parquet"
-_CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES)
-
-
-@contextmanager
-def writing(folder: Path) -> Iterator[None]:
-    """Hold the folder as its only writer. The system frees the lock when the process ends, however it does."""
-    if (folder / STUDIES).exists() and not ((folder / MANIFEST).exists() or any(folder.glob(_ANY_TABLE))):
-        raise InputError(f"{folder} is no run folder, and its {STUDIES} would be overwritten. Choose another --out.")
-    try:
-        (folder / "tables").mkdir(parents=True, exist_ok=True)
-        lock = FileLock(folder / ".lock").acquire(blocking=False)
-    except Timeout:
-        raise InputError(f"Another evaluation is writing to {folder}. Wait for it, or choose another --out.") from None
-    except OSError as error:
-        raise InputError(f"Cannot write to the run folder {folder}: {error.strerror}.") from error
-    try:
-        with lock:
-            yield
-    except OSError as error:
-        if error.errno not in _CANNOT_WRITE:
-            raise
-        raise InputError(
-            f"Cannot write to the run folder {folder}: {error.strerror}. "
-            "Finished work is kept: put that right, and run the same command again."
-        ) from error
 
 
 def locate(path: Path) -> tuple[Path, Path]:
     """The folder and the manifest that a user means: the latest, or one that was set aside."""
     if path.is_file() and path.suffix == ".json":
-        return path.parents[1] if path.parent.name == _EARLIER else path.parent, path
+        return path.parents[1] if path.parent.name == EARLIER else path.parent, path
     if not (path / MANIFEST).is_file():
         raise InputError(f"{path} is not a run folder: it has no {MANIFEST}. `leaderboard evaluate` makes one.")
     return path, path / MANIFEST
@@ -83,24 +54,9 @@ def read_manifest(path: Path) -> Manifest:
     raise InputError(f"{path} has format {fields['format']}, from a newer leaderboard. Upgrade to open it.")
 
 
-def write_manifest(folder: Path, manifest: Manifest) -> None:
-    write_whole(folder / MANIFEST, manifest.encoded())
-
-
-def archive_board(folder: Path, manifest: Manifest) -> None:
-    """Keep a board that another evaluation is about to replace. A repeat of one board is kept once."""
-    (folder / _EARLIER).mkdir(exist_ok=True)
-    content = digest(manifest.model_dump(mode="json", exclude={"started", "attempts"}))[:8]
-    if not any((folder / _EARLIER).glob(f"*-{content}.json")):
-        write_whole(folder / _EARLIER / f"{manifest.started:%Y%m%dT%H%M%S}-{content}.json", manifest.encoded())
-
-
-def earlier_attempts(folder: Path) -> list[Attempt]:
-    """What the latest board that was set aside had counted: a lost manifest must not make a verdict easier."""
-    for path in sorted((folder / _EARLIER).glob("*.json"), reverse=True):
-        with suppress(InputError):
-            return read_manifest(path).attempts
-    return []
+def write_manifest(folder: Path, manifest: Manifest, name: str = MANIFEST) -> None:
+    """For `store.writer` alone, which holds the lock."""
+    write_whole(folder / name, manifest.encoded())
 
 
 def write_table(folder: Path, table: pd.DataFrame) -> str:
