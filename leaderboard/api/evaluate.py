@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
+from leaderboard.api.terminal_progress import observer_for
 from leaderboard.audit.covariates import covariate_notes
 from leaderboard.audit.models.check import ModelAudit
 from leaderboard.audit.models.runs import audit_run
@@ -58,10 +59,18 @@ def evaluate(
     folder = Path(out) if out else Path("results", "runs", suite.name)
     chosen, scored = line_up(suite, models, always), problem.without(plan.left_out)
     notes = [*map(Note, coverage_notes(plan, problem.series)), *board_notes(scored, plan), *covariate_notes(plan)]
-    with run_plan(plan, chosen, folder, Hardware(jobs, device, ray, time_limit), progress, notes) as writer:
+    observer = observer_for(progress)
+    with run_plan(plan, chosen, folder, Hardware(jobs, device, ray, time_limit), observer, notes) as writer:
         if audit:
-            auditor = ModelAudit(plan, scored.series, jobs=jobs, device=writer.manifest.device, time_limit_s=time_limit)
-            audit_run(writer, auditor, chosen.models, progress)
+            auditor = ModelAudit(
+                plan,
+                scored.series,
+                jobs=jobs,
+                device=writer.manifest.device,
+                time_limit_s=time_limit,
+                observer=observer,
+            )
+            audit_run(writer, auditor, chosen.models)
         add_combinations(writer)
     record_actuals(folder, {part.series.name: part.series for part in plan.parts}, suite.trailing_mean)
     return Run(folder)

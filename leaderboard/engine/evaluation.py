@@ -13,7 +13,7 @@ from leaderboard.engine.execution import has_gpu
 from leaderboard.engine.jobs import ParameterCheck
 from leaderboard.engine.placebo.check import placebo_faults
 from leaderboard.engine.placebo.watching import OutsideRowsError
-from leaderboard.engine.progress import Reporter
+from leaderboard.engine.progress import ProgressObserver
 from leaderboard.engine.recorder import Recorder
 from leaderboard.engine.walk_forward import Walk, walk
 from leaderboard.engine.workers.cache import Cache
@@ -60,7 +60,7 @@ class Hardware:
 
 @contextmanager
 def run_plan(
-    plan: Plan, chosen: LineUp, folder: Path, hardware: Hardware, progress: bool, notes: Sequence[Note] = ()
+    plan: Plan, chosen: LineUp, folder: Path, hardware: Hardware, observer: ProgressObserver, notes: Sequence[Note] = ()
 ) -> Iterator[RunWriter]:
     """Evaluate the models, computing only what the folder's cache does not hold. The context keeps its lock."""
     models = chosen.models
@@ -72,15 +72,21 @@ def run_plan(
         with hardware.started(models) as (workers, device):
             check_parameters([model for model in models if model.code not in ranked], plan.task, workers)
             writer = lock.enter_context(RunWriter.open(folder))
-            with Reporter(plan, [model.name for model in models], progress) as shown:
+            observer.planned(plan)
+            observer.fitting_started([model.name for model in models])
+            try:
                 recorder = Recorder(writer, plan, chosen, device, notes)
                 if recorder.changed:
-                    shown.changed(recorder.changed)
-                routines = [(one, walk(plan, one.device(device), partial(shown.expect, one.name))) for one in models]
+                    observer.series_changed(recorder.changed)
+                routines = [
+                    (one, walk(plan, one.device(device), partial(observer.fits_expected, one.name))) for one in models
+                ]
                 cache = Cache(folder / "cache")
-                outcomes = run_routines(routines, workers, cache, shown.fitted)
+                outcomes = run_routines(routines, workers, cache, observer.fitted)
                 for model, outcome, doubt in _placebo_checked(outcomes, plan, workers, cache):
-                    shown.finished(model.name, recorder.add(model, outcome, doubt))
+                    observer.model_finished(model.name, recorder.add(model, outcome, doubt))
+            finally:
+                observer.fitting_ended()
         yield writer
 
 
