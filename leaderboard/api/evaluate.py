@@ -1,9 +1,9 @@
 """`evaluate`: tune, walk forward and store a board."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
+from leaderboard.api.request import EvaluationRequest
 from leaderboard.api.terminal_progress import observer_for
 from leaderboard.audit.covariates import covariate_notes
 from leaderboard.audit.models.check import ModelAudit
@@ -11,16 +11,17 @@ from leaderboard.audit.models.runs import audit_run
 from leaderboard.combining.entries import add_combinations
 from leaderboard.data.notes import Note
 from leaderboard.engine.discovery.lineup import Models, line_up, with_baselines
-from leaderboard.engine.evaluation import Hardware, run_plan
+from leaderboard.engine.evaluation import run_plan
+from leaderboard.engine.progress import ProgressObserver
 from leaderboard.engine.workers.pool import TIME_LIMIT_S
-from leaderboard.errors import InputError, unknown
 from leaderboard.live.actuals import record_actuals
-from leaderboard.protocol.task import BUDGETS, Budget
+from leaderboard.protocol.task import Budget
 from leaderboard.results import Run
 from leaderboard.suites.coverage import coverage_notes
 from leaderboard.suites.inspection import board_notes
-from leaderboard.suites.loading import Settings, Subject, load_problem
+from leaderboard.suites.loading import Subject, load_problem
 from leaderboard.suites.plan import make_plan
+from leaderboard.suites.settings import Settings
 
 
 def evaluate(
@@ -52,36 +53,44 @@ def evaluate(
     The `settings` are the command line's: `horizons`, `transform`, `test_start`, `refit_every`, `start`, `end`,
     `covariates`, `held_out` and `data_dir`, and those that say how to read a table, such as `value_column`.
     """
-    limits = chosen_budget(budget, trials, seeds)
-    problem = load_problem(frame_or_suite, settings)
-    suite, always = with_baselines(problem.suite, baselines)
-    plan = make_plan(suite, problem.series, limits, problem.quotes)
-    folder = Path(out) if out else Path("results", "runs", suite.name)
-    chosen, scored = line_up(suite, models, always), problem.without(plan.left_out)
+    request = EvaluationRequest(
+        frame_or_suite,
+        models,
+        baselines=baselines,
+        budget=budget,
+        trials=trials,
+        seeds=seeds,
+        out=out,
+        jobs=jobs,
+        device=device,
+        ray=ray,
+        time_limit=time_limit,
+        audit=audit,
+        settings=settings,
+    )
+    return run_evaluation(request, observer_for(progress))
+
+
+def run_evaluation(request: EvaluationRequest, observer: ProgressObserver | None = None) -> Run:
+    """Carry out a request. Every evaluation starts here."""
+    observer, hardware = observer or ProgressObserver(), request.hardware()
+    problem = load_problem(request.subject, request.settings)
+    suite, always = with_baselines(problem.suite, request.baselines)
+    plan = make_plan(suite, problem.series, request.limits(), problem.quotes)
+    folder = Path(request.out) if request.out else Path("results", "runs", suite.name)
+    chosen, scored = line_up(suite, request.models, always), problem.without(plan.left_out)
     notes = [*map(Note, coverage_notes(plan, problem.series)), *board_notes(scored, plan), *covariate_notes(plan)]
-    observer = observer_for(progress)
-    with run_plan(plan, chosen, folder, Hardware(jobs, device, ray, time_limit), observer, notes) as writer:
-        if audit:
+    with run_plan(plan, chosen, folder, hardware, observer, notes) as writer:
+        if request.audit:
             auditor = ModelAudit(
                 plan,
                 scored.series,
-                jobs=jobs,
+                jobs=hardware.jobs,
                 device=writer.manifest.device,
-                time_limit_s=time_limit,
                 observer=observer,
+                time_limit_s=hardware.time_limit_s,
             )
             audit_run(writer, auditor, chosen.models)
         add_combinations(writer)
     record_actuals(folder, {part.series.name: part.series for part in plan.parts}, suite.trailing_mean)
     return Run(folder)
-
-
-def chosen_budget(budget: str | Budget, trials: int | None, seeds: int | None) -> Budget:
-    """A budget, or a named one, with the counts that are not None in place of its own."""
-    if isinstance(budget, str) and budget not in BUDGETS:
-        raise unknown("budget", budget, BUDGETS)
-    counts = {label: count for label, count in [("trials", trials), ("seeds", seeds)] if count is not None}
-    for label, count in counts.items():
-        if not isinstance(count, int) or not 1 <= count <= 10_000:
-            raise InputError(f"{label} must be a whole number from 1 to 10,000, not {count!r}.")
-    return replace(BUDGETS[budget] if isinstance(budget, str) else budget, **counts)

@@ -1,112 +1,89 @@
 """Arguments and options that several commands share."""
 
 import inspect
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, fields, is_dataclass
+from collections.abc import Callable, Collection
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeAlias, is_typeddict
 
 from typer import Argument, Option
 
+from leaderboard.api.request import EvaluationRequest
 from leaderboard.errors import InputError
+from leaderboard.suites.settings import Flag, Settings, flags_of, option_name
+
+Command = Callable[..., None]
+RequestFields: TypeAlias = dict[str, Any]
+"""The fields of an `EvaluationRequest`, but for its subject and its settings."""
+
+_FLAGS = flags_of(EvaluationRequest) | flags_of(Settings)
+
+
+def _option(name: str, hidden: bool = False) -> Any:
+    return Option(option_name(name), metavar=_FLAGS[name].metavar, help=_FLAGS[name].help, hidden=hidden)
+
 
 RunFolder = Annotated[Path, Argument(metavar="RUN", help="A run folder.", show_default=False)]
 SuiteName = Annotated[str | None, Option("--suite", metavar="NAME|FILE.toml", help="A built-in suite, or your own.")]
 DataFiles = Annotated[list[Path] | None, Option("--data", metavar="FILE", help="A data file. Repeat it for more.")]
-DataDir = Annotated[Path | None, Option(metavar="DIR", help="Read DIR/<series>.csv instead of downloading.")]
-ModelList = Annotated[
+Tickers = Annotated[
     list[str] | None,
-    Option("--models", metavar="A,B", help="Names, FILE.py:Class, or groups: default, all, naive, fast, wavelet."),
+    Option(metavar="SYMBOL", help="A Yahoo symbol, or a source such as binance:BTCUSDT/1h. Repeat it for more."),
 ]
-Horizons = Annotated[str | None, Option(metavar="1,5", help="Rows ahead to forecast.")]
-TransformName = Annotated[
-    str | None,
-    Option("--transform", metavar="log|signed-log|identity|returns", help="The scale on which changes are taken."),
-]
-TestStart = Annotated[str | None, Option(metavar="DATE", help="The first test origin, as 2015-01-31.")]
-RefitEvery = Annotated[str | None, Option(metavar="ROWS", help="Rows between fits, or year, quarter, month, never.")]
-Jobs = Annotated[int | None, Option(metavar="N", help="Workers at a time. Default: one for each core.")]
-Device = Annotated[str, Option(metavar="auto|cpu|cuda", help="Where networks train.")]
+DataDir = Annotated[Path | None, _option("data_dir")]
+ModelList = Annotated[list[str] | None, _option("models")]
+Jobs = Annotated[int | None, _option("jobs")]
+Device = Annotated[str, _option("device")]
 
 
-def _text(metavar: str, help: str) -> Any:
-    return Option(metavar=metavar, help=help)
+def bundled(hidden: Collection[str] = ()) -> Callable[[Command], Command]:
+    """Give a command an option for each setting of an argument such as `ReadSettings`, or of `RequestFields`.
+
+    The argument gets those that were set, as keywords of the Python interface.
+    """
+
+    def decorate(command: Command) -> Command:
+        declared = inspect.signature(command).parameters
+        bundles = {name: flags for name, one in declared.items() if (flags := _flags_in(one.annotation))}
+
+        @wraps(command)
+        def unbundled(**given: Any) -> None:
+            made = {name: _parsed({one: given.pop(one) for one in flags}) for name, flags in bundles.items()}
+            command(**given, **made)
+
+        parameters = [
+            part.replace(kind=part.KEYWORD_ONLY)
+            for name, one in declared.items()
+            for part in ([_parameter(flag, flag in hidden) for flag in bundles[name]] if name in bundles else [one])
+        ]
+        unbundled.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        unbundled.__annotations__ = {one.name: one.annotation for one in parameters}
+        return unbundled
+
+    return decorate
 
 
-@dataclass(frozen=True)
-class Reading:
-    """How to read a table, where it cannot be read in one way only."""
-
-    covariates: Annotated[
-        str | None, _text("A,B@2,C@ahead", "Further columns for models: known at once, 2 rows late, or in advance.")
-    ] = None
-    series: Annotated[list[str] | None, _text("NAME", "Keep only this series. Repeat it for more.")] = None
-    time_column: Annotated[str | None, _text("NAME", "The column of times.")] = None
-    value_column: Annotated[list[str] | None, _text("NAME", "The column to forecast. Repeat it for more.")] = None
-    series_column: Annotated[list[str] | None, _text("NAME", "The column that names each row's series.")] = None
-    bar_columns: Annotated[str | None, _text("open=A,high=B", "The columns of open, high, low and volume.")] = None
-    date_order: Annotated[str | None, _text("dmy|mdy|ymd", "How to read 03/04/20.")] = None
-    decimal: Annotated[str | None, _text("point|comma", "The decimal mark.")] = None
-    duplicates: Annotated[str | None, _text("first|last", "The row to keep when a time has two values.")] = None
-    sheet: Annotated[str | None, _text("NAME", "The sheet of a workbook.")] = None
-    encoding: Annotated[str | None, _text("NAME", "The encoding of a text file that is not UTF-8.")] = None
-
-    def settings(self) -> dict[str, Any]:
-        """As keywords of the Python interface."""
-        pairs = (pair.partition("=") for pair in self.bar_columns.split(",")) if self.bar_columns else ()
-        return asdict(self) | {"bar_columns": {role.strip().lower(): name for role, _, name in pairs} or None}
+def _flags_in(annotation: Any) -> dict[str, Flag]:
+    if annotation is RequestFields:
+        return flags_of(EvaluationRequest)
+    return flags_of(annotation) if is_typeddict(annotation) else {}
 
 
-@dataclass(frozen=True)
-class Problem:
-    """What to forecast, and over which rows."""
-
-    suite: SuiteName = None
-    data: DataFiles = None
-    ticker: Annotated[
-        list[str] | None, _text("SYMBOL", "A Yahoo symbol, or a source such as binance:BTCUSDT/1h. Repeat it for more.")
-    ] = None
-    horizons: Horizons = None
-    transform: TransformName = None
-    test_start: TestStart = None
-    refit_every: RefitEvery = None
-    start: Annotated[str | None, _text("DATE", "Leave out earlier rows.")] = None
-    end: Annotated[str | None, _text("DATE", "Leave out later rows.")] = None
-    held_out: Annotated[
-        list[str] | None, _text("NAME", "Keep this series out of tuning and of pooled fits. Repeat it for more.")
-    ] = None
-    data_dir: DataDir = None
-
-    @property
-    def subject(self) -> str | list[Path | str]:
-        return subject(self.suite, self.data, self.ticker)
-
-    def settings(self, reading: Reading) -> dict[str, Any]:
-        """As keywords of the Python interface."""
-        own = {name: value for name, value in asdict(self).items() if name not in ("suite", "data", "ticker")}
-        return own | {"horizons": whole_numbers(self.horizons, "--horizons")} | reading.settings()
+def _parameter(name: str, hidden: bool) -> inspect.Parameter:
+    annotation = Annotated[_FLAGS[name].syntax.typed | None, _option(name, hidden)]  # type: ignore[valid-type]
+    default = getattr(EvaluationRequest, name, None)
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
 
 
-def bundled(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command one option for each field of an argument that is a dataclass, such as `Problem`."""
-    declared = inspect.signature(command).parameters
-    bundles = {name: one.annotation for name, one in declared.items() if isinstance(one.annotation, type)}
-    bundles = {name: kind for name, kind in bundles.items() if is_dataclass(kind)}
-
-    @wraps(command)
-    def unbundled(**given: Any) -> None:
-        made = {name: kind(**{one.name: given.pop(one.name) for one in fields(kind)}) for name, kind in bundles.items()}
-        command(**given, **made)
-
-    parameters = [
-        part.replace(kind=part.KEYWORD_ONLY)
-        for name, one in declared.items()
-        for part in (inspect.signature(bundles[name]).parameters.values() if name in bundles else [one])
-    ]
-    unbundled.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    unbundled.__annotations__ = {one.name: one.annotation for one in parameters}
-    return unbundled
+def _parsed(typed: dict[str, Any]) -> dict[str, Any]:
+    values = {}
+    for name, value in typed.items():
+        try:
+            if value not in (None, []):
+                values[name] = _FLAGS[name].syntax.parse(value)
+        except ValueError as error:
+            raise InputError(f"{option_name(name)} takes {error}, not {value!r}.") from None
+    return values
 
 
 def subject(suite: str | None, data: list[Path] | None, tickers: list[str] | None = None) -> str | list[Path | str]:
@@ -119,14 +96,6 @@ def subject(suite: str | None, data: list[Path] | None, tickers: list[str] | Non
     if tables and not suite:
         return tables
     raise InputError("Give either --suite, or --data or --ticker, as in: leaderboard evaluate --suite indices")
-
-
-def whole_numbers(text: str | None, option: str) -> list[int] | None:
-    """Parse `1,5`."""
-    try:
-        return None if text is None else [int(part) for part in text.split(",")]
-    except ValueError:
-        raise InputError(f"{option} takes whole numbers with commas between, such as 1,5, not {text!r}.") from None
 
 
 def listed(values: list[str] | None) -> str | None:

@@ -17,7 +17,7 @@ from leaderboard.engine.progress import ProgressObserver
 from leaderboard.engine.recorder import Recorder
 from leaderboard.engine.walk_forward import Walk, walk
 from leaderboard.engine.workers.cache import Cache
-from leaderboard.engine.workers.pool import TIME_LIMIT_S, Pool
+from leaderboard.engine.workers.pool import TIME_LIMIT_S, Pool, worker_count
 from leaderboard.engine.workers.scheduler import Routine, Workers, run_routines
 from leaderboard.errors import InputError, ModelError, unknown
 from leaderboard.protocol.parameter_checks import SettingError
@@ -42,6 +42,12 @@ class Hardware:
     def __post_init__(self) -> None:
         if not 0 < self.time_limit_s <= _MAX_LIMIT_S:
             raise InputError(f"The time limit must lie between 0 and {_MAX_LIMIT_S:,} seconds.")
+        if self.jobs is not None:
+            worker_count(self.jobs)
+        if self.ray is not None and self.device not in ("auto", "cpu"):
+            raise InputError(f"Jobs on Ray run on CPUs, so the device cannot be {self.device!r}.")
+        if self.device not in DEVICES:
+            raise unknown("device", self.device, DEVICES)
 
     @contextmanager
     def started(self, models: list[Model]) -> Iterator[tuple[Workers, str]]:
@@ -49,13 +55,11 @@ class Hardware:
         if self.ray is None:
             with Pool(self.jobs, self.time_limit_s) as pool:
                 yield pool, choose_device(self.device, models, pool)
-        elif self.device in ("auto", "cpu"):
+        else:
             from leaderboard.engine.workers.cluster import connected
 
             with connected(self.ray, self.jobs, self.time_limit_s) as cluster:
                 yield cluster, "cpu"
-        else:
-            raise InputError(f"Jobs on Ray run on CPUs, so the device cannot be {self.device!r}.")
 
 
 @contextmanager

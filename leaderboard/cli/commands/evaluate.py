@@ -1,60 +1,39 @@
 """`leaderboard evaluate`."""
 
 import sys
-from pathlib import Path
 from shlex import quote
-from typing import Annotated
 
-from typer import Exit, Option
+from typer import Exit
 
-import leaderboard
+from leaderboard.api.request import EvaluationRequest
 from leaderboard.cli import options
 from leaderboard.cli.app import app
+from leaderboard.suites.settings import ProblemSettings, ReadSettings, Settings
 
 
 @app.command(epilog="Example: leaderboard evaluate --data prices.csv --models ridge,lightgbm --horizons 1,5")
-@options.bundled
+@options.bundled()
 def evaluate(
-    problem: options.Problem,
-    models: options.ModelList = None,
-    baselines: Annotated[
-        list[str] | None, Option(metavar="A,B", help="Further models that a winner must beat: names or FILE.py:Class.")
-    ] = None,
-    budget: Annotated[str, Option(metavar="quick|standard|full", help="Trials, seeds and model size.")] = "standard",
-    trials: Annotated[int | None, Option(metavar="N", help="Trials for each tunable model.")] = None,
-    seeds: Annotated[int | None, Option(metavar="N", help="Seeds for each stochastic model.")] = None,
-    out: Annotated[Path | None, Option(metavar="RUN", help="The run folder. Default: results/runs/<suite>.")] = None,
-    jobs: options.Jobs = None,
-    device: options.Device = "auto",
-    ray: Annotated[str | None, Option(metavar="ADDRESS", help="Run on a Ray cluster; local starts one.")] = None,
-    time_limit: Annotated[float, Option(metavar="SECONDS", help="Fail a model whose single job takes longer.")] = 3600,
-    audit: Annotated[bool, Option("--audit", help="Then audit each model for look-ahead, and mark the board.")] = False,
     *,
-    reading: options.Reading,
+    suite: options.SuiteName = None,
+    data: options.DataFiles = None,
+    ticker: options.Tickers = None,
+    problem: ProblemSettings,
+    fields: options.RequestFields,
+    reading: ReadSettings,
 ) -> None:
     """Tune, walk forward and rank.
 
     The naive baselines always run. Run the same command again to resume. Exit status 1 means that a model
     failed or leaked; the others' results are stored.
     """
+    from leaderboard.api.evaluate import run_evaluation
+    from leaderboard.api.terminal_progress import TerminalProgress
     from leaderboard.cli.output.board import print_board
 
-    run = leaderboard.evaluate(
-        problem.subject,
-        options.listed(models),
-        baselines=options.listed(baselines),
-        budget=budget,
-        trials=trials,
-        seeds=seeds,
-        out=out,
-        jobs=jobs,
-        device=device,
-        ray=ray,
-        time_limit=time_limit,
-        audit=audit,
-        **problem.settings(reading),
-    )
+    request = EvaluationRequest(options.subject(suite, data, ticker), **fields, settings=Settings(**problem, **reading))
+    run = run_evaluation(request, TerminalProgress())
     print_board(run)
-    if not problem.suite:
+    if not suite:
         print(f"To edit these settings: leaderboard suite {quote(str(run.folder))} --to suite.toml", file=sys.stderr)
     raise Exit(1 if run.failures else 0)
