@@ -41,17 +41,100 @@ def evaluate(
     progress: bool = True,
     **settings: Unpack[Settings],
 ) -> Run:
-    """Tune, walk forward and store the models, beside the suite's naive baselines.
+    """Tune the models, walk them forward, and rank them beside the naive baselines.
 
-    `frame_or_suite` is a suite (its name, its TOML file or a `Suite`), or data: a DataFrame, a file, a source
-    such as `yahoo:^GDAXI`, or a list or dict of those. `models` holds names, `FILE.py:Class` texts and `Adapter`
-    subclasses; `default` stands for the suite's line-up. A model that fails, or takes more than `time_limit`
-    seconds over one job, does not raise: see `Run.failures`.
-    `baselines` holds further models, given in the same ways, that a winner must also beat.
-    With `audit`, each model then goes through the look-ahead audit, and loses its rank if it leaks.
+    The same call resumes a run that was stopped, and computes only what is new. A model that fails does not raise:
+    see `Run.failures`. The parameters from `horizons` on are the `settings`, and None leaves one as the suite has it
+    or as it is chosen from the data.
 
-    The `settings` are the command line's: `horizons`, `transform`, `test_start`, `refit_every`, `start`, `end`,
-    `covariates`, `held_out` and `data_dir`, and those that say how to read a table, such as `value_column`.
+    Parameters
+    ----------
+    frame_or_suite : str, Path, Suite, DataFrame, Series, or a list or dict of tables
+        A suite (its name, its TOML file or a `Suite`), or data: a DataFrame, a file, a source such as
+        ``yahoo:^GDAXI``, or several of those. The keys of a dict name its tables.
+    models : str, Adapter subclass, or a list of those, optional
+        Names, groups such as ``fast``, ``FILE.py:Class`` texts and classes. One string may hold several, with commas
+        between. The default is the suite's line-up, for which the group ``default`` also stands.
+    baselines : str, Adapter subclass, or a list of those, optional
+        Further models that a winner must also beat, given in the same ways.
+    budget : {"quick", "standard", "full"} or Budget, default "standard"
+        The caps on trials, seeds, training steps and network width.
+    trials : int, optional
+        Trials for each tunable model, in place of the budget's.
+    seeds : int, optional
+        Seeds for each stochastic model, in place of the budget's.
+    out : str or Path, optional
+        The run folder. The default is ``results/runs/<suite>``.
+    jobs : int, optional
+        Workers at a time. The default is one for each core. No forecast depends on it.
+    device : {"auto", "cpu", "cuda"}, default "auto"
+        Where networks train.
+    ray : str, optional
+        The address of a Ray cluster to run on; ``local`` starts one.
+    time_limit : float, default 3600
+        The seconds that one job may take before its model fails.
+    audit : bool, default False
+        Put each model through the look-ahead audit afterwards. One that leaks loses its rank.
+    progress : bool, default True
+        Show the plan and the progress on standard error.
+    horizons : list of int, optional
+        Rows ahead to forecast.
+    transform : {"log", "signed-log", "identity", "returns"}, optional
+        The scale on which changes are taken.
+    test_start : str, date, float or int, optional
+        The first test origin: a date, the share of the rows that come before it, or a negative count of rows from
+        the end.
+    refit_every : int or {"year", "quarter", "month", "never"}, optional
+        Rows, or a calendar period, between fits.
+    start : str or date, optional
+        Leave out earlier rows.
+    end : str or date, optional
+        Leave out later rows.
+    held_out : str or list of str, optional
+        Series that are scored, but kept out of tuning and of pooled fits.
+    data_dir : str or Path, optional
+        Read ``<series>.csv`` from this folder instead of downloading.
+    covariates : str or list of str, optional
+        Further columns for the models: ``"a"`` is known at once, ``"b@2"`` two rows late, and ``"c@ahead"`` in advance.
+    series : str or list of str, optional
+        Keep only these series.
+    time_column : str, optional
+        The column of times.
+    value_column : str or list of str, optional
+        The columns to forecast.
+    series_column : str or list of str, optional
+        The columns that name each row's series, in a long table.
+    bar_columns : dict, optional
+        The column for each of ``open``, ``high``, ``low`` and ``volume``.
+    date_order : {"dmy", "mdy", "ymd"}, optional
+        How to read a date such as 03/04/20.
+    decimal : {"point", "comma"}, optional
+        The decimal mark.
+    duplicates : {"first", "last"}, optional
+        The row to keep when a time has two values.
+    sheet : str, optional
+        The sheet of a workbook.
+    encoding : str, optional
+        The encoding of a text file that is not UTF-8.
+
+    Returns
+    -------
+    Run
+        The stored run, with its verdict, board and forecasts.
+
+    Raises
+    ------
+    InputError
+        If the data, a model's name or a setting cannot be used, or another evaluation is writing to the folder.
+
+    Examples
+    --------
+    >>> import leaderboard
+    >>> run = leaderboard.evaluate("controls", "ridge", budget="quick", progress=False)
+    >>> run.folder.as_posix(), run.failures
+    ('results/runs/controls', {})
+    >>> run.board().set_index("model").loc["ridge", "verdict"]
+    'better'
     """
     request = EvaluationRequest(
         frame_or_suite,
@@ -72,7 +155,28 @@ def evaluate(
 
 
 def run_evaluation(request: EvaluationRequest, observer: ProgressObserver | None = None) -> Run:
-    """Carry out a request. Every evaluation starts here."""
+    """Carry out a request. `evaluate` and the command line both start their runs here.
+
+    Parameters
+    ----------
+    request : EvaluationRequest
+        What to evaluate, and how.
+    observer : ProgressObserver, optional
+        Hears how the run is going. By default nothing is shown.
+
+    Returns
+    -------
+    Run
+        The stored run.
+
+    Examples
+    --------
+    >>> from leaderboard.api.evaluate import run_evaluation
+    >>> from leaderboard.api.request import EvaluationRequest
+    >>> request = EvaluationRequest("controls", "ridge", budget="quick", settings={"series": "walk-1"})
+    >>> list(run_evaluation(request).series)
+    ['walk-1']
+    """
     observer, hardware = observer or ProgressObserver(), request.hardware()
     problem = load_problem(request.subject, request.settings)
     suite, always = with_baselines(problem.suite, request.baselines)

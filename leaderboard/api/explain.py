@@ -25,14 +25,48 @@ from leaderboard.suites.plan import PHASES, Phase
 
 @dataclass(frozen=True)
 class Explanation:
-    """`lookbacks` has a row for each that the model could choose, and `reliance` one for each input."""
+    """What a model of a run looks back on and relies on, as `explain` gives it.
+
+    Parameters
+    ----------
+    model : str
+        The model's name on the board.
+    lookbacks : DataFrame
+        A row for each `lookback` that the model could choose, and none if it has no such parameter. It has the
+        `validation_skill` and `test_skill` with the other parameters as tuned, and marks the one that was `chosen`
+        and the `best_in_hindsight`. Only the chosen one's test skill is a fair test.
+    reliance : DataFrame
+        A row for each `input`, the most relied on first. `loss_rise` is the relative rise in test loss when the input
+        is displaced in time, as a mean over the displacements, and `loss_rise_sd` is its standard deviation. `share`
+        is the input's part of all the positive rises.
+
+    Examples
+    --------
+    >>> import leaderboard
+    >>> run = leaderboard.evaluate("controls", "ridge", series="planted-1", budget="quick", progress=False)
+    >>> explanation = leaderboard.explain(run, "ridge")
+    >>> list(explanation.reliance)
+    ['input', 'loss_rise', 'loss_rise_sd', 'share']
+    """
 
     model: str
     lookbacks: pd.DataFrame
     reliance: pd.DataFrame
 
     def records(self) -> dict[str, list[dict[str, Any]]]:
-        """Both tables as JSON values."""
+        """Give both tables as JSON values.
+
+        Returns
+        -------
+        dict
+            Under ``lookbacks`` and ``reliance``, a list with a dict for each row. A missing figure is None.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> Explanation("mine", pd.DataFrame(), pd.DataFrame({"input": ["close"], "share": [1.0]})).records()
+        {'lookbacks': [], 'reliance': [{'input': 'close', 'share': 1.0}]}
+        """
         tables = {"lookbacks": self.lookbacks, "reliance": self.reliance}
         return {
             name: json.loads(table.to_json(orient="records", double_precision=15)) for name, table in tables.items()
@@ -43,6 +77,37 @@ def explain(run: Run | str | Path, model: ModelSpec, *, jobs: int | None = None)
     """Refit a model of a run, to show the lookback that hindsight prefers and the inputs that it relies on.
 
     Every lookback is scored on the test rows, so each counts as an attempt in the folder's later verdicts.
+    The result is also stored with the run, for its pages and its report.
+
+    Parameters
+    ----------
+    run : Run, str or Path
+        A run, or its folder.
+    model : str or Adapter subclass
+        A scored model of the run, other than ``ensemble`` and ``auto``. Give your own as ``FILE.py:Class`` or as the
+        class itself: no file that a run names is executed.
+    jobs : int, optional
+        Workers at a time. The default is one for each core.
+
+    Returns
+    -------
+    Explanation
+        The skill of each lookback, and the reliance on each input.
+
+    Raises
+    ------
+    InputError
+        If the run has no such model, its code has changed since, or an evaluation is writing to the folder.
+
+    Examples
+    --------
+    >>> import leaderboard
+    >>> run = leaderboard.evaluate("controls", "ridge", series="planted-1", budget="quick", progress=False)
+    >>> explanation = leaderboard.explain(run, "ridge")
+    >>> explanation.lookbacks.query("chosen")["lookback"].tolist()
+    [64]
+    >>> explanation.reliance["input"].tolist()
+    ['close']
     """
     run = Run.of(run)
     name = name_of(model)

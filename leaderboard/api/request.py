@@ -37,7 +37,56 @@ _BUDGET = Syntax(str, str | dict[str, int])
 
 @dataclass(frozen=True)
 class EvaluationRequest:
-    """Everything that an evaluation is asked, checked as far as it can be before any data is read."""
+    """Everything that an evaluation is asked, checked as far as it can be before any data is read.
+
+    `leaderboard.api.evaluate.run_evaluation` carries it out. `leaderboard.evaluate` says more of each parameter.
+
+    Parameters
+    ----------
+    subject : str, Path, Suite, DataFrame, Series, or a list or dict of tables
+        A suite, or the data: the `frame_or_suite` of `evaluate`.
+    models : str, Adapter subclass, or a list of those, optional
+        The models to rank. The default is the suite's line-up.
+    baselines : str, Adapter subclass, or a list of those, optional
+        Further models that a winner must also beat.
+    budget : {"quick", "standard", "full"} or Budget, default "standard"
+        The caps on trials, seeds, training steps and network width.
+    trials : int, optional
+        Trials for each tunable model, in place of the budget's.
+    seeds : int, optional
+        Seeds for each stochastic model, in place of the budget's.
+    out : str or Path, optional
+        The run folder. The default is ``results/runs/<suite>``.
+    jobs : int, optional
+        Workers at a time. The default is one for each core.
+    device : {"auto", "cpu", "cuda"}, default "auto"
+        Where networks train.
+    ray : str, optional
+        The address of a Ray cluster to run on; ``local`` starts one.
+    time_limit : float, default 3600
+        The seconds that one job may take before its model fails.
+    audit : bool, default False
+        Put each model through the look-ahead audit afterwards.
+    settings : dict, optional
+        The other keywords of `evaluate`. The question and the split: `horizons`, `transform`, `test_start` and
+        `refit_every`. The rows: `start`, `end`, `held_out` and `data_dir`. How to read a table: `covariates`, `series`,
+        `time_column`, `value_column`, `series_column`, `bar_columns`, `date_order`, `decimal`, `duplicates`, `sheet`
+        and `encoding`.
+
+    Raises
+    ------
+    InputError
+        If a setting is unknown, or wrong whatever the data. The data and the models are looked for when it runs.
+
+    Examples
+    --------
+    >>> from leaderboard.api.request import EvaluationRequest
+    >>> request = EvaluationRequest("controls", "ridge", budget="quick", settings={"horizons": [1, 5]})
+    >>> request.command()
+    'leaderboard evaluate --suite controls --models ridge --budget quick --horizons 1,5'
+    >>> EvaluationRequest.from_json(request.to_json()) == request
+    True
+    """
 
     subject: "Subject"
     models: Annotated[
@@ -68,11 +117,33 @@ class EvaluationRequest:
         check_settings(self.settings)
 
     def limits(self) -> "Budget":
-        """The budget, with `trials` and `seeds` in place of its own."""
+        """Work out the caps that the run gets.
+
+        Returns
+        -------
+        Budget
+            The budget, with `trials` and `seeds` in place of its own.
+
+        Examples
+        --------
+        >>> EvaluationRequest("controls", budget="quick", trials=4).limits()
+        Budget(trials=4, seeds=1, steps=160, width=32)
+        """
         return chosen_budget(self.budget, self.trials, self.seeds)
 
     def hardware(self) -> "Hardware":
-        """Where the run computes."""
+        """Say where the run computes.
+
+        Returns
+        -------
+        Hardware
+            The request's `jobs`, `device`, `ray` and `time_limit`, as the engine takes them.
+
+        Examples
+        --------
+        >>> EvaluationRequest("controls", jobs=2).hardware().jobs
+        2
+        """
         from leaderboard.engine.evaluation import Hardware
 
         return Hardware(self.jobs, self.device, self.ray, self.time_limit)

@@ -1,6 +1,8 @@
 import inspect
 import json
+import re
 import shlex
+from dataclasses import fields
 from datetime import date
 from pathlib import Path
 
@@ -89,6 +91,16 @@ def test_they_have_the_same_defaults(request_of):
     bare = EvaluationRequest("indices")
     assert (bare.command(), bare.to_json()) == ("leaderboard evaluate --suite indices", '{"subject": "indices"}')
     assert request_of(bare.command()) == request_of(lambda: leaderboard.evaluate("indices")) == bare
+
+
+def test_every_field_and_setting_is_documented():
+    def documented(owner):
+        return re.findall(r"^(\w+) : ", inspect.getdoc(owner), re.MULTILINE)
+
+    keywords = [name for name in inspect.signature(leaderboard.evaluate).parameters if name != "settings"]
+    assert documented(leaderboard.evaluate) == [*keywords, *Settings.__annotations__]
+    assert documented(EvaluationRequest) == [one.name for one in fields(EvaluationRequest)]
+    assert [name for name in Settings.__annotations__ if f"`{name}`" not in EvaluationRequest.__doc__] == []
 
 
 def test_the_settings_are_those_that_suites_and_readers_take():
