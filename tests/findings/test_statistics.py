@@ -50,7 +50,11 @@ def test_a_level_starts_from_the_very_closes_that_the_network_reads(inputs):
     series = SERIES["a"]
     read = WaveletInputs(series.view(0, 400), WaveletSettings("log", (), inputs), 1)(series)[1:, 0]
     unclipped = np.abs(read) < 10
-    assert np.corrcoef(read[unclipped], np.diff(log_closes(series, inputs, 400))[unclipped])[0, 1] > 1 - 1e-9
+    changes = np.diff(log_closes(series, inputs, 400))
+    assert np.count_nonzero(~unclipped) <= 2  # of 699
+    assert np.corrcoef(read[unclipped], changes[unclipped])[0, 1] > 1 - 1e-9
+    scale = read[unclipped].std() / changes[unclipped].std()
+    np.testing.assert_allclose(read, (scale * changes).clip(-10, 10), atol=1e-5)
 
 
 def test_only_the_offline_closes_depend_on_later_rows():
