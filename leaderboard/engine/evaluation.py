@@ -13,17 +13,17 @@ from leaderboard.engine.execution import has_gpu
 from leaderboard.engine.jobs import ParameterCheck
 from leaderboard.engine.placebo.check import placebo_faults
 from leaderboard.engine.placebo.watching import OutsideRowsError
-from leaderboard.engine.progress import Reporter
+from leaderboard.engine.progress import ProgressObserver
 from leaderboard.engine.recorder import Recorder
 from leaderboard.engine.walk_forward import Walk, walk
 from leaderboard.engine.workers.cache import Cache
-from leaderboard.engine.workers.pool import TIME_LIMIT_S, Pool
+from leaderboard.engine.workers.pool import TIME_LIMIT_S, Pool, worker_count
 from leaderboard.engine.workers.scheduler import Routine, Workers, run_routines
 from leaderboard.errors import InputError, ModelError, unknown
 from leaderboard.protocol.parameter_checks import SettingError
 from leaderboard.protocol.task import Task
 from leaderboard.store import run_folder
-from leaderboard.store.manifest import Manifest
+from leaderboard.store.writer import RunWriter
 from leaderboard.suites.plan import Plan
 
 DEVICES = ("auto", "cpu", "cuda")
@@ -42,6 +42,12 @@ class Hardware:
     def __post_init__(self) -> None:
         if not 0 < self.time_limit_s <= _MAX_LIMIT_S:
             raise InputError(f"The time limit must lie between 0 and {_MAX_LIMIT_S:,} seconds.")
+        if self.jobs is not None:
+            worker_count(self.jobs)
+        if self.ray is not None and self.device not in ("auto", "cpu"):
+            raise InputError(f"Jobs on Ray run on CPUs, so the device cannot be {self.device!r}.")
+        if self.device not in DEVICES:
+            raise unknown("device", self.device, DEVICES)
 
     @contextmanager
     def started(self, models: list[Model]) -> Iterator[tuple[Workers, str]]:
@@ -49,19 +55,17 @@ class Hardware:
         if self.ray is None:
             with Pool(self.jobs, self.time_limit_s) as pool:
                 yield pool, choose_device(self.device, models, pool)
-        elif self.device in ("auto", "cpu"):
+        else:
             from leaderboard.engine.workers.cluster import connected
 
             with connected(self.ray, self.jobs, self.time_limit_s) as cluster:
                 yield cluster, "cpu"
-        else:
-            raise InputError(f"Jobs on Ray run on CPUs, so the device cannot be {self.device!r}.")
 
 
 @contextmanager
 def run_plan(
-    plan: Plan, chosen: LineUp, folder: Path, hardware: Hardware, progress: bool, notes: Sequence[Note] = ()
-) -> Iterator[Manifest]:
+    plan: Plan, chosen: LineUp, folder: Path, hardware: Hardware, observer: ProgressObserver, notes: Sequence[Note] = ()
+) -> Iterator[RunWriter]:
     """Evaluate the models, computing only what the folder's cache does not hold. The context keeps its lock."""
     models = chosen.models
     path = folder / run_folder.MANIFEST
@@ -71,17 +75,23 @@ def run_plan(
     with ExitStack() as lock:
         with hardware.started(models) as (workers, device):
             check_parameters([model for model in models if model.code not in ranked], plan.task, workers)
-            lock.enter_context(run_folder.writing(folder))
-            with Reporter(plan, [model.name for model in models], progress) as shown:
-                recorder = Recorder(folder, plan, chosen, device, notes)
+            writer = lock.enter_context(RunWriter.open(folder))
+            observer.planned(plan)
+            observer.fitting_started([model.name for model in models])
+            try:
+                recorder = Recorder(writer, plan, chosen, device, notes)
                 if recorder.changed:
-                    shown.changed(recorder.changed)
-                routines = [(one, walk(plan, one.device(device), partial(shown.expect, one.name))) for one in models]
+                    observer.series_changed(recorder.changed)
+                routines = [
+                    (one, walk(plan, one.device(device), partial(observer.fits_expected, one.name))) for one in models
+                ]
                 cache = Cache(folder / "cache")
-                outcomes = run_routines(routines, workers, cache, shown.fitted)
+                outcomes = run_routines(routines, workers, cache, observer.fitted)
                 for model, outcome, doubt in _placebo_checked(outcomes, plan, workers, cache):
-                    shown.finished(model.name, recorder.add(model, outcome, doubt))
-        yield recorder.manifest
+                    observer.model_finished(model.name, recorder.add(model, outcome, doubt))
+            finally:
+                observer.fitting_ended()
+        yield writer
 
 
 def _placebo_checked(
