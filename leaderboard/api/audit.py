@@ -1,13 +1,13 @@
 """The Python interface to the look-ahead audit."""
 
-import sys
 from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any, Unpack
 
 import pandas as pd
 
-from leaderboard.api.evaluate import chosen_budget
+from leaderboard.api.request import chosen_budget
+from leaderboard.api.terminal_progress import observer_for
 from leaderboard.audit.covariates import screen_covariates
 from leaderboard.audit.features import check
 from leaderboard.audit.features.frames import samples
@@ -15,12 +15,12 @@ from leaderboard.audit.features.functions import FileFunction, Function, Unusabl
 from leaderboard.audit.models import leak_value as leak_worth
 from leaderboard.audit.models.check import MODEL_ORIGINS, ModelAudit
 from leaderboard.engine.discovery.lineup import Models, adapters
-from leaderboard.engine.progress import describe
 from leaderboard.engine.workers.pool import Pool
 from leaderboard.errors import InputError, ModelError
 from leaderboard.suites.coverage import coverage_notes
-from leaderboard.suites.loading import Settings, Subject, load_problem
+from leaderboard.suites.loading import Subject, load_problem
 from leaderboard.suites.plan import make_plan
+from leaderboard.suites.settings import Settings
 
 FEATURE_CUTS = 128
 _WORST_FIRST = ("leaks", "inconclusive", "clean")
@@ -127,14 +127,10 @@ def audit_models(
     problem = load_problem(frame_or_suite, settings)
     suite, series = problem.suite, problem.series
     plan, chosen = make_plan(suite, series, limits), adapters(suite, models)
-
-    def say(line: str) -> None:
-        if progress:
-            print(line, file=sys.stderr)
-
-    say(describe(plan))
+    observer = observer_for(progress)
+    observer.planned(plan)
     scored = problem.without(plan.left_out).series
-    verdicts, values = ModelAudit(plan, scored, most, jobs, device, say).run(chosen.models, worth)
+    verdicts, values = ModelAudit(plan, scored, most, jobs, device, observer).run(chosen.models, worth)
     worths = pd.DataFrame(values, columns=leak_worth.COLUMNS) if worth else None
     return Audit(
         pd.DataFrame(verdicts), worths, (*coverage_notes(plan, series), *screen_covariates(plan), *chosen.notes)

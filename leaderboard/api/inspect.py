@@ -3,7 +3,8 @@
 from typing import Unpack
 
 from leaderboard.suites.inspection import Inspection, inspection
-from leaderboard.suites.loading import Settings, Subject
+from leaderboard.suites.loading import Subject
+from leaderboard.suites.settings import Settings
 
 
 def inspect(data: Subject, **settings: Unpack[Settings]) -> Inspection:

@@ -20,6 +20,7 @@ from leaderboard.protocol.table import table_rows
 from leaderboard.scoring.panel import Panel, make_panel
 from leaderboard.store import run_folder
 from leaderboard.store.manifest import Manifest, ModelRecord
+from leaderboard.store.writer import RunWriter
 from leaderboard.suites.plan import PHASES, Phase
 from leaderboard.suites.suite import AUTO, ENSEMBLE
 
@@ -33,18 +34,15 @@ LACKING = {
 _SOURCE = own_digest("combining/*.py", "data/*.py", "protocol/*.py", "scoring/*.py")
 
 
-def add_combinations(folder: Path, manifest: Manifest) -> None:
-    """Store each combination of the line-up as any model is stored. The caller holds the folder's lock."""
-    if not (names := [name for name in manifest.line_up if name in LACKING]):
-        return
-    for name in names:
+def add_combinations(writer: RunWriter) -> None:
+    """Store each combination of the line-up as any model is stored."""
+    manifest = writer.manifest
+    for name in [name for name in manifest.line_up if name in LACKING]:
         if candidates := candidate_members(manifest, name):
-            manifest.put(record := _record(manifest, name, *_stored(folder, manifest, name, candidates)))
-            manifest.count(manifest.attempt(record))
+            record = _record(manifest, name, *_stored(writer.folder, manifest, name, candidates))
+            writer.add_model(record, manifest.attempt(record))
         else:
-            manifest.line_up.remove(name)
-            manifest.notes.append(f"{name} is left out: {LACKING[name]}.")
-    run_folder.write_manifest(folder, manifest)
+            writer.leave_out(name, LACKING[name])
 
 
 def candidate_members(manifest: Manifest, name: str) -> dict[str, ModelRecord]:

@@ -12,8 +12,9 @@ from leaderboard.errors import InputError
 from leaderboard.protocol.target import target_name
 from leaderboard.protocol.task import BUDGETS
 from leaderboard.suites.coverage import coverage_notes
-from leaderboard.suites.loading import Problem, Settings, Subject, apply_defaults, read_subject
+from leaderboard.suites.loading import Problem, Subject, apply_defaults, read_subject
 from leaderboard.suites.plan import Plan, make_plan
+from leaderboard.suites.settings import Settings
 from leaderboard.suites.splitting import earliest_test
 from leaderboard.suites.suite import BASELINES
 from leaderboard.suites.transforms import transform_notes

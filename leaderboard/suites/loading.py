@@ -3,15 +3,14 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import date
 from pathlib import Path
-from typing import Any, Literal, TypeAlias, TypedDict
+from typing import Any, TypeAlias
 
 import pandas as pd
 
 from leaderboard.data.notes import Reading
 from leaderboard.data.readers.files import SUFFIXES
-from leaderboard.data.readers.options import MAX_SERIES, DateOrder, ReadOptions, within_limit
+from leaderboard.data.readers.options import MAX_SERIES, ReadOptions, within_limit
 from leaderboard.data.readers.reader import read_file, read_frame
 from leaderboard.data.readers.synonyms import key
 from leaderboard.data.series import Series
@@ -20,6 +19,7 @@ from leaderboard.errors import InputError, unknown
 from leaderboard.suites.baselines import default_baselines
 from leaderboard.suites.defaults import default_test_start, frequency_defaults
 from leaderboard.suites.selection import select_series, varying_series, within_dates
+from leaderboard.suites.settings import Settings, SuiteOverrides
 from leaderboard.suites.suite import (
     BASELINES,
     SeriesSpec,
@@ -35,31 +35,7 @@ InMemory: TypeAlias = pd.DataFrame | pd.Series | Series
 Table: TypeAlias = InMemory | str | Path
 Subject: TypeAlias = Suite | Table | Sequence[Table] | Mapping[str, Table]
 
-_OVERRIDES = ("horizons", "transform", "test_start", "refit_every")
-
-
-class Settings(TypedDict, total=False):
-    """What a user may set about the data and its split. None leaves a setting as it is."""
-
-    horizons: Sequence[int] | None
-    transform: str | None
-    test_start: str | date | float | None
-    refit_every: int | str | None
-    start: str | date | None
-    end: str | date | None
-    covariates: str | Sequence[str] | None
-    held_out: str | Sequence[str] | None
-    data_dir: str | Path | None
-    series: str | Sequence[str] | None
-    time_column: str | None
-    value_column: str | Sequence[str] | None
-    series_column: str | Sequence[str] | None
-    bar_columns: Mapping[str, str] | None
-    date_order: DateOrder | None
-    decimal: Literal["point", "comma"] | None
-    duplicates: Literal["first", "last"] | None
-    sheet: str | None
-    encoding: str | None
+_OVERRIDES = tuple(SuiteOverrides.__annotations__)
 
 
 @dataclass(frozen=True)
@@ -93,18 +69,33 @@ def load_problem(subject: Subject, settings: Settings) -> Problem:
     return apply_defaults(read_subject(subject, settings), settings)
 
 
-def read_subject(subject: Subject, settings: Settings) -> Problem:
-    """The first half of `load_problem`: the series, which may yet prove too short to split."""
+def names_suite(subject: str | Path) -> bool:
+    """Whether it is a suite's name or file, and not a data file or a source."""
+    return not is_source(subject) and Path(subject).suffix.lower() in ("", ".toml")
+
+
+def check_settings(settings: Settings) -> None:
+    """Refuse the settings that are wrong whatever the data."""
+    _with_checked_settings(parse_suite({"name": "any", "series": [{"name": "any"}]}, "data"), settings)
+
+
+def _with_checked_settings(suite: Suite, settings: Settings) -> Suite:
+    """The suite as it is to be read. A wrong option is refused here, before any download."""
     if strange := settings.keys() - Settings.__annotations__.keys():
         raise unknown("setting", min(strange), Settings.__annotations__)
+    suite = _with_reading(suite, settings)
+    suite.overridden(**{name: settings.get(name) for name in _OVERRIDES})
+    return suite
+
+
+def read_subject(subject: Subject, settings: Settings) -> Problem:
+    """The first half of `load_problem`: the series, which may yet prove too short to split."""
     is_builtin = isinstance(subject, str | Path) and str(subject) in builtin_suites()
-    if isinstance(subject, str | Path) and not is_source(subject) and Path(subject).suffix.lower() in ("", ".toml"):
+    if isinstance(subject, str | Path) and names_suite(subject):
         subject = load_suite(subject)
     suite, in_memory = (subject, {}) if isinstance(subject, Suite) else _bare_suite(subject)
     names_baselines = is_builtin or ("baselines" in suite.model_fields_set and BASELINES[0] in suite.baselines)
-    suite = _with_reading(suite, settings)
-    # A wrong option is refused before any download.
-    suite.overridden(**{name: settings.get(name) for name in _OVERRIDES})
+    suite = _with_checked_settings(suite, settings)
     folder = settings.get("data_dir")
     if folder and not isinstance(subject, Suite) and not all(spec.source for spec in suite.series):
         raise InputError("A data folder stands in for a suite's series or a download, not for a data file.")

@@ -7,9 +7,11 @@ import pytest
 
 import leaderboard
 from leaderboard import combining
+from leaderboard.combining import entries
 from leaderboard.errors import InputError
 from leaderboard.results.explorer import Explorer
 from leaderboard.store import run_folder
+from leaderboard.store.writer import RunWriter
 from leaderboard.submitting import add_submission, create_submission
 from leaderboard.web.pages import model as model_page
 from leaderboard.web.report import write_report
@@ -105,8 +107,9 @@ def test_the_record_follows_from_the_members(copy):
     assert record.test_time_s == pytest.approx(sum(one.test_time_s for one in members))
     marks = []
     for member in members:
-        member.audit = "clean"
-        combining.add_combinations(copy.folder, manifest)
+        with RunWriter.open(copy.folder) as writer:
+            writer.add_audit(member.name, "clean", "")
+            entries.add_combinations(writer)
         marks.append(leaderboard.load(copy.folder).board().set_index("model").at["ensemble", "trust"])
     assert marks == ["checked", "audited"]
 
@@ -150,7 +153,7 @@ def test_a_board_without_them_gives_the_same_weights(run, copy):
 
 def test_each_is_one_attempt_and_a_repeat_neither_adds_one_nor_chooses_again(run, copy, line_up, monkeypatch):
     assert run.summary["configurations_tried"] == 6  # with mean, ridge, Trend and Pretrained
-    monkeypatch.delattr(combining, "_chosen")
+    monkeypatch.delattr(entries, "choose_weights")
     again = evaluate(copy.folder, line_up)
     assert (again.manifest.attempts, again.manifest.models) == (run.manifest.attempts, run.manifest.models)
 
@@ -158,7 +161,8 @@ def test_each_is_one_attempt_and_a_repeat_neither_adds_one_nor_chooses_again(run
 def test_a_damaged_table_is_made_again(run, copy):
     table = copy.manifest.models["auto"].tables["test"]
     (copy.folder / table).write_bytes(b"damaged")
-    combining.add_combinations(copy.folder, copy.manifest)
+    with RunWriter.open(copy.folder) as writer:
+        entries.add_combinations(writer)
     assert run_folder.read_table(copy.folder, table).equals(run_folder.read_table(run.folder, table))
 
 

@@ -11,7 +11,7 @@ from leaderboard.cli.output.live import print_forecast, record_fields
 from leaderboard.live import actuals
 from leaderboard.live.log import Log, appending
 from leaderboard.live.tables import legend
-from leaderboard.store import run_folder
+from leaderboard.store.writer import RunWriter
 from support import bars
 
 
@@ -148,7 +148,7 @@ def test_an_altered_or_missing_entry_is_left_out_and_reported(run, on_the_day):
 
 
 def test_writers_lose_nothing_beside_each_other_or_an_evaluation(run, on_the_day):
-    with run_folder.writing(run.folder):
+    with RunWriter.open(run.folder):
         made = on_the_day(600)
     assert made.logged
 

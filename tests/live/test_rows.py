@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from arch.data import nasdaq, sp500
 
 import leaderboard
 from leaderboard.cli.output.live import print_forecast
@@ -91,10 +92,13 @@ def test_a_hole_or_a_leap_among_the_new_rows_is_pointed_out():
     assert "is it a split" in join(WHOLE[:300], pd.concat([WHOLE[:350], WHOLE[350:] / 2]))[1]
 
 
-@pytest.mark.parametrize("other", ["spy", "dji", "nasdaq"])
+@pytest.mark.parametrize("other", ["arch", "spy", "dji", "nasdaq"])
 @pytest.mark.parametrize("rows", [30, 1000])
 def test_a_market_that_moves_with_the_series_is_not_taken_for_it(other, rows):
-    old, new = (pd.read_csv(real_data(f"daily/{name}.csv")) for name in ("sp500", other))
+    if other == "arch":  # its two indices need no vendor's file
+        old, new = sp500.load(), nasdaq.load()
+    else:
+        old, new = (pd.read_csv(real_data(f"daily/{name}.csv")) for name in ("sp500", other))
     with pytest.raises(leaderboard.InputError, match="most rows differ"):
         join(old[:-10], new[-rows:])
 

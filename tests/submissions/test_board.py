@@ -16,6 +16,7 @@ from leaderboard.results.run import PAIRS_BY, STABILITY_BY
 from leaderboard.scoring.quantile_scores import quantile_table
 from leaderboard.scoring.ranking import METRICS
 from leaderboard.store import run_folder
+from leaderboard.store.writer import RunWriter
 from leaderboard.submitting import add_submission, check_submissions, create_submission
 from support import ROOT, cli
 
@@ -164,7 +165,7 @@ def test_a_later_model_of_the_same_name_is_not_confused_with_a_submission(folder
 
 
 def test_one_of_several_adds_at_once_wins_even_while_an_evaluation_holds_the_folder(folder, content):
-    with run_folder.writing(folder), ThreadPoolExecutor(4) as pool:
+    with RunWriter.open(folder), ThreadPoolExecutor(4) as pool:
         adds = [pool.submit(add_submission, folder, content) for _ in range(4)]
     assert sorted("is taken" in str(add.exception()) for add in adds) == [False, True, True, True]
     assert len(list((folder / "submissions").iterdir())) == 1

@@ -10,7 +10,7 @@ from leaderboard.protocol.task import BUDGETS
 from leaderboard.scoring.standard_errors import LongRunVariance
 from leaderboard.suites.loading import load_problem
 from leaderboard.suites.plan import make_plan
-from leaderboard.suites.suite import BASELINES, builtin_suites
+from leaderboard.suites.suite import BASELINES, builtin_suites, load_suite
 from support import bars, cli, real_data, write_csv
 
 NOISE = np.random.default_rng(0).normal(size=600)
@@ -184,6 +184,7 @@ def test_a_board_carries_cautions_but_not_details(tmp_path):
 
 @pytest.mark.parametrize("name", builtin_suites())
 def test_every_suite_can_be_planned_on_the_real_data(name):
-    planned = plan(name, data_dir=real_data(""))
+    installed = all(spec.source.startswith(("arch:", "generated:")) for spec in load_suite(name).series)
+    planned = plan(name, data_dir=None if installed else real_data(""))
     assert len(planned.parts) == (50 if name == "epidemic-states" else len(planned.suite.series))
     assert all(part.folds["validation"] for part in planned.parts)

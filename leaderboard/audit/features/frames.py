@@ -9,8 +9,9 @@ import pandas as pd
 
 from leaderboard.data.series import Series
 from leaderboard.errors import InputError
-from leaderboard.suites.loading import Settings, Subject, read_subject
+from leaderboard.suites.loading import Subject, read_subject
 from leaderboard.suites.preparing import prepare_series
+from leaderboard.suites.settings import Settings
 from leaderboard.suites.splitting import first_test_row
 from leaderboard.suites.suite import Split, validated
 

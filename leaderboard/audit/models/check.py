@@ -1,7 +1,7 @@
 """The look-ahead audit of whole models: plan, tuning, fits and forecasts."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,6 +20,7 @@ from leaderboard.engine.evaluation import check_parameters, choose_device
 from leaderboard.engine.folds import jobs_of
 from leaderboard.engine.jobs import Job
 from leaderboard.engine.placebo.check import placebo_faults
+from leaderboard.engine.progress import ProgressObserver
 from leaderboard.engine.walk_forward import Walk, walk
 from leaderboard.engine.workers.cache import Cache
 from leaderboard.engine.workers.pool import TIME_LIMIT_S, Pool
@@ -43,7 +44,7 @@ class ModelAudit:
     most_origins: int = MODEL_ORIGINS
     jobs: int | None = None
     device: str = "cpu"
-    say: Callable[[str], None] = lambda line: None
+    observer: ProgressObserver = field(default_factory=ProgressObserver)
     time_limit_s: float = TIME_LIMIT_S
 
     def run(self, models: Sequence[Model], worth: bool = False) -> tuple[list[ModelFinding], list[ModelFinding]]:
@@ -54,17 +55,23 @@ class ModelAudit:
             with Pool(self.jobs, self.time_limit_s) as pool:
                 check_parameters(models, self.plan.task, pool)
                 device = choose_device(self.device, list(models), pool)
-                self.say("1/3 Running each model")
+                self.observer.audit_step(1, 3, "Running each model")
                 first = _each(models, lambda model: without_probe(walk(self.plan, model.device(device))), pool, cache)
             with Pool(self.jobs, self.time_limit_s) as pool:
-                self.say("2/3 Running each again on the same data")
+                self.observer.audit_step(2, 3, "Running each again on the same data")
                 faults = _each(models, lambda m: self._repeat(first[m.name], m.device(device)), pool, apart)
             walks = {name: one for name, one in first.items() if isinstance(one, Walk) and not faults[name]}
             with Pool(self.jobs, self.time_limit_s) as pool:
                 asked, others = self._origins(), altered_futures(self.plan, self.observed)
-                self.say("3/3 Cutting the future off, and replacing it with noise")
+                self.observer.audit_step(3, 3, "Cutting the future off, and replacing it with noise")
                 steady = [model for model in models if model.name in walks]
-                faults |= _each(steady, lambda m: self._probe(walks[m.name], asked, others), pool, cache, self.say)
+                faults |= _each(
+                    steady,
+                    lambda m: self._probe(walks[m.name], asked, others),
+                    pool,
+                    cache,
+                    self.observer.model_audited,
+                )
                 passing = [(model, walks[model.name]) for model in steady if not faults[model.name]]
                 faults |= dict(placebo_faults(passing, self.plan, pool, cache))
                 leaking = [(m, walks[m.name]) for m in steady if worth and isinstance(faults[m.name], LookAheadError)]
@@ -144,12 +151,12 @@ def _each(
     routine: Callable[[Model], Routine[T]],
     pool: Pool,
     cache: Cache,
-    say: Callable[[str], None] = lambda line: None,
+    done: Callable[[str], None] = lambda name: None,
 ) -> dict[str, T | ModelError]:
     outcomes = {}
     for model, outcome in run_routines([(model, routine(model)) for model in models], pool, cache):
         outcomes[model.name] = outcome
-        say(f"    {model.name} done")
+        done(model.name)
     return outcomes
 
 

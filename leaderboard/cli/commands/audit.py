@@ -8,6 +8,7 @@ from typer import Exit, Option
 from leaderboard.cli import options
 from leaderboard.cli.app import app
 from leaderboard.errors import InputError
+from leaderboard.suites.settings import ProblemSettings, ReadSettings
 
 if TYPE_CHECKING:
     from leaderboard.api.audit import Audit
@@ -16,9 +17,13 @@ _EXIT_STATUS = {"clean": 0, "leaks": 1, "inconclusive": 3}
 
 
 @app.command(epilog="Example: leaderboard audit --features my_features.py:build --data prices.csv")
-@options.bundled
+@options.bundled()
 def audit(
-    problem: options.Problem,
+    *,
+    suite: options.SuiteName = None,
+    data: options.DataFiles = None,
+    ticker: options.Tickers = None,
+    problem: ProblemSettings,
     models: options.ModelList = None,
     features: Annotated[
         str | None, Option(metavar="FILE.py:FUNCTION", help="A function from a DataFrame to its features.")
@@ -30,8 +35,7 @@ def audit(
     jobs: options.Jobs = None,
     device: options.Device = "auto",
     form: Annotated[Literal["table", "json"], Option("--format", help="How to print the result.")] = "table",
-    *,
-    reading: options.Reading,
+    reading: ReadSettings,
 ) -> None:
     """Look for look-ahead in models, or in your own feature code.
 
@@ -42,7 +46,8 @@ def audit(
 
     if (models is None) == (features is None):
         raise InputError("Give either --models or --features, as in: leaderboard audit --models ridge --suite indices")
-    subject, shared = problem.subject, {"origins": origins, "jobs": jobs, **problem.settings(reading)}
+    subject = options.subject(suite, data, ticker)
+    shared: dict[str, Any] = {"origins": origins, "jobs": jobs, **problem, **reading}
     for_models: dict[str, Any] = {
         "worth": worth or None,
         "budget": budget,

@@ -2,8 +2,7 @@
 
 import shlex
 import sys
-from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Option
 
@@ -11,18 +10,11 @@ import leaderboard
 from leaderboard.cli import options
 from leaderboard.cli.app import app
 from leaderboard.errors import InputError
-
-
-@dataclass(frozen=True)
-class Reading(options.Reading):
-    """The covariates and the series are the run's."""
-
-    covariates: Annotated[str | None, Option(hidden=True)] = None
-    series: Annotated[list[str] | None, Option(hidden=True)] = None
+from leaderboard.suites.settings import ReadSettings
 
 
 @app.command(epilog="Example: leaderboard forecast results/runs/prices --data latest.csv")
-@options.bundled
+@options.bundled(hidden=("covariates", "series"))  # they are the run's
 def forecast(
     *,
     run: options.RunFolder,
@@ -38,7 +30,7 @@ def forecast(
         Option(metavar="FILE.py:Class", help="A model of your own that auto holds. Repeat it for more."),
     ] = None,
     jobs: options.Jobs = None,
-    reading: Reading,
+    reading: ReadSettings,
 ) -> None:
     """Refit a model on all the rows, and forecast the coming ones.
 
@@ -47,8 +39,7 @@ def forecast(
     from leaderboard.cli.output.live import print_forecast
     from leaderboard.live.fitting import MissingCodeError
 
-    settings = {name: value for name, value in reading.settings().items() if value is not None}
-    settings |= {"data": data or None, "data_dir": data_dir, "refresh": refresh, "end": end}
+    settings: dict[str, Any] = {**reading, "data": data or None, "data_dir": data_dir, "refresh": refresh, "end": end}
     try:
         made = leaderboard.forecast(run, model, calendar=calendar, code=code or (), jobs=jobs, **settings)
     except MissingCodeError as error:

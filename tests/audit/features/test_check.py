@@ -126,9 +126,10 @@ def test_the_rounding_of_rolling_moments_is_no_leak_and_hides_none(kind):
     assert_only_real_leaks(verdicts(moments, (10 * LONG[:100] + 5000).astype(kind)))
 
 
-@pytest.mark.parametrize("name", ["nasdaq", "gold"])
+@pytest.mark.parametrize("name", ["arch", "nasdaq", "gold"])
 def test_the_rounding_of_rolling_moments_is_no_leak_on_real_prices(name):
-    assert_only_real_leaks(verdicts(moments, real_data(f"daily/{name}.csv"), origins=16))
+    prices = "arch:nasdaq" if name == "arch" else real_data(f"daily/{name}.csv")
+    assert_only_real_leaks(verdicts(moments, prices, origins=16))
 
 
 def test_a_peek_at_codes_or_whole_steps_is_not_taken_for_rounding():
