@@ -11,10 +11,17 @@ from leaderboard.data.series import Series
 from leaderboard.features.seasonal import seasonally_adjusted
 from leaderboard.protocol import naive
 from leaderboard.protocol.adapter import Adapter, Params
+from leaderboard.protocol.loss import Loss
 from leaderboard.protocol.task import Task
 
 
-class _Naive(Adapter):
+class _Baseline(Adapter):
+    def supports_loss(self, loss: Loss) -> bool:
+        """A naive rule is there to be beaten, whatever judges it."""
+        return True
+
+
+class _Naive(_Baseline):
     def fit(self, past: Series, task: Task, params: Params, seed: int) -> Self:
         self.past, self.task = past, task
         return self
@@ -123,7 +130,7 @@ class SeasonalDrift(HistoricalMean):
 
 
 @seasonally_adjusted
-class SmoothedLevel(Adapter):
+class SmoothedLevel(_Baseline):
     """An exponentially weighted mean of the values, with the season's pattern. The weight is fitted."""
 
     def fit(self, past: Series, task: Task, params: Params, seed: int) -> Self:
@@ -135,7 +142,7 @@ class SmoothedLevel(Adapter):
 
 
 @seasonally_adjusted
-class MeanReversion(Adapter):
+class MeanReversion(_Baseline):
     """A fitted share of the way from the latest value to the running mean, for each horizon."""
 
     def fit(self, past: Series, task: Task, params: Params, seed: int) -> Self:

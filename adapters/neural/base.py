@@ -14,10 +14,11 @@ from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
 from leaderboard.features.windows import chunks, split_for_early_stopping, spread, trailing
 from leaderboard.protocol.adapter import Adapter, Forecaster, Params, StackingAdapter
+from leaderboard.protocol.loss import Loss
 from leaderboard.protocol.parameter_checks import count
 from leaderboard.protocol.task import Task
 
-from .training import Member, Penalty, Recipe, train
+from .training import Member, Recipe, train
 
 if TYPE_CHECKING:
     import optuna
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
 Encoder = Callable[[Series, int], NDArray[np.floating[Any]]]
 """Gives a network's inputs from a row on, as rows × channels. Each row depends on no later one."""
 
-_LOSSES: dict[str, Penalty] = {"absolute": torch.abs, "squared": torch.square}
 FIRST_GAIN = 0.05
 
 
@@ -51,8 +51,8 @@ class LoopAdapter(Adapter):
         """None, for a network that has no width."""
         return [width for width in (16, 32, 64, 128) if width <= max(16, task.max_width)]
 
-    def training_loss(self, task: Task) -> Penalty:
-        return _LOSSES[task.loss]
+    def supports_loss(self, loss: Loss) -> bool:
+        return loss.differentiable and loss.degree is not None  # the labels are rescaled
 
     def recipe(self, task: Task, params: Params) -> Recipe:
         """Refuses sizes that make no sense, before any network is built."""
@@ -62,8 +62,8 @@ class LoopAdapter(Adapter):
             steps=task.max_steps,
             batch_size=count(params, "batch_size", 64),
             learning_rate=params["learning_rate"],
-            training_loss=self.training_loss(task),
-            stopping_loss=_LOSSES[task.loss],
+            training_loss=task.loss_definition.function,
+            stopping_loss=task.loss_definition.function,
             device=task.device,
             patience=count(params, "patience", 6),
         )

@@ -15,6 +15,7 @@ from leaderboard.data.series import Series
 from leaderboard.features.seasonal import seasonally_adjusted
 from leaderboard.features.windows import chunks, split_for_early_stopping, spread, trailing
 from leaderboard.protocol.adapter import Params
+from leaderboard.protocol.loss import Loss
 from leaderboard.protocol.task import Task
 
 from .base import FIRST_GAIN, NetworkAdapter
@@ -82,7 +83,7 @@ class SampledPaths(OnePass):
             for rows in chunks(origins, _ORIGINS_AT_ONCE):
                 steps = self.network.paths(torch.from_numpy(windows[rows]), torch.cat([half, -half]))
                 paths = self.unit * steps.double().cumsum(dim=2).numpy()[..., np.array(self.task.horizons) - 1]
-                points.append(np.median(paths, axis=1) if self.task.loss == "absolute" else paths.mean(axis=1))
+                points.append(self.task.loss_definition.best_constant(paths, axis=1))
                 quantiles.append(np.moveaxis(np.quantile(paths, levels, axis=1, method="hazen"), 0, -1))
         return np.concatenate(points), np.concatenate(quantiles)
 
@@ -96,14 +97,18 @@ class DeepAR(NetworkAdapter):
     def network(self, task: Task, params: Params, channels: int) -> StudentLSTM:
         return StudentLSTM(params["width"])
 
+    def supports_loss(self, loss: Loss) -> bool:
+        """It learns a distribution, and forecasts whatever has the least loss on its sampled paths."""
+        return True
+
     def recipe(self, task: Task, params: Params) -> Recipe:
         """A window runs on through the horizons. All of it trains, and only that part is scored to stop early."""
         usual, reach = super().recipe(task, params), max(task.horizons)
         return replace(
             usual,
             lookback=usual.lookback + reach,
-            training_loss=lambda losses: losses,
-            stopping_loss=lambda losses: losses[..., -reach:],
+            training_loss=lambda losses, _: losses,
+            stopping_loss=lambda losses, _: losses[..., -reach:],
         )
 
     def prepared(self, past: Series, task: Task, params: Params, seed: int) -> tuple[Member, SampledPaths]:

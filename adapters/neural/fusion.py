@@ -64,7 +64,8 @@ def _paths(shapes: Tensor) -> Tensor:
     return paths / sqrt(shapes.shape[1])
 
 
-def _huber(errors: Tensor) -> Tensor:
+def _huber(forecast: Tensor, labels: Tensor) -> Tensor:
+    errors = forecast - labels
     return functional.huber_loss(errors, torch.zeros_like(errors), reduction="none")
 
 

@@ -13,8 +13,8 @@ from leaderboard.arrays import Rows
 
 from .stack import Stack
 
-Penalty = Callable[[Tensor], Tensor]
-"""The loss of each error."""
+Penalty = Callable[[Tensor, Tensor], Tensor]
+"""The loss of each forecast, given the labels."""
 
 _CHECKS = 8  # of the early-stopping rows in a short fit; a long one checks every `_MAX_STRETCH` steps
 _MAX_STRETCH = 50
@@ -65,7 +65,7 @@ def train(members: Sequence[Member], recipe: Recipe) -> None:
 
     def step() -> None:
         windows, labels = rows.take(batch)
-        gradient = stack.gradient(recipe.training_loss(stack(windows, training=True) - labels).mean(dim=(1, 2)))
+        gradient = stack.gradient(recipe.training_loss(stack(windows, training=True), labels).mean(dim=(1, 2)))
         size = torch.linalg.vector_norm(gradient, dim=1, keepdim=True)
         stack.weights.grad = gradient.mul_((_GRADIENT_NORM / size).clamp_(max=1))
         optimiser.step()
@@ -121,7 +121,7 @@ class _Rows:
     def stopping_loss(self, forecast: Callable[[Tensor], Tensor], loss: Penalty) -> Tensor:
         # In pieces, to bound the memory of a large stack.
         pieces = map(self.take, torch.split(self._stopping, _STOPPING_PIECE, dim=1))
-        losses = torch.cat([loss(forecast(windows) - labels).mean(dim=2) for windows, labels in pieces], dim=1)
+        losses = torch.cat([loss(forecast(windows), labels).mean(dim=2) for windows, labels in pieces], dim=1)
         return (losses * self._stopping_weights).sum(dim=1)
 
 

@@ -26,9 +26,11 @@ from .trees import (
 class LightGBM(Boosted):
     """One LightGBM model a horizon, on lags, rolling statistics and indicators."""
 
+    library = "lightgbm"
+
     def boosted(self, training: Examples, stopping: Examples, task: Task, params: Params, seed: int) -> Iterator[Trees]:
         settings = {
-            "objective": "l1" if task.loss == "absolute" else "l2",
+            **task.loss_definition.objectives[self.library],
             "metric": "none",
             "learning_rate": params["learning_rate"],
             "num_leaves": params["num_leaves"],

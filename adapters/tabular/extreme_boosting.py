@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from itertools import count
 
-import numpy as np
 import xgboost
 
 from leaderboard.arrays import Floats
@@ -16,15 +15,17 @@ from .trees import BINS, CHECK_EVERY, SAMPLED_SHARE, Boosted, Examples, Trees, b
 class XGBoost(Boosted):
     """One XGBoost model a horizon, on lags, rolling statistics and indicators."""
 
+    library = "xgboost"
+
     def boosted(self, training: Examples, stopping: Examples, task: Task, params: Params, seed: int) -> Iterator[Trees]:
         settings = {
-            "objective": "reg:absoluteerror" if task.loss == "absolute" else "reg:squarederror",
+            **task.loss_definition.objectives[self.library],
             "learning_rate": params["learning_rate"],
             "tree_method": "hist",
             "grow_policy": "lossguide",
             "max_depth": 0,
             "max_leaves": params["num_leaves"],
-            # A sum of curvatures, which is a count of rows under both losses.
+            # A sum of curvatures, which is a count of rows under the absolute and the squared loss.
             "min_child_weight": min_rows_in_leaf(training, params) * SAMPLED_SHARE,
             "subsample": SAMPLED_SHARE,
             "colsample_bytree": SAMPLED_SHARE,
@@ -33,13 +34,13 @@ class XGBoost(Boosted):
             "nthread": 1,
             "verbosity": 0,
         }
-        centre = np.median if task.loss == "absolute" else np.mean
+        centre = task.loss_definition.best_constant
         data = xgboost.QuantileDMatrix(training.features, max_bin=BINS, nthread=1)
         held_out = xgboost.DMatrix(stopping.features, nthread=1)
         for labels, stopping_labels in zip(training.labels.T, stopping.labels.T, strict=True):
             data.set_label(labels)
             # A booster keeps its forecasts of the tables that it is made with, and adds only each new tree's.
-            booster = xgboost.Booster({**settings, "base_score": centre(labels)}, [data, held_out])
+            booster = xgboost.Booster({**settings, "base_score": centre(labels, axis=0)}, [data, held_out])
             rounds = best_round(_checks(booster, data, held_out), stopping_labels, task, params)
             yield booster[:rounds].inplace_predict
 

@@ -17,6 +17,7 @@ from leaderboard.features.seasonal import seasonally_adjusted
 from leaderboard.features.tabular import table_features
 from leaderboard.features.windows import split_for_early_stopping, spread
 from leaderboard.protocol.adapter import Adapter, Forecaster, Params, PooledAdapter
+from leaderboard.protocol.loss import Loss
 from leaderboard.protocol.task import Task
 
 if TYPE_CHECKING:
@@ -45,10 +46,14 @@ class Boosted(Adapter):
     stochastic = True  # through row and column sampling
     defaults: ClassVar[Params] = {"lookback": 64, "learning_rate": 0.04, "num_leaves": 4, "leaf_share": 0.03}
     settable = ("patience",)
+    library: ClassVar[str]  # its key among a loss's `objectives`
 
     @abstractmethod
     def boosted(self, training: Examples, stopping: Examples, task: Task, params: Params, seed: int) -> Iterator[Trees]:
         """The trees of each horizon, up to the round that does best on the early-stopping rows."""
+
+    def supports_loss(self, loss: Loss) -> bool:
+        return self.library in loss.objectives and loss.degree is not None  # the labels are rescaled
 
     def suggest(self, trial: "optuna.Trial", task: Task) -> Params:
         return {
@@ -101,7 +106,7 @@ def best_round(checks: Iterator[tuple[int, Floats]], labels: Floats, task: Task,
     """The round that does best on the early-stopping rows, once `patience` checks bring no new best."""
     best, least = 0, np.inf
     for rounds, forecast in islice(checks, max(1, task.max_steps // CHECK_EVERY)):
-        if (loss := task.losses((forecast - labels)[:, None]).mean()) < least:
+        if (loss := task.loss_definition.function(forecast, labels).mean()) < least:
             best, least = rounds, loss
         elif rounds - best >= params.get("patience", 6) * CHECK_EVERY:
             break

@@ -79,7 +79,7 @@ def _trial(
             loss[:, index] += task.total_losses(parts[index].series, job.origins, result.arrays["forecast"])
             origins[index] += len(job.origins)
         means = loss / origins.clip(min=1)
-        counted = counted_cells(means[1], usual, task.loss)
+        counted = counted_cells(means[1], usual, task.loss_definition)
         skills.append(float(np.nan_to_num(panel_skill(means[0], means[1], counted))))
         time_s += total_time_s(results)
     return {**proposal["trial"], "skills": skills, "pruned": len(skills) < len(stages)}, time_s

@@ -15,7 +15,8 @@ from pydantic import BaseModel, Field, TypeAdapter
 from leaderboard.arrays import digest
 from leaderboard.data.series import Series
 from leaderboard.disk import write_whole
-from leaderboard.protocol.target import Loss, Transform
+from leaderboard.protocol.target import Transform
+from leaderboard.suites.fields import LossName
 
 FORMAT = 2
 FOLDER = "live"
@@ -79,7 +80,7 @@ class LoggedForecast(BaseModel):
     horizons: list[int]
     transform: Transform
     trailing_mean: int
-    loss: Loss
+    loss: LossName
     stepwise: bool
     notes: list[str]
     outlooks: list[SeriesForecast]

@@ -92,7 +92,7 @@ def _rows(issue: LoggedForecast, outlook: SeriesForecast, outcome: Outcome | Non
     actual = np.append(changes, np.full(len(issue.horizons) - len(changes), np.nan))
     task = Task(tuple(issue.horizons), issue.transform, issue.loss, issue.stepwise)
     forecast = outlook.change
-    losses = task.losses(np.array([forecast, *outlook.baselines.values()]) - actual).T.tolist()
+    losses = task.losses(np.array([forecast, *outlook.baselines.values()]), actual).T.tolist()
     labels = ["loss", *(f"loss of {name}" for name in outlook.baselines)]
     shared = {"model": issue.model, "series": outlook.series, "made": issue.made, "issue_time": outlook.origin}
     for at, target in enumerate([*times, *outlook.targets[len(times) :]]):

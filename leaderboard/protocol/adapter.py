@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
+from leaderboard.errors import ModelError
+from leaderboard.protocol.loss import Loss
 from leaderboard.protocol.task import Task
 
 if TYPE_CHECKING:
@@ -14,6 +16,16 @@ if TYPE_CHECKING:
 Params = Mapping[str, Any]
 
 QUANTILE_LEVELS = (0.025, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.975)
+
+
+class UnsupportedTaskError(ModelError):
+    """The model cannot serve the suite's task. If it came with a group, it is left out."""
+
+
+def require_support(adapter: "Adapter", task: Task) -> None:
+    """Refuse a task that the adapter would answer as if it were another."""
+    if not adapter.supports_loss(task.loss_definition):
+        raise UnsupportedTaskError(f"it cannot be fitted under the {task.loss} loss")
 
 
 def channels_read(reads: Sequence[str], series: Series) -> list[str]:
@@ -67,6 +79,10 @@ class Adapter(ABC):
     @abstractmethod
     def fit(self, past: Series, task: Task, params: Params, seed: int) -> Forecaster:
         """Learn from `past`, which ends at the first origin to be forecast, or earlier."""
+
+    def supports_loss(self, loss: Loss) -> bool:
+        """Whether it may be fitted under this loss."""
+        return loss.name in ("absolute", "squared")
 
     def is_stochastic(self, task: Task, params: Params) -> bool:
         """`stochastic`, for a model whose use of the seed depends on its parameters."""

@@ -100,7 +100,7 @@ def smoothing_weight(levels: Floats, task: Task) -> float:
     origins = np.arange(len(levels) - max(task.horizons))
     actual = outcomes(levels, origins, task.horizons)
     losses = np.array(
-        [task.losses(smoothed_level(levels, origins, task.horizons, one) - actual).sum(axis=0) for one in _WEIGHTS]
+        [task.losses(smoothed_level(levels, origins, task.horizons, one), actual).sum(axis=0) for one in _WEIGHTS]
     )
     return _WEIGHTS[np.log(losses + np.finfo(float).tiny).sum(axis=1).argmin()]
 

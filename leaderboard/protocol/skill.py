@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
+from leaderboard.protocol.loss import Loss
 from leaderboard.protocol.task import Task
 
 FROZEN = 0.05  # of a series' usual moves
@@ -18,14 +19,14 @@ _USUAL_ROWS = 2000
 def usual_loss(series: Series, task: Task, first_origin: int) -> Floats:
     """The mean loss of `zero` at each horizon, up to an origin; 0 if the rows are too few."""
     past = series.view(max(0, first_origin - _USUAL_ROWS), first_origin + 1)
-    losses = task.losses(task.labels(past))
+    losses = task.naive_losses(task.labels(past))
     return np.asarray(losses.sum(axis=0) / max(len(losses), 1))
 
 
-def counted_cells(zero_loss: Floats, usual: Floats, task_loss: str = "absolute") -> NDArray[np.bool_]:
+def counted_cells(zero_loss: Floats, usual: Floats, loss: Loss) -> NDArray[np.bool_]:
     """The cells that count: `zero` has a loss, and the series has not frozen while another still moves."""
     activity = np.divide(zero_loss, usual, out=(zero_loss > 0).astype(float), where=usual > 0)
-    least = FROZEN ** (2 if task_loss == "squared" else 1)
+    least = FROZEN**loss.degree if loss.degree else 0  # without a degree, a small loss says nothing of the moves
     return np.asarray((zero_loss > 0) & (activity >= least * activity.max(axis=0).clip(max=1)))
 
 

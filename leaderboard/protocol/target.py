@@ -7,7 +7,6 @@ import numpy as np
 from leaderboard.arrays import Floats, Rows
 
 Transform = Literal["log", "signed-log", "identity", "returns"]
-Loss = Literal["absolute", "squared"]
 
 
 def apply_transform(values: Floats, transform: Transform, unit: float = 1.0) -> Floats:

@@ -7,7 +7,8 @@ import numpy as np
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
 from leaderboard.protocol.limits import value_limits
-from leaderboard.protocol.target import Loss, Transform, apply_transform, inverse_transform, outcomes, values_after
+from leaderboard.protocol.loss import Loss, loss_named
+from leaderboard.protocol.target import Transform, apply_transform, inverse_transform, outcomes, values_after
 
 
 @dataclass(frozen=True)
@@ -33,12 +34,17 @@ class Task:
 
     horizons: tuple[int, ...]
     transform: Transform = "log"
-    loss: Loss = "absolute"
+    loss: str = "absolute"
     stepwise: bool = False  # score the step from each horizon to the next, not the whole change
     lookbacks: tuple[int, ...] = (16, 32, 64, 128)
     max_steps: int = BUDGETS["standard"].steps
     max_width: int = BUDGETS["standard"].width
     device: str = "cpu"
+
+    @property
+    def loss_definition(self) -> Loss:
+        """The `Loss` that `loss` names."""
+        return loss_named(self.loss)
 
     def levels(self, series: Series) -> Floats:
         """The transformed value at each row."""
@@ -86,15 +92,18 @@ class Task:
         """The inverse of `scored`. A model with an output for each horizon should learn what is scored."""
         return scored.cumsum(axis=-1) if self.stepwise else scored
 
-    def losses(self, errors: Floats) -> Floats:
-        """The suite's loss of each forecast error."""
-        scored = self.scored(errors)
-        return np.abs(scored) if self.loss == "absolute" else np.square(scored)
+    def losses(self, forecast: Floats, actual: Floats) -> Floats:
+        """The suite's loss of each forecast."""
+        return np.asarray(self.loss_definition.function(self.scored(forecast), self.scored(actual)))
+
+    def naive_losses(self, actual: Floats) -> Floats:
+        """The suite's loss of the naive forecast, `zero`, of each outcome."""
+        return self.losses(np.zeros_like(actual), actual)
 
     def total_losses(self, series: Series, origins: Rows, forecast: Floats) -> Floats:
         """The summed loss of a forecast, and then of `zero`: 2 × horizons."""
         actual = outcomes(self.levels(series), origins, self.horizons)
-        return np.asarray(self.losses(np.stack([forecast - actual, actual])).sum(axis=1))
+        return np.asarray(np.stack([self.losses(forecast, actual), self.naive_losses(actual)]).sum(axis=1))
 
     def labels(self, series: Series) -> Floats:
         """The target at each row whose longest horizon has an outcome: (rows − longest) × horizons."""

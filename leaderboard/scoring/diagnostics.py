@@ -33,7 +33,7 @@ def windows(table: pd.DataFrame, series: Series, task: Task) -> pd.DataFrame:
         for label, column in {"forecast": "forecast", "low": "q0.1", "high": "q0.9", "actual": "actual"}.items()
     }
     origins = np.searchsorted(series.times, table["issue_time"].to_numpy()[:: len(horizons)])
-    order = np.argsort(task.losses(grids["forecast"] - grids.pop("actual")).mean(axis=1), kind="stable")
+    order = np.argsort(task.losses(grids["forecast"], grids.pop("actual")).mean(axis=1), kind="stable")
     moved = np.cumsum(np.square(task.changes(series)))
     wildest = np.argmax(moved[origins + longest] - moved[origins])
     grids["forecast"] = grids["forecast"].clip(*task.change_limits(series, origins))

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leaderboard.arrays import Floats, Rows, Times
+from leaderboard.protocol.loss import LOSSES, Loss
 from leaderboard.protocol.skill import PERFECT, counted_cells, limited_log_ratios, panel_skill, usual_loss
 from leaderboard.scoring.dependence import series_correlation
 from leaderboard.scoring.panel import Panel
@@ -51,20 +52,19 @@ class Losses:
     models: tuple[str, ...]
     horizons: tuple[int, ...]
     parts: tuple[SeriesLosses, ...]
-    loss: str = "absolute"
+    loss: Loss = LOSSES["absolute"]
     correlation: Callable[[], float] = lambda: 1.0  # between series; worked out only for a short test
 
     @classmethod
     def of(cls, panel: Panel) -> "Losses":
         task, parts = panel.task, []
         for part in panel.parts:
-            values = np.stack([task.losses(part.forecasts[model] - part.actual).mean(axis=0) for model in panel.seeds])
+            values = np.stack([task.losses(part.forecasts[model], part.actual).mean(axis=0) for model in panel.seeds])
             matured = part.series.times[part.origins[:, None] + np.array(task.horizons)]
-            zero, usual = task.losses(part.actual), usual_loss(part.series, task, part.origins[0])
+            zero, usual = task.naive_losses(part.actual), usual_loss(part.series, task, part.origins[0])
             parts.append(SeriesLosses(part.series.name, part.issue_times, matured, zero, values, usual))
-        return cls(
-            tuple(panel.seeds), task.horizons, tuple(parts), task.loss, cache(partial(series_correlation, panel))
-        )
+        correlation = cache(partial(series_correlation, panel))
+        return cls(tuple(panel.seeds), task.horizons, tuple(parts), task.loss_definition, correlation)
 
     def among(self, models: Sequence[str]) -> "Losses":
         if tuple(models) == self.models:

@@ -46,4 +46,4 @@ def seed_errors(seeds: pd.DataFrame) -> dict[str, float]:
 
 def _cell_losses(panel: Panel, model: str) -> Floats:
     """Seeds × series × horizons."""
-    return np.stack([panel.task.losses(part.forecasts[model] - part.actual).mean(axis=1) for part in panel.parts], 1)
+    return np.stack([panel.task.losses(part.forecasts[model], part.actual).mean(axis=1) for part in panel.parts], 1)

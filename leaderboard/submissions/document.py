@@ -11,7 +11,8 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, WithJsonSchema
 
 from leaderboard.errors import InputError
-from leaderboard.protocol.target import Loss, Transform
+from leaderboard.protocol.target import Transform
+from leaderboard.suites.fields import LossName
 from leaderboard.words import some
 
 FORMAT = 2  # adds the transform `returns`, and a series' `unit`
@@ -80,7 +81,7 @@ class Scoring(_Fields):
 
     Under `returns` it is of the sum of the values after the issue time, up to the target time.
     """
-    loss: Loss
+    loss: LossName
     stepwise: bool
 
 

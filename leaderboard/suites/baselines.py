@@ -10,6 +10,7 @@ from leaderboard.data.overlap import rolling_window
 from leaderboard.data.seasons import season_places
 from leaderboard.data.series import Series
 from leaderboard.protocol import naive
+from leaderboard.protocol.loss import Loss
 from leaderboard.protocol.seasonality import seasonal_pattern
 from leaderboard.protocol.target import outcomes
 from leaderboard.protocol.task import Task
@@ -51,8 +52,14 @@ def default_baselines(all_series: Sequence[Series], suite: Suite) -> tuple[str, 
     # Whichever average did better by chance, the one that minimises the loss is the right answer on noise.
     for kind in ("running", "seasonal"):
         if chosen & {f"{kind}-mean", f"{kind}-median"}:
-            chosen.add(f"{kind}-median" if suite.loss == "absolute" else f"{kind}-mean")
+            chosen |= {f"{kind}-{average}" for average in _best_averages(task.loss_definition)}
     return (*BASELINES, *(name for name in FURTHER_BASELINES if name in chosen))
+
+
+def _best_averages(loss: Loss) -> list[str]:
+    """The average that minimises the loss, or both where neither does."""
+    averages = {"mean": np.mean, "median": np.median}
+    return [name for name, average in averages.items() if average is loss.best_constant] or list(averages)
 
 
 def _is_shown(name: str, t_values: Sequence[float], count: int) -> bool:
@@ -76,13 +83,13 @@ def _competitive(past: Series, task: Task) -> dict[str, float]:
     levels, origins, horizons = task.levels(past), _origins(past, task), np.array(task.horizons)
     actual = outcomes(levels, origins, task.horizons)
     usual = [guess(levels, origins, task.horizons) for guess in (naive.historical_mean, naive.historical_median)]
-    usual_losses = task.losses(np.array([np.zeros_like(actual), *usual]) - actual)
-    losses = {name: task.losses(errors) for name, errors in _errors(past, task, origins).items()}
+    usual_losses = [task.naive_losses(actual), *(task.losses(forecast, actual) for forecast in usual)]
+    losses = {name: task.losses(forecast, actual) for name, forecast in _forecasts(past, task, origins).items()}
     # Sampling error, and what the seasonal averages lose by having had few cycles to go on.
     margin = _NEAR + 1.5 / np.sqrt(len(origins)) + _place_count(past) / len(origins)
     found: dict[str, float] = {}
     for column in np.flatnonzero((horizons == horizons[0]) | (len(origins) >= _MIN_OUTCOMES * horizons)):
-        to_beat = min(usual_losses[..., column], key=np.sum)
+        to_beat = min((loss[:, column] for loss in usual_losses), key=np.sum)
         near = (1 + margin) * min(loss[:, column].sum() for loss in losses.values())
         for name, loss in losses.items():
             # In a few dozen rows of noise, an average may fall just short by chance.
@@ -95,7 +102,7 @@ def _competitive(past: Series, task: Task) -> dict[str, float]:
     return found
 
 
-def _errors(past: Series, task: Task, origins: Rows) -> dict[str, Floats]:
+def _forecasts(past: Series, task: Task, origins: Rows) -> dict[str, Floats]:
     """Of each further baseline that suits the series: origins × horizons."""
     levels, horizons, places = task.levels(past), task.horizons, season_places(past)
     forecasts = {
@@ -118,9 +125,7 @@ def _errors(past: Series, task: Task, origins: Rows) -> dict[str, Floats]:
         shares = naive.reversion_shares(adjusted, horizons)
         of_adjusted["mean-reversion"] = shares * naive.running_mean(adjusted, origins, horizons)
     actual, adjusted_actual = outcomes(levels, origins, horizons), outcomes(adjusted, origins, horizons)
-    return {name: forecast - actual for name, forecast in forecasts.items()} | {
-        name: optimism * (forecast - adjusted_actual) for name, forecast in of_adjusted.items()
-    }
+    return forecasts | {name: actual + optimism * (one - adjusted_actual) for name, one in of_adjusted.items()}
 
 
 def _place_count(past: Series) -> int:

@@ -6,6 +6,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, PlainValidator
 
+from leaderboard.protocol.loss import loss_named
+
 CALENDAR_UNITS = {"year": 12, "quarter": 3, "month": 1}  # in months
 
 
@@ -53,6 +55,7 @@ Count = Annotated[int, Field(gt=0, strict=True)]
 Counts = Annotated[
     tuple[Count, ...], Field(min_length=1), BeforeValidator(_range), AfterValidator(lambda all: tuple(sorted(set(all))))
 ]
+LossName = Annotated[str, AfterValidator(lambda name: loss_named(name).name)]
 Moment = Annotated[datetime, PlainValidator(_moment), PlainSerializer(_as_json)]
 Boundary = Annotated[datetime | float | int, PlainValidator(_boundary), PlainSerializer(_as_json)]
 Schedule = Annotated[int | str, PlainValidator(_schedule), PlainSerializer(_as_json)]

@@ -19,9 +19,9 @@ from pydantic import (
 from leaderboard.data.readers.options import ReadOptions
 from leaderboard.data.series import BAR_CHANNELS
 from leaderboard.errors import InputError, unknown
-from leaderboard.protocol.target import Loss, Transform
+from leaderboard.protocol.target import Transform
 from leaderboard.protocol.task import Task
-from leaderboard.suites.fields import Boundary, Count, Counts, Moment, Schedule
+from leaderboard.suites.fields import Boundary, Count, Counts, LossName, Moment, Schedule
 from leaderboard.suites.parameters import BASE_MODEL, Setting
 
 BASELINES = ("zero", "historical-mean", "historical-median")
@@ -99,7 +99,7 @@ class Suite(_Strict):
     end: Moment | None = None
     trailing_mean: Count = 1
     transform: Transform | None = None
-    loss: Loss = "absolute"
+    loss: LossName = "absolute"
     stepwise: bool = False
     horizons: Counts = (1, 3, 5, 10)
     lookbacks: Counts = Task.lookbacks
@@ -196,7 +196,7 @@ def validated(model: type[Model], fields: dict[str, Any], where: str) -> Model:
             ": ".join(filter(None, [".".join(map(str, fault["loc"])), fault["msg"].removeprefix("Value error, ")]))
             for fault in faults
         ]
-        raise InputError(f"Invalid {where}: {'; '.join(described)}.") from None
+        raise InputError(f"Invalid {where}: {'; '.join(text.removesuffix('.') for text in described)}.") from None
 
 
 def builtin_suites() -> dict[str, Path]:

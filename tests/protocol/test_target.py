@@ -26,6 +26,6 @@ def test_skill_is_a_geometric_mean_over_the_cells_in_which_zero_has_a_loss():
 
 
 def test_a_stepwise_task_scores_each_step_of_the_path():
-    errors = np.array([[1.0, 1, -2]])
-    assert Task((1, 2, 3), loss="squared").losses(errors).tolist() == [[1, 1, 4]]
-    assert Task((1, 2, 3), stepwise=True).losses(errors).tolist() == [[1, 0, 3]]
+    forecast, actual = np.array([[3.0, 4, 3]]), np.array([[2.0, 3, 5]])
+    assert Task((1, 2, 3), loss="squared").losses(forecast, actual).tolist() == [[1, 1, 4]]
+    assert Task((1, 2, 3), stepwise=True).losses(forecast, actual).tolist() == [[1, 0, 3]]

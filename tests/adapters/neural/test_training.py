@@ -10,6 +10,7 @@ from torch import nn
 
 from leaderboard.data.sources.synthetic import simulate
 from leaderboard.engine.discovery.registry import registered
+from leaderboard.protocol.loss import LOSSES
 from leaderboard.protocol.task import Task
 from leaderboard_adapters.bridges.nixtla_bridge import STACKABLE, NeuralForecast
 from leaderboard_adapters.neural.deepar import DeepAR
@@ -24,7 +25,7 @@ from leaderboard_adapters.neural.training import Member, Recipe, train
 from leaderboard_adapters.neural.wavefuse import WaVeFuse
 
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))]
-RECIPE = Recipe(8, 24, 16, 1e-2, torch.square, torch.abs, "cpu", patience=2)
+RECIPE = Recipe(8, 24, 16, 1e-2, LOSSES["squared"].function, LOSSES["absolute"].function, "cpu", patience=2)
 NETWORKS = [NBeats, PatchTST, ITransformer, DualTCN, WaVeFuse, DSTNet, RenewalGRU, DLinear]
 NETWORKS += [PlainLSTM, PlainGRU, ConvLSTM, WaveletRNN, Transformer, DeepAR, PooledGRU]
 
@@ -117,7 +118,7 @@ def test_networks_train_on_the_suites_loss_unless_they_are_named_for_a_paper(los
     def of(name, **settings):
         adapter = registered()[name].load()()
         return float(
-            adapter.recipe(Task((1,), loss=loss), adapter.defaults | settings).training_loss(torch.tensor(-3.0))
+            adapter.recipe(Task((1,), loss=loss), adapter.defaults | settings).training_loss(*torch.tensor([1.0, 4.0]))
         )
 
     assert {of(name) for name in ("tcn-raw", "tcn-dual", "wavefuse", "dstnet", "dstnet-static", "nbeats")} == {penalty}
