@@ -33,6 +33,8 @@ class _Naive(_Baseline):
 class Zero(_Naive):
     """No change (persistence)."""
 
+    targets = ("any",)
+
     def predict(self, history: Series, origins: Rows) -> Floats:
         return np.zeros((len(origins), len(self.task.horizons)))
 

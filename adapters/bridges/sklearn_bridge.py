@@ -39,6 +39,7 @@ class SklearnBridge(EstimatorBridge):
     """Any scikit-learn regressor, on standardised lags, rolling statistics and indicators."""
 
     reads = (*OHLCV, "covariates")
+    targets = ("any",)
     defaults: ClassVar[Params] = {"lookback": 64}
     parts: ClassVar[Mapping[str, Callable[[str], type[Any]]]] = {"sklearn": regressor_class}
     own = ("lookback",)

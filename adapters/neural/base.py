@@ -76,6 +76,8 @@ class LoopAdapter(Adapter):
 class NetworkAdapter(LoopAdapter, StackingAdapter):
     """A network from a window of inputs, batch × lookback × channels, to batch × horizons."""
 
+    targets: ClassVar[tuple[str, ...]] = ("any",)
+
     windows_at_once: ClassVar[int] = 512
     """In a forecast. It must be 1 for a network that mixes the windows of a batch."""
 

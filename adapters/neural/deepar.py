@@ -92,6 +92,7 @@ class SampledPaths(OnePass):
 class DeepAR(NetworkAdapter):
     """An autoregressive LSTM with a Student-t likelihood; its quantiles come from sampled paths."""
 
+    targets = ("change",)  # it sums sampled steps
     defaults: ClassVar[Params] = {"lookback": 32, "width": 16, "learning_rate": 1e-2}
 
     def network(self, task: Task, params: Params, channels: int) -> StudentLSTM:

@@ -47,6 +47,7 @@ class PathNetwork(nn.Module):
 
 @seasonally_adjusted
 class Nixtla(NetworkAdapter):
+    targets = ("change",)  # these models carry the window's own path on
     path_network: ClassVar[type[PathNetwork]] = PathNetwork
 
     @abstractmethod

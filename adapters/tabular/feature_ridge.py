@@ -31,6 +31,7 @@ class PCARidge(Ridge):
     """Ridge on the principal components of a wide table, with trailing Fourier and Hilbert features."""
 
     reads = (*OHLCV, "covariates")
+    targets = ("any",)
     defaults: ClassVar[Params] = {"lookback": 64, "penalty": 1.0, "components": 8}
 
     def suggest(self, trial: "optuna.Trial", task: Task) -> Params:

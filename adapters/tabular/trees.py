@@ -43,6 +43,7 @@ class Boosted(Adapter):
     """One model a horizon, on lags, rolling statistics and indicators."""
 
     reads: ClassVar[tuple[str, ...]] = (*OHLCV, "covariates")
+    targets: ClassVar[tuple[str, ...]] = ("any",)
     stochastic = True  # through row and column sampling
     defaults: ClassVar[Params] = {"lookback": 64, "learning_rate": 0.04, "num_leaves": 4, "leaf_share": 0.03}
     settable = ("patience",)
@@ -78,6 +79,7 @@ class PooledBoosted(PooledAdapter, Boosted):
     """The same over all series, each in its own unit. Covariates are left out: series need not share them."""
 
     reads = OHLCV
+    targets = ("change",)  # its labels are scaled and clipped by the size of the changes
 
     def fit_pooled(self, pasts: Sequence[Series], task: Task, params: Params, seed: int) -> Forecaster:
         def features(series: Series) -> Table:

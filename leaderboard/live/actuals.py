@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from leaderboard.errors import InputError
 from leaderboard.live.dates import EASTMOST, is_dated, knowable_from
 from leaderboard.live.log import FOLDER, Log, LoggedForecast, Outcome, OutcomeBatch, SeriesForecast, appending
 from leaderboard.live.matching import match
-from leaderboard.protocol.target import apply_transform
+from leaderboard.protocol.task import Task
 
 CUT = "rows after the origin are already known"
 FUTURE = "the origin is dated after this machine's clock"
@@ -92,9 +93,10 @@ def _outcome(
     if known and (len(rows), closed) < (len(known.times), kept):
         return None
     scale = match(recent, series.view(max(0, origin + 1 - len(recent)), origin + 1)).last_scale
+    path, task = series.view(origin, rows[-1] + 1), Task(tuple(issue.horizons[: len(rows)]), issue.transform)
     with np.errstate(divide="ignore", invalid="ignore"):
-        path = apply_transform(series.values[origin : rows[-1] + 1] / scale, issue.transform, outlook.unit)
-    if not np.isfinite(levels := path[[0, *(rows - origin)]]).all():  # a value has no logarithm
+        (changes,) = task.outcomes(replace(path, values=path.values / scale, unit=outlook.unit), np.array([0]))
+    if not np.isfinite(changes).all():  # a value has no logarithm
         return None
     times = series.times[rows].astype("datetime64[us]").tolist()
     following = series.times[origin + 1]
@@ -104,7 +106,7 @@ def _outcome(
         issue=number,
         series=outlook.series,
         times=[*(known.times[:kept] if known else ()), *times[kept:]],
-        changes=[*(known.changes[:kept] if known else ()), *(levels[1:] - levels[0])[kept:]],
+        changes=[*(known.changes[:kept] if known else ()), *changes[kept:]],
         closed=closed,
         too_late=bool(too_late or (known and known.too_late)),
     )

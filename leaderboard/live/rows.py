@@ -43,6 +43,7 @@ def latest_data(
     calendars: Mapping[str, str],
 ) -> LatestData:
     """The run's rows with the arrivals joined on, oldest first, and cut at `end`."""
+    manifest.task.require_change("`forecast`")
     suite = manifest.suite.model_copy(update={"start": None, "end": None, "calendars": calendars})
     series, given, notes = dict(stored), dict[str, NewData](), list[str]()
     new_tables = sorted(new_tables, key=lambda new_data: new_data.series.times[-1])

@@ -8,6 +8,7 @@ from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
 from leaderboard.errors import ModelError
 from leaderboard.protocol.loss import Loss
+from leaderboard.protocol.targets import CHANGE
 from leaderboard.protocol.task import Task
 
 if TYPE_CHECKING:
@@ -24,6 +25,10 @@ class UnsupportedTaskError(ModelError):
 
 def require_support(adapter: "Adapter", task: Task) -> None:
     """Refuse a task that the adapter would answer as if it were another."""
+    if isinstance(adapter.targets, str):
+        raise ModelError(f"targets must be a tuple of names, such as ({adapter.targets!r},)")
+    if not {task.target, "any"} & {*adapter.targets}:
+        raise UnsupportedTaskError(f"it forecasts {' or '.join(adapter.targets)}, not {task.target}")
     if not adapter.supports_loss(task.loss_definition):
         raise UnsupportedTaskError(f"it cannot be fitted under the {task.loss} loss")
 
@@ -53,6 +58,9 @@ class Adapter(ABC):
 
     reads: ClassVar[tuple[str, ...]] = ("close",)
     """The channels that it uses where a series has them; `covariates` stands for all those. It gets no others."""
+
+    targets: ClassVar[tuple[str, ...]] = (CHANGE,)
+    """The targets that it can forecast; `any` stands for all, and suits a model that learns from `task.labels`."""
 
     stochastic: ClassVar[bool] = False
     """Whether the seed changes its forecasts. If so, it is scored under several."""

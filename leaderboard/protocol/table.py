@@ -7,7 +7,6 @@ import pandas as pd
 
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
-from leaderboard.protocol.target import outcomes
 from leaderboard.protocol.task import Task
 
 COLUMNS = ("model", "series", "seed", "issue_time", "target_time", "horizon", "forecast", "actual")
@@ -24,7 +23,7 @@ def table_rows(series: Series, origins: Rows, task: Task, seed: int, answers: Ma
             "target_time": series.times[origins[:, None] + horizons].ravel(),
             "horizon": np.tile(horizons, len(origins)),
             "forecast": answers["forecast"].ravel(),
-            "actual": outcomes(task.levels(series), origins, task.horizons).ravel(),
+            "actual": task.outcomes(series, origins).ravel(),
         }
         | {label: column.ravel() for label, column in answers.items()}
     )

@@ -1,4 +1,4 @@
-"""The one target, `g(v[t+h]) − g(v[t])`, and skill at forecasting it."""
+"""The change, `g(v[t+h]) − g(v[t])`: its transforms `g`, and skill at forecasting it."""
 
 from typing import Literal
 
@@ -34,13 +34,11 @@ def values_after(start: Floats, changes: Floats, transform: Transform, unit: flo
     return inverse_transform(apply_transform(start, transform, unit) + changes, transform, unit)
 
 
-def target_name(transform: Transform) -> str:
-    """What is forecast, in the plural."""
-    return "summed returns" if transform == "returns" else f"{transform} changes"
-
-
 def outcomes(levels: Floats, origins: Rows, horizons: tuple[int, ...]) -> Floats:
-    """The change of the transformed `levels` after each origin: origins × horizons."""
+    """The change of the transformed `levels` after each origin: origins × horizons.
+
+    This is for code that serves only the change. What a suite forecasts is `Task.outcomes`.
+    """
     return np.asarray(levels[origins[:, None] + np.array(horizons)] - levels[origins, None])
 
 

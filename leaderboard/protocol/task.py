@@ -6,9 +6,11 @@ import numpy as np
 
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
+from leaderboard.errors import InputError
 from leaderboard.protocol.limits import value_limits
 from leaderboard.protocol.loss import Loss, loss_named
-from leaderboard.protocol.target import Transform, apply_transform, inverse_transform, outcomes, values_after
+from leaderboard.protocol.target import Transform, apply_transform, inverse_transform, values_after
+from leaderboard.protocol.targets import CHANGE, Target, target_named
 
 
 @dataclass(frozen=True)
@@ -40,11 +42,31 @@ class Task:
     max_steps: int = BUDGETS["standard"].steps
     max_width: int = BUDGETS["standard"].width
     device: str = "cpu"
+    target: str = CHANGE
+
+    @property
+    def target_definition(self) -> Target:
+        """The `Target` that `target` names."""
+        return target_named(self.target)
+
+    @property
+    def forecasts_change(self) -> bool:
+        """Whether the target is the change, the only one whose forecasts lead to values of the series."""
+        return self.target == CHANGE
 
     @property
     def loss_definition(self) -> Loss:
         """The `Loss` that `loss` names."""
         return loss_named(self.loss)
+
+    def require_change(self, what: str) -> None:
+        """Refuse what has a meaning only for the change."""
+        if not self.forecasts_change:
+            raise InputError(f'{what} needs forecasts of the change, not of {self.target}. Use target = "{CHANGE}".')
+
+    def outcomes(self, series: Series, origins: Rows) -> Floats:
+        """The target after each origin."""
+        return self.target_definition.outcomes(series, origins, self)
 
     def levels(self, series: Series) -> Floats:
         """The transformed value at each row."""
@@ -59,12 +81,14 @@ class Task:
 
         Of returns, the value is their sum over the horizon.
         """
+        self.require_change("A forecast of the value")
         return values_after(series.values[origins, None], changes, self.transform, series.unit)
 
     def actual_values(self, series: Series, origins: Rows) -> Floats:
         """What `values_after` is a forecast of: origins × horizons."""
+        self.require_change("A forecast of the value")
         if self.transform == "returns":
-            return outcomes(self.levels(series), origins, self.horizons)
+            return self.outcomes(series, origins)
         return np.asarray(series.values[origins[:, None] + np.array(self.horizons)])
 
     def value_limits(self, series: Series, origins: Rows) -> Floats:
@@ -98,13 +122,13 @@ class Task:
 
     def naive_losses(self, actual: Floats) -> Floats:
         """The suite's loss of the naive forecast, `zero`, of each outcome."""
-        return self.losses(np.zeros_like(actual), actual)
+        return self.losses(self.target_definition.no_departure(actual), actual)
 
     def total_losses(self, series: Series, origins: Rows, forecast: Floats) -> Floats:
         """The summed loss of a forecast, and then of `zero`: 2 × horizons."""
-        actual = outcomes(self.levels(series), origins, self.horizons)
+        actual = self.outcomes(series, origins)
         return np.asarray(np.stack([self.losses(forecast, actual), self.naive_losses(actual)]).sum(axis=1))
 
     def labels(self, series: Series) -> Floats:
         """The target at each row whose longest horizon has an outcome: (rows − longest) × horizons."""
-        return outcomes(self.levels(series), np.arange(len(series) - max(self.horizons)), self.horizons)
+        return self.outcomes(series, np.arange(len(series) - max(self.horizons)))

@@ -108,8 +108,10 @@ class Explorer:
     def calibration(self, model: str, subset: Subset) -> pd.DataFrame:
         return diagnostics.calibration(self.forecasts(model, subset))
 
-    def windows(self, model: str, series: str, period: Period | None) -> pd.DataFrame:
-        """Under the model's first seed."""
+    def windows(self, model: str, series: str, period: Period | None) -> pd.DataFrame | None:
+        """Under the model's first seed. None where the forecasts lead to no values of the series."""
+        if not self.run.manifest.task.forecasts_change:
+            return None
         table = self.forecasts(model, Subset(series, None, period))
         first = table[table["seed"] == table["seed"].min()]
         return diagnostics.windows(first, self.run.series[series], self.run.manifest.task)

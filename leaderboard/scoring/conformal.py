@@ -9,7 +9,6 @@ from scipy.special import stdtrit
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
 from leaderboard.protocol.adapter import QUANTILE_LEVELS
-from leaderboard.protocol.target import outcomes
 from leaderboard.protocol.task import Task
 from leaderboard.scoring.panel import SeriesPanel
 
@@ -35,10 +34,13 @@ class ConformalQuantiles:
         own = np.concatenate([validation.origins, part.origins]) if validation else part.origins
         # Until a model has errors enough of its own, those of persistence stand in.
         stand_ins = np.arange(max(0, part.origins[0] - max(task.horizons) - STAND_INS + 1), own[0])
-        self._persistence = outcomes(task.levels(part.series), stand_ins, task.horizons)
+        self._persistence = task.outcomes(part.series, stand_ins)
         self._origins = np.concatenate([stand_ins, own])
-        self._scale = volatility(part.series, task)[self._origins, None]
-        self._limits = task.change_limits(part.series, part.origins)
+        if task.forecasts_change:
+            self._scale = volatility(part.series, task)[self._origins, None]
+            self._limits = task.change_limits(part.series, part.origins)
+        else:  # the size and the range of the changes say nothing of another target's
+            self._scale, self._limits = np.ones((len(self._origins), 1)), np.array([-np.inf, np.inf])
 
     def of(self, model: str) -> Iterator[Floats]:
         """Seeds × origins × horizons, for each of `QUANTILE_LEVELS` in turn, within the range of the series."""

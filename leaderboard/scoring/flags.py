@@ -6,13 +6,13 @@ leaves unexplained. It often fits *earlier* outcomes better, as `last` does, so 
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from scipy.signal import correlate
 
 from leaderboard.arrays import Floats
-from leaderboard.protocol.target import outcomes
 from leaderboard.protocol.task import Task
 from leaderboard.scoring.panel import Panel, SeriesPanel
 from leaderboard.words import counted
@@ -83,7 +83,7 @@ def _autoregressions(part: SeriesPanel, task: Task) -> Iterator[Floats]:
     for memory in (lags for lags in MEMORIES if _ROWS_PER_INPUT * lags < stop):
         fitted = np.arange(max(memory, stop - FITTED_ROWS), stop)
         past, now = (changes[rows[:, None] - np.arange(memory)] for rows in (fitted, part.origins))
-        yield now @ np.linalg.lstsq(past, outcomes(task.levels(part.series), fitted, task.horizons))[0]
+        yield now @ np.linalg.lstsq(past, task.outcomes(part.series, fitted))[0]
 
 
 def _season(changes: Floats) -> int:
@@ -97,7 +97,7 @@ def _seasonal(part: SeriesPanel, task: Task, horizon: int, season: int) -> list[
     """Means of the last known outcomes at the same point of the season."""
     laps = -(-horizon // season) + np.arange(max(SEASONS))
     rows = np.maximum(part.origins[:, None] - season * laps, 0)
-    earlier = outcomes(task.levels(part.series), rows.ravel(), (horizon,)).reshape(rows.shape)
+    earlier = replace(task, horizons=(horizon,)).outcomes(part.series, rows.ravel()).reshape(rows.shape)
     return [earlier[:, :count].mean(axis=1) for count in SEASONS]
 
 

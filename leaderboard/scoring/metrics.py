@@ -77,6 +77,9 @@ class Accuracy:
 
     def _levels(self, forecast: Floats) -> dict[str, Floats]:
         series, origins, task = self._part.series, self._part.origins, self._task
+        if not task.forecasts_change:
+            names = ["mae_level", "rmse_level", "mape", "mdape", "mase", "mse_skill_level", "r2_level", "r2_level_zero"]
+            return dict.fromkeys(names, np.full(len(task.horizons), np.nan))
         actual, known = task.actual_values(series, origins), series.values[: origins[0] + 1]
         is_returns = task.transform == "returns"
         naive, steps = (0, known) if is_returns else (series.values[origins, None], np.diff(known))

@@ -10,7 +10,6 @@ from leaderboard.arrays import Floats, Rows, Times
 from leaderboard.data.series import Series
 from leaderboard.errors import InputError
 from leaderboard.protocol.prediction import QUANTILE_COLUMNS
-from leaderboard.protocol.target import outcomes
 from leaderboard.protocol.task import Task
 
 
@@ -48,8 +47,7 @@ def make_panel(
 ) -> Panel:
     """Arrange each model's table, refusing one whose rows are not exactly those of `origins`."""
     parts = tuple(
-        SeriesPanel(series[name], rows, outcomes(task.levels(series[name]), rows, task.horizons), {})
-        for name, rows in origins.items()
+        SeriesPanel(series[name], rows, task.outcomes(series[name], rows), {}) for name, rows in origins.items()
     )
     seeds = {}
     for model, table in tables:

@@ -42,6 +42,7 @@ class Grid:
     def scoring(self) -> dict[str, Any]:
         """The part of the task that scores depend on."""
         task = self.task
+        task.require_change("A submission")
         return {
             "horizons": list(task.horizons),
             "transform": task.transform,
@@ -57,6 +58,7 @@ class Grid:
         """
         task = self.task
         hasher = hashlib.sha256(f"{task.transform} {task.loss} {task.stepwise:d}".encode())
+        hasher.update(b"" if task.forecasts_change else f" {task.target}".encode())
         arrays: list[Any] = [task.horizons]
         for name in sorted(self.series):
             series = self.series[name]
@@ -77,6 +79,7 @@ class Grid:
         return self.series[name].times[first + 1 : last + max(self.task.horizons) + 1]
 
     def blank(self) -> SubmittedForecasts:
+        self.task.require_change("A submission")
         shapes = {name: (1, len(rows), len(self.task.horizons), 1) for name, rows in self.origins.items()}
         return SubmittedForecasts([0], {name: np.full(shape, np.nan) for name, shape in shapes.items()})
 

@@ -41,6 +41,7 @@ class _Part:
 
 def table_answers(layout: Layout, grid: Grid, scale: Scale | None, options: ReadOptions) -> SubmittedForecasts:
     """Every row of the grid must stand exactly once. `scale` is what the numbers are, if the user has said."""
+    grid.task.require_change("A submission")
     reader = _Reader(layout, grid, options)
     parts = [reader.located(name, rows) for name, rows in _rows_by_series(layout, grid).items()]
     scale = reader.scale(parts, scale or ("levels" if key(layout.values[0].label) == "level" else None))

@@ -13,6 +13,7 @@ from leaderboard.protocol import naive
 from leaderboard.protocol.loss import Loss
 from leaderboard.protocol.seasonality import seasonal_pattern
 from leaderboard.protocol.target import outcomes
+from leaderboard.protocol.targets import CHANGE, target_named
 from leaderboard.protocol.task import Task
 from leaderboard.suites.preparing import with_seasons
 from leaderboard.suites.splitting import earliest_test
@@ -35,6 +36,8 @@ def default_baselines(all_series: Sequence[Series], suite: Suite) -> tuple[str, 
 
     A model must beat them all, so one that cannot be the best would only cost the test its power.
     """
+    if suite.target != CHANGE:  # the further ones are all forecasts of the change
+        return target_named(suite.target).baselines
     cutoff = earliest_test(all_series, suite.split)
     transform, series = with_transform(all_series, suite, cutoff)
     series = with_seasons(series, suite.model_copy(update={"transform": transform}), cutoff)
@@ -81,7 +84,7 @@ def _origins(past: Series, task: Task) -> Rows:
 def _competitive(past: Series, task: Task) -> dict[str, float]:
     """The further baselines that beat the usual three and are near the best, each with its gain's t-value."""
     levels, origins, horizons = task.levels(past), _origins(past, task), np.array(task.horizons)
-    actual = outcomes(levels, origins, task.horizons)
+    actual = task.outcomes(past, origins)
     usual = [guess(levels, origins, task.horizons) for guess in (naive.historical_mean, naive.historical_median)]
     usual_losses = [task.naive_losses(actual), *(task.losses(forecast, actual) for forecast in usual)]
     losses = {name: task.losses(forecast, actual) for name, forecast in _forecasts(past, task, origins).items()}

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, PlainValidator
 
 from leaderboard.protocol.loss import loss_named
+from leaderboard.protocol.targets import target_named
 
 CALENDAR_UNITS = {"year": 12, "quarter": 3, "month": 1}  # in months
 
@@ -56,6 +57,7 @@ Counts = Annotated[
     tuple[Count, ...], Field(min_length=1), BeforeValidator(_range), AfterValidator(lambda all: tuple(sorted(set(all))))
 ]
 LossName = Annotated[str, AfterValidator(lambda name: loss_named(name).name)]
+TargetName = Annotated[str, AfterValidator(lambda name: target_named(name).name)]
 Moment = Annotated[datetime, PlainValidator(_moment), PlainSerializer(_as_json)]
 Boundary = Annotated[datetime | float | int, PlainValidator(_boundary), PlainSerializer(_as_json)]
 Schedule = Annotated[int | str, PlainValidator(_schedule), PlainSerializer(_as_json)]

@@ -9,7 +9,6 @@ from leaderboard.data.frequency import describe_frequency
 from leaderboard.data.notes import Note
 from leaderboard.data.quality import gap_cautions, quality_notes
 from leaderboard.errors import InputError
-from leaderboard.protocol.target import target_name
 from leaderboard.protocol.task import BUDGETS
 from leaderboard.suites.coverage import coverage_notes
 from leaderboard.suites.loading import Problem, Settings, Subject, apply_defaults, read_subject
@@ -92,6 +91,6 @@ def _outlook(problem: Problem, settings: Settings) -> list[str]:
     seasons = [f"{part.series.name} ({part.series.season})" for part in plan.parts if part.series.season]
     extra += f", and would follow the season of {some(seasons, shown=2)}" if seasons else ""
     horizons, start = ", ".join(map(str, plan.task.horizons)), first.series.when(first.folds["test"][0].start)
-    target = target_name(plan.task.transform)
+    target = plan.task.target_definition.describe(plan.task)
     outlook = f"An evaluation would forecast {target} at horizons {horizons} from {start}{extra}."
     return [*coverage_notes(plan, problem.series, max_names=len(problem.series)), outlook]

@@ -15,6 +15,7 @@ from leaderboard.protocol.task import Budget, Task
 from leaderboard.suites.preparing import prepare_series, with_seasons
 from leaderboard.suites.selection import select_series, varying_series
 from leaderboard.suites.suite import Suite
+from leaderboard.suites.target_check import check_target
 from leaderboard.suites.transforms import with_transform
 
 Phase = Literal["validation", "test"]
@@ -105,7 +106,11 @@ def make_plan(suite: Suite, observed: Sequence[Series], budget: Budget, quotes: 
         )
         for one in series
     )
-    task = Task(suite.horizons, transform, suite.loss, suite.stepwise, chosen.lookbacks, budget.steps, budget.width)
+    sizes = chosen.lookbacks, budget.steps, budget.width
+    task = Task(suite.horizons, transform, suite.loss, suite.stepwise, *sizes, target=suite.target)
+    if not task.forecasts_change:
+        for part in parts:
+            check_target(part.series, part.origins("test"), task)
     return Plan(suite, budget, task, parts, chosen.left_out)
 
 

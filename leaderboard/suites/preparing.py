@@ -11,6 +11,7 @@ from leaderboard.data.schedule import next_times
 from leaderboard.data.series import Series
 from leaderboard.errors import InputError
 from leaderboard.protocol.seasonality import find_seasons
+from leaderboard.protocol.targets import CHANGE
 from leaderboard.protocol.task import Task
 from leaderboard.suites.covariates import with_covariates
 from leaderboard.suites.suite import Suite
@@ -37,6 +38,8 @@ def _after(end: datetime) -> np.datetime64:
 
 def with_seasons(all_series: Sequence[Series], suite: Suite, cutoff: np.datetime64) -> list[Series]:
     """Each series with the season that its rows before `cutoff` show. The suite must have its transform."""
+    if suite.target != CHANGE:  # adapters would add the season's usual change to their forecasts
+        return list(all_series)
     task = Task(suite.horizons, suite.transform or "identity")
     seasons = find_seasons(all_series, task, cutoff)
     return [with_season(one, season, max(suite.horizons)) for one, season in zip(all_series, seasons, strict=True)]

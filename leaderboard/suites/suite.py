@@ -20,11 +20,12 @@ from leaderboard.data.readers.options import ReadOptions
 from leaderboard.data.series import BAR_CHANNELS
 from leaderboard.errors import InputError, unknown
 from leaderboard.protocol.target import Transform
+from leaderboard.protocol.targets import CHANGE, TARGETS, Change
 from leaderboard.protocol.task import Task
-from leaderboard.suites.fields import Boundary, Count, Counts, LossName, Moment, Schedule
+from leaderboard.suites.fields import Boundary, Count, Counts, LossName, Moment, Schedule, TargetName
 from leaderboard.suites.parameters import BASE_MODEL, Setting
 
-BASELINES = ("zero", "historical-mean", "historical-median")
+BASELINES = Change.baselines
 ENSEMBLE, AUTO = "ensemble", "auto"  # the entries that combine the others
 DEFAULT_MODELS_SUITE = "indices"  # whose line-up a suite that names no models gets
 
@@ -98,6 +99,7 @@ class Suite(_Strict):
     start: Moment | None = None
     end: Moment | None = None
     trailing_mean: Count = 1
+    target: TargetName = CHANGE
     transform: Transform | None = None
     loss: LossName = "absolute"
     stepwise: bool = False
@@ -111,6 +113,13 @@ class Suite(_Strict):
     held_out: tuple[str, ...] = ()  # series that no study and no pooled fit sees
     tradable: tuple[str, ...] = ()  # series whose open is a price at which one can trade
     calendars: dict[str, str] = {}  # each series' exchange, such as XNYS
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_the_targets_baselines(cls, fields: Any) -> Any:
+        name = fields.get("target") if isinstance(fields, dict) else None
+        is_other = isinstance(name, str) and name in TARGETS and name != CHANGE
+        return {"baselines": TARGETS[fields["target"]].baselines} | fields if is_other else fields
 
     @model_validator(mode="before")
     @classmethod
@@ -139,9 +148,12 @@ class Suite(_Strict):
                 raise ValueError(f"two {kind} are named {twice[0]!r}")
         if len(set(self.seeds)) < len(self.seeds):
             raise ValueError("seeds must differ")
-        own = [name for name, one in self.parameters.items() if one.keys() == {BASE_MODEL} and name not in BASELINES]
+        if self.stepwise and self.target != CHANGE:
+            raise ValueError(f"stepwise scores the steps of a change, so it does not go with the target {self.target}")
+        required = TARGETS[self.target].baselines
+        own = [name for name, one in self.parameters.items() if one.keys() == {BASE_MODEL} and name not in required]
         adds = self.baselines and set(self.baselines) <= set(own)  # to the defaults, as it lists only the user's own
-        if not adds and (missing := [name for name in BASELINES if name not in self.baselines]):
+        if not adds and (missing := [name for name in required if name not in self.baselines]):
             raise ValueError(f"baselines must include {', '.join(missing)}")
         if tampered := [name for name in self.baselines if name in self.parameters and name not in own]:
             raise ValueError(f"{tampered[0]} is a baseline, and takes no parameters")

@@ -87,6 +87,7 @@ class SeriesBacktest:
 
 
 def backtest_series(test: Panel, validation: Panel, terms: TradingCosts) -> dict[str, SeriesBacktest]:
+    test.task.require_change("A backtest")
     earlier = {part.series.name: part for part in validation.parts}
     by_series = (SeriesBacktest(part, earlier.get(part.series.name), test.task.horizons, terms) for part in test.parts)
     return {traded.name: traded for traded in by_series}
