@@ -11,7 +11,7 @@ from leaderboard.scoring import diagnostics
 from leaderboard.scoring.baselines import best_baseline
 from leaderboard.scoring.comparisons import pair_table
 from leaderboard.scoring.losses import Losses
-from leaderboard.scoring.ranking import METRICS, cell_means, ranks
+from leaderboard.scoring.ranking import BEST, cell_means, ranks
 from leaderboard.scoring.stability import lead_table, stability_table
 from leaderboard.scoring.subsets import PERIOD_METRICS, Period, Subset, cell_skills, period_cells, periods, seed_losses
 from leaderboard.store import run_folder
@@ -56,8 +56,8 @@ class Explorer:
     def metrics(subset: Subset) -> list[str]:
         """What this subset can be ranked by."""
         if subset.period:
-            return ["gain", "skill", *PERIOD_METRICS, "seed_sd", "time_s"]
-        return [name for name in METRICS if subset.whole or name != "validation_skill"]
+            return [name for name in BEST if name in ("gain", "skill", *PERIOD_METRICS, "seed_sd", "time_s")]
+        return [name for name in BEST if subset.whole or name != "validation_skill"]
 
     def board(self, subset: Subset, metric: str = "skill") -> pd.DataFrame:
         board = self.run.board(metric)

@@ -1,8 +1,10 @@
 """Numbers and verdicts as short text."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
+from leaderboard.scoring.metrics import Format
 from leaderboard.words import spans
 
 _MAX_SPANS = 3
@@ -35,6 +37,15 @@ def duration(seconds: float) -> str:
 
 def chance(value: float) -> str:
     return f"{value:.3f}" if value >= 0.001 else "<0.001"
+
+
+FORMATS: dict[Format, Callable[[float], str]] = {
+    "number": number,
+    "percent": percent,
+    "signed_percent": signed_percent,
+    "correlation": "{:+z.2f}".format,
+    "duration": duration,
+}
 
 
 def verdict_label(row: Any) -> str:

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from leaderboard.protocol.target import skill
+from leaderboard.scoring.accuracy import Accuracy
 from leaderboard.scoring.baselines import baseline_by_series, best_baseline
 from leaderboard.scoring.cautions import cautions, odd_series
 from leaderboard.scoring.comparisons import tie_groups
 from leaderboard.scoring.conclusion import conclude
 from leaderboard.scoring.flags import flags
 from leaderboard.scoring.losses import Losses
-from leaderboard.scoring.metrics import Accuracy
 from leaderboard.scoring.panel import Panel
 from leaderboard.scoring.power import detectable_gain
 from leaderboard.scoring.quantile_scores import uncertainty_tables

@@ -1,160 +1,214 @@
-"""Accuracy of one model on one series. Each figure is the mean over seeds, and NaN where it is undefined.
+"""Every metric, in the order of the menus. A new one is one more definition at the end of this file.
 
-Forecasts are seeds × origins × horizons, and outcomes origins × horizons.
+This imports no statistics, so that a stored board opens quickly.
 """
 
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 
 from leaderboard.arrays import Floats
-from leaderboard.protocol.task import Task
-from leaderboard.scoring.panel import SeriesPanel
-from leaderboard.scoring.standard_errors import LongRunVariance
+from leaderboard.protocol.adapter import QUANTILE_LEVELS
+from leaderboard.scoring.formulas import column_ranks, correlation, direction, mean_square, ratio, varies, youden_j
+from leaderboard.scoring.metric_inputs import Points
 
-_CONSTANT = 1e-9  # of a value's size: a range below this is rounding
+HIGH, LOW = np.inf, -np.inf
 
-
-class Accuracy:
-    """The metrics of each model on one series."""
-
-    def __init__(self, part: SeriesPanel, task: Task) -> None:
-        self._part, self._task = part, task
-        self._targets = part.origins[:, None] + np.array(task.horizons)
-
-    def of(self, model: str) -> dict[str, Floats]:
-        """Each metric, for each horizon. One without a suffix is of what the suite scores: steps or changes."""
-        forecast, actual = self._part.forecasts[model], self._part.actual
-        with np.errstate(over="ignore", invalid="ignore"):
-            whole = basic_metrics(forecast, actual)
-            step = basic_metrics(np.diff(forecast, prepend=0.0), np.diff(actual, prepend=0.0))
-            by_seed = {
-                **(step if self._task.stepwise else whole),
-                **self._signal(self._task.scored(forecast)),
-                **{f"{name}_cumulative": figures for name, figures in whole.items()},
-                **{f"{name}_step": figures for name, figures in step.items()},
-                **self._levels(forecast),
-            }
-            means = {name: np.atleast_2d(figures).mean(axis=0) for name, figures in by_seed.items()}
-        defined = {name: np.where(np.isfinite(figures), figures, np.nan) for name, figures in means.items()}
-        return defined | {"direction_p": self.direction_p(model)}
-
-    @cached_property
-    def _actual(self) -> Floats:
-        return self._task.scored(self._part.actual)
-
-    @cached_property
-    def _actual_ranks(self) -> Floats:
-        return _ranks(self._actual)
-
-    @cached_property
-    def _long_runs(self) -> list[LongRunVariance]:
-        return [
-            LongRunVariance([self._part.issue_times], [times]) for times in self._part.series.times[self._targets].T
-        ]
-
-    def _signal(self, forecast: Floats) -> dict[str, Floats]:
-        actual, mean = self._actual, self._part.forecasts.get("historical-mean")
-        squared = _mean_square(forecast - actual)
-        up, down, call = actual > 0, actual < 0, np.sign(forecast)
-        return {
-            "mse_skill": 1 - _ratio(squared, _mean_square(actual)),
-            "r2_oos": 1 - _ratio(squared, _mean_square((np.nan if mean is None else self._task.scored(mean)) - actual)),
-            "rank_correlation": correlation(np.stack([_ranks(seed) for seed in forecast]), self._actual_ranks),
-            "slope": correlation(forecast, actual) * _ratio(actual.std(axis=0), forecast.std(axis=1)),
-            "youden_j": np.where(
-                call.any(axis=1),
-                (_ratio((call * up).sum(axis=1), up.sum(axis=0)) - _ratio((call * down).sum(axis=1), down.sum(0))) / 2,
-                np.nan,
-            ),
-            "pt": np.sqrt(len(actual)) * correlation((forecast > 0).astype(float), up.astype(float)),
-            "forecast_up": (forecast > 0).mean(axis=1),
-            "forecast_down": (forecast < 0).mean(axis=1),
-            "forecast_spread": _ratio(forecast.std(axis=1), actual.std(axis=0)),
-        }
-
-    def _levels(self, forecast: Floats) -> dict[str, Floats]:
-        series, origins, task = self._part.series, self._part.origins, self._task
-        if not task.forecasts_change:
-            names = ["mae_level", "rmse_level", "mape", "mdape", "mase", "mse_skill_level", "r2_level", "r2_level_zero"]
-            return dict.fromkeys(names, np.full(len(task.horizons), np.nan))
-        actual, known = task.actual_values(series, origins), series.values[: origins[0] + 1]
-        is_returns = task.transform == "returns"
-        naive, steps = (0, known) if is_returns else (series.values[origins, None], np.diff(known))
-        errors = np.abs(task.values_after(series, origins, forecast) - actual)
-        shares = np.divide(errors, np.abs(actual), out=np.full_like(errors, np.inf), where=actual != 0)
-        squared, persistence = _mean_square(errors), _mean_square(naive - actual)
-        variance = np.where(_varies(actual), actual.var(axis=0), 0)
-        return {
-            "mae_level": errors.mean(axis=1),
-            "rmse_level": np.sqrt(squared),
-            "mape": np.where(actual.all(axis=0), shares.mean(axis=1), np.nan),
-            "mdape": np.median(shares, axis=1),
-            "mase": _ratio(errors.mean(axis=1), np.abs(steps).mean()),
-            "mse_skill_level": 1 - _ratio(squared, persistence),
-            "r2_level": 1 - _ratio(squared, variance),
-            "r2_level_zero": 1 - _ratio(persistence, variance),
-        }
-
-    def direction_p(self, model: str) -> Floats:
-        """Pesaran and Timmermann's hypothesis, that calls and moves are independent, tested allowing for overlap."""
-        calls, rises = (self._task.scored(self._part.forecasts[model]) > 0).mean(axis=0), self._actual > 0
-        # Whole-sample means would tie each call to later moves, and credit a bet on reversal with skill.
-        products = _surprises(calls) * _varies(calls) * _surprises(rises[::-1].astype(float))[::-1]
-        p_values = []
-        for long_run, column in zip(self._long_runs, products.T, strict=True):
-            terms = long_run.terms([column[:, None]])
-            p_values.append(2 * long_run.p_above(_ratio(np.abs(terms.sum(axis=0)), long_run.error(terms))))
-        return np.concatenate(p_values)
+Source = Literal["pairs", "points", "levels", "quantiles"]
+Format = Literal["number", "percent", "signed_percent", "correlation", "duration"]
 
 
-def basic_metrics(forecast: Floats, actual: Floats) -> dict[str, Floats]:
-    errors = forecast - actual
-    return {
-        "mae": np.abs(errors).mean(axis=1),
-        "rmse": np.sqrt(_mean_square(errors)),
-        "direction": direction(forecast, actual),
-        "always_up": direction(np.ones_like(actual), actual),
-        "correlation": correlation(forecast, actual),
-    }
+@dataclass(frozen=True)
+class Metric:
+    """A figure of each model: how it is computed, ranked and shown.
+
+    Attributes
+    ----------
+    name : str
+        Its column in the cells and on the board, and its name for `--metric`.
+    compute : callable or None
+        Gives the figure of one model on one series, as seeds × horizons or as horizons. The cell holds the mean over
+        seeds, and the board the mean over cells. None for a figure of the whole run, such as `skill`.
+    best : float or None
+        The value that ranks first: `LOW`, `HIGH` or a number. None if no value is best.
+    title : str
+        Its name on the web. By default `name`.
+    heading : str
+        Its column's heading in the terminal, which `--metric` also takes. By default `name`.
+    format : {"number", "percent", "signed_percent", "correlation", "duration"}
+        How it is written.
+    no_call : float or None
+        What counts in the board's mean for a cell in which the figure is undefined, though another model has it.
+        With None, such a model has no mean.
+    source : {"points", "pairs", "levels", "quantiles"}
+        What `compute` is given. `points` has `forecast`, `actual`, `errors` and `naive`, as the suite scores them.
+        `pairs` promises to read no more than those, and so is also given for steps, whole changes and any period.
+        `levels` has the same in the series' units, and is undefined for a target other than the change. `quantiles`
+        has `actual`, `pinball` and `intervals`.
+    on_board : bool
+        False keeps it in the cells.
+    hint : str or None
+        Shown over its heading on the web.
+
+    Examples
+    --------
+    >>> from leaderboard.scoring.metrics import METRICS
+    >>> metric = METRICS["direction"]
+    >>> metric.heading, metric.best, metric.no_call
+    ('dir%', inf, 0.5)
+    """
+
+    name: str
+    compute: Callable[[Any], Floats] | None
+    best: float | None = None
+    title: str = ""
+    heading: str = ""
+    format: Format = "number"
+    no_call: float | None = None
+    source: Source = "points"
+    on_board: bool = True
+    hint: str | None = None
+
+    def __post_init__(self) -> None:
+        for label in ("title", "heading"):
+            object.__setattr__(self, label, getattr(self, label) or self.name)
 
 
-def direction(forecast: Floats, actual: Floats) -> Floats:
-    """The share of moves whose sign was called. A forecast of no change counts half; only those is undefined."""
-    agreement = _ratio((np.sign(forecast) * np.sign(actual)).sum(axis=-2), (actual != 0).sum(axis=-2))
-    return np.where((forecast != 0).any(axis=-2), (1 + agreement) / 2, np.nan)
+METRICS: dict[str, Metric] = {}
 
 
-def correlation(forecast: Floats, actual: Floats) -> Floats:
-    """Pearson's correlation over origins; undefined if either side is constant."""
-    x, y = _centred(forecast), _centred(actual)
-    figures = _ratio((x * y).mean(axis=-2), np.sqrt(_mean_square(x)) * np.sqrt(_mean_square(y)))
-    return np.where(_varies(forecast) & _varies(actual), figures, np.nan)
+def computed_from(*sources: Source) -> list[Metric]:
+    return [metric for metric in METRICS.values() if metric.compute and metric.source in sources]
 
 
-def _varies(values: Floats) -> NDArray[np.bool_]:
-    high, low = values.max(axis=-2), values.min(axis=-2)
-    return np.asarray(high - low > _CONSTANT * np.abs(high))
+def figures_of(inputs: object, *sources: Source) -> dict[str, Floats]:
+    """Each metric of these sources, for each horizon: the mean over seeds, and NaN where that is not finite."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        by_seed = {one.name: one.compute(inputs) for one in computed_from(*sources) if one.compute}
+        means = {name: np.atleast_2d(figures).mean(axis=0) for name, figures in by_seed.items()}
+    return {name: np.where(np.isfinite(figures), figures, np.nan) for name, figures in means.items()}
 
 
-def _centred(values: Floats) -> Floats:
-    return np.asarray(values - values.mean(axis=-2, keepdims=True))
+def _define(*metrics: Metric) -> None:
+    """Only for this file, which the key of the stored scores hashes."""
+    for metric in metrics:
+        if any(metric.name == one.name or metric.heading == one.heading for one in METRICS.values()):
+            raise ValueError(f"another metric has the name or the heading of {metric.name!r}")
+        METRICS[metric.name] = metric
 
 
-def _surprises(values: Floats) -> Floats:
-    """Each row less the mean of the rows up to it."""
-    return np.asarray(values - values.cumsum(axis=0) / np.arange(1, len(values) + 1)[:, None])
+def _mae(x: Points) -> Floats:
+    return np.asarray(np.abs(x.errors).mean(axis=1))
 
 
-def _mean_square(values: Floats) -> Floats:
-    return np.asarray(np.square(values).mean(axis=-2))
+def _rmse(x: Points) -> Floats:
+    return np.sqrt(mean_square(x.errors))
 
 
-def _ratio(above: Floats, below: Floats) -> Floats:
-    return np.asarray(above / np.where(below > 0, below, np.nan))
+def _squares_saved(x: Points, rival: Floats) -> Floats:
+    return 1 - ratio(mean_square(x.errors), mean_square(rival - x.actual))
 
 
-def _ranks(values: Floats) -> Floats:
-    return np.asarray(pd.DataFrame(values).rank())
+def _variance_explained(x: Points, forecast: Floats) -> Floats:
+    return 1 - ratio(mean_square(forecast - x.actual), np.where(varies(x.actual), x.actual.var(axis=0), 0))
+
+
+def _relative_errors(x: Points) -> Floats:
+    errors = np.abs(x.errors)
+    return np.asarray(np.divide(errors, np.abs(x.actual), out=np.full_like(errors, np.inf), where=x.actual != 0))
+
+
+def _rank_correlation(x: Points) -> Floats:
+    return correlation(np.stack([column_ranks(seed) for seed in x.forecast]), x.observed.ranks)
+
+
+def _slope(x: Points) -> Floats:
+    return correlation(x.forecast, x.actual) * ratio(x.actual.std(axis=0), x.forecast.std(axis=1))
+
+
+def _pesaran_timmermann(x: Points) -> Floats:
+    return np.asarray(np.sqrt(len(x.actual)) * correlation(1.0 * (x.forecast > 0), 1.0 * (x.actual > 0)))
+
+
+# Each level stands for the probabilities that are nearer to it than to any other.
+_LEVEL_WEIGHTS = np.diff([0, *np.convolve(QUANTILE_LEVELS, [0.5, 0.5], "valid"), 1])
+
+_define(
+    Metric(
+        "gain",
+        None,
+        HIGH,
+        "Gain",
+        "gain%",
+        "signed_percent",
+        hint="The share of the best baseline's error that is saved",
+    ),
+    Metric("skill", None, HIGH, "Skill", "skill%", "signed_percent", hint="The share of zero's error that is saved"),
+    Metric("mae", _mae, LOW, "MAE", "MAE", source="pairs"),
+    Metric("rmse", _rmse, LOW, "RMSE", "RMSE", source="pairs"),
+    Metric(
+        "direction",
+        lambda x: direction(x.forecast, x.actual),
+        HIGH,
+        "Direction",
+        "dir%",
+        "percent",
+        no_call=0.5,
+        source="pairs",
+        hint="The share of moves whose sign was called",
+    ),
+    Metric(
+        "correlation",
+        lambda x: correlation(x.forecast, x.actual),
+        HIGH,
+        "Correlation",
+        "corr",
+        "correlation",
+        no_call=0.0,
+        source="pairs",
+    ),
+    Metric("rank_correlation", _rank_correlation, HIGH, "Rank correlation", no_call=0.0),
+    Metric("youden_j", lambda x: youden_j(x.forecast, x.actual), HIGH, "Youden's J", no_call=0.0),
+    Metric("slope", _slope, 1.0, "Slope"),
+    Metric("mse_skill", lambda x: _squares_saved(x, x.naive), HIGH, "MSE skill", "MSE skill%", "signed_percent"),
+    Metric(
+        "r2_oos",
+        lambda x: _squares_saved(x, x.observed.scored_forecast("historical-mean")),
+        HIGH,
+        "R² out of sample",
+        "R² oos%",
+        "signed_percent",
+    ),
+    Metric("mae_level", _mae, LOW, "MAE of the level", source="levels"),
+    Metric("rmse_level", _rmse, LOW, "RMSE of the level", source="levels"),
+    Metric("mape", lambda x: _relative_errors(x).mean(axis=1), LOW, "MAPE", "MAPE%", "percent", source="levels"),
+    Metric(
+        "mdape", lambda x: np.median(_relative_errors(x), axis=1), LOW, "MdAPE", "MdAPE%", "percent", source="levels"
+    ),
+    Metric("mase", lambda x: ratio(_mae(x), x.observed.usual_step), LOW, "MASE", source="levels"),
+    Metric("pinball", lambda x: x.pinball.mean(axis=0), LOW, "Pinball loss", source="quantiles"),
+    Metric("crps", lambda x: 2 * _LEVEL_WEIGHTS @ x.pinball, LOW, "CRPS", "CRPS", source="quantiles"),
+    Metric("coverage_80", lambda x: x.coverage(80), 0.8, "80% coverage", "in 80%", "percent", source="quantiles"),
+    Metric("coverage_95", lambda x: x.coverage(95), 0.95, "95% coverage", "in 95%", "percent", source="quantiles"),
+    Metric("width_80", lambda x: x.width(80), LOW, "80% width", "width 80", source="quantiles"),
+    Metric("width_95", lambda x: x.width(95), LOW, "95% width", "width 95", source="quantiles"),
+    Metric("validation_skill", None, HIGH, "Validation skill", "val. skill%", "signed_percent"),
+    Metric("seed_sd", None, LOW, "Seed spread", "seed", "percent", hint="The standard deviation of skill over seeds"),
+    Metric("time_s", None, LOW, "Time", "time", "duration", hint="Compute for tuning and testing"),
+    Metric(
+        "always_up",
+        lambda x: direction(np.ones_like(x.actual), x.actual),
+        heading="up%",
+        format="percent",
+        source="pairs",
+    ),
+    Metric("pt", _pesaran_timmermann, on_board=False),
+    Metric("forecast_up", lambda x: (x.forecast > 0).mean(axis=1), on_board=False),
+    Metric("forecast_down", lambda x: (x.forecast < 0).mean(axis=1), on_board=False),
+    Metric("forecast_spread", lambda x: ratio(x.forecast.std(axis=1), x.actual.std(axis=0)), on_board=False),
+    Metric("mse_skill_level", lambda x: _squares_saved(x, x.naive), source="levels", on_board=False),
+    Metric("r2_level", lambda x: _variance_explained(x, x.forecast), source="levels", on_board=False),
+    Metric("r2_level_zero", lambda x: _variance_explained(x, x.naive), source="levels", on_board=False),
+)

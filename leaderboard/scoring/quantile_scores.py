@@ -4,36 +4,32 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
-from scoringrules import quantile_score
 
 from leaderboard.arrays import Floats
 from leaderboard.protocol.adapter import QUANTILE_LEVELS
 from leaderboard.protocol.prediction import QUANTILE_COLUMNS
 from leaderboard.protocol.table import table_rows
 from leaderboard.scoring.conformal import ConformalQuantiles
+from leaderboard.scoring.metric_inputs import Quantiles
+from leaderboard.scoring.metrics import figures_of
 from leaderboard.scoring.panel import Panel, SeriesPanel
 from leaderboard.scoring.standard_errors import LongRunVariance
 
 INTERVALS = {80: (0.1, 0.9), 95: (0.025, 0.975)}
-# Each level stands for the probabilities that are nearer to it than to any other.
-_WEIGHTS = np.diff([0, *np.convolve(QUANTILE_LEVELS, [0.5, 0.5], "valid"), 1])
 
 
 def quantile_scores(quantiles: Iterable[Floats], actual: Floats) -> tuple[dict[str, Floats], Floats]:
     """Scores for each horizon, and origins × intervals of how many horizons' outcomes each interval held."""
-    # Any interval holds a series that never moves, so such a horizon has no coverage.
-    pinball, bounds, moves = [], {}, actual.any(axis=0)
+    pinball, bounds = [], {}
     for level, values in zip(QUANTILE_LEVELS, quantiles, strict=True):
-        pinball.append(quantile_score(actual, values, level, backend="numpy").mean(axis=0).mean(axis=0))
+        misses = actual - values
+        pinball.append(np.maximum(level * misses, (level - 1) * misses).mean(axis=0).mean(axis=0))
         if any(level in pair for pair in INTERVALS.values()):
             bounds[level] = values
-    scores, held = {"pinball": np.mean(pinball, axis=0), "crps": 2 * _WEIGHTS @ pinball}, []
-    for percent, (low, high) in INTERVALS.items():
-        inside = ((bounds[low] <= actual) & (actual <= bounds[high])).mean(axis=0)
-        scores[f"coverage_{percent}"] = np.where(moves, inside.mean(axis=0), np.nan)
-        scores[f"width_{percent}"] = (bounds[high] - bounds[low]).mean(axis=0).mean(axis=0)
-        held.append(inside[:, moves].sum(axis=1))
-    return scores, np.column_stack(held)
+    intervals = {percent: (bounds[low], bounds[high]) for percent, (low, high) in INTERVALS.items()}
+    kept = Quantiles(actual, np.array(pinball), intervals)
+    held = [kept.inside(percent)[:, actual.any(axis=0)].sum(axis=1) for percent in INTERVALS]
+    return figures_of(kept, "quantiles"), np.column_stack(held)
 
 
 def uncertainty_tables(panel: Panel, validation: Panel | None) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -4,35 +4,13 @@ import numpy as np
 import pandas as pd
 
 from leaderboard.errors import unknown
+from leaderboard.scoring.metrics import METRICS
 
-_HIGH, _LOW = np.inf, -np.inf
+BEST = {name: metric.best for name, metric in METRICS.items() if metric.on_board and metric.best is not None}
+"""The best value of each metric that a board can be ranked by."""
 
-# Each figure's best value. These are means over cells.
-_OF_CELLS = {
-    "mae": _LOW,
-    "rmse": _LOW,
-    "direction": _HIGH,
-    "correlation": _HIGH,
-    "rank_correlation": _HIGH,
-    "youden_j": _HIGH,
-    "slope": 1.0,
-    "mse_skill": _HIGH,
-    "r2_oos": _HIGH,
-    "mae_level": _LOW,
-    "rmse_level": _LOW,
-    "mape": _LOW,
-    "mdape": _LOW,
-    "mase": _LOW,
-    "pinball": _LOW,
-    "crps": _LOW,
-    "coverage_80": 0.8,
-    "coverage_95": 0.95,
-    "width_80": _LOW,
-    "width_95": _LOW,
-}
-CELL_MEANS = (*_OF_CELLS, "always_up")
-_NO_CALL = {"direction": 0.5, "correlation": 0.0, "rank_correlation": 0.0, "youden_j": 0.0}
-METRICS = {"gain": _HIGH, "skill": _HIGH, **_OF_CELLS, "validation_skill": _HIGH, "seed_sd": _LOW, "time_s": _LOW}
+_MEANS = [name for name, metric in METRICS.items() if metric.compute and metric.on_board]
+_NO_CALL = {name: metric.no_call for name, metric in METRICS.items() if metric.no_call is not None}
 
 
 def cell_means(cells: pd.DataFrame) -> pd.DataFrame:
@@ -42,7 +20,7 @@ def cell_means(cells: pd.DataFrame) -> pd.DataFrame:
     """
     if "counted" in cells and cells["counted"].any():
         cells = cells[cells["counted"]]
-    figures, models = cells[[name for name in CELL_MEANS if name in cells]], cells["model"]
+    figures, models = cells[[name for name in _MEANS if name in cells]], cells["model"]
     shared = figures.notna().groupby([cells["series"], cells["horizon"]]).transform("any")
     filled = figures.fillna(_NO_CALL).where(shared)
     whole = (filled.notna() == shared).groupby(models).all() & figures.notna().groupby(models).any()
@@ -51,15 +29,16 @@ def cell_means(cells: pd.DataFrame) -> pd.DataFrame:
 
 def metric_named(name: str) -> str:
     """A metric's column, from its name or its heading on the board."""
-    lower = name.lower()
-    metric = {"time": "time_s", "seed": "seed_sd", "dir": "direction", "corr": "correlation"}.get(lower, lower)
-    if metric not in METRICS:
-        raise unknown("metric", name, METRICS)
+    spellings = {METRICS[one].heading.lower().removesuffix("%"): one for one in BEST} | {
+        one.lower(): one for one in BEST
+    }
+    if not (metric := spellings.get(name.lower().removesuffix("%"))):
+        raise unknown("metric", name, BEST)
     return metric
 
 
 def ranks(figures: pd.Series, metric: str) -> pd.Series:
     """1 for the figure nearest the metric's best value. Equal figures share a rank; an undefined one has none."""
-    best = METRICS[metric]
+    best = BEST[metric]
     distance = (figures - best).abs() if np.isfinite(best) else -np.sign(best) * figures
     return distance.rank(method="min").astype("Int64")

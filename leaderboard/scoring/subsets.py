@@ -10,11 +10,11 @@ from leaderboard.arrays import Times
 from leaderboard.errors import InputError
 from leaderboard.protocol.target import skill
 from leaderboard.scoring.losses import Losses
-from leaderboard.scoring.metrics import basic_metrics
+from leaderboard.scoring.metric_inputs import Observed, Points
+from leaderboard.scoring.metrics import computed_from, figures_of
 from leaderboard.scoring.panel import Panel
 
-PERIOD_METRICS = ("mae", "rmse", "direction", "correlation")
-_PERIOD_COLUMNS = (*PERIOD_METRICS, "always_up")
+PERIOD_METRICS = tuple(metric.name for metric in computed_from("pairs"))
 Period = tuple[np.datetime64, np.datetime64]  # its first and last issue time
 
 
@@ -89,10 +89,10 @@ def period_cells(panel: Panel, subset: Subset) -> pd.DataFrame:
         chosen = np.flatnonzero(subset.holds(part.issue_times))
         if subset.series not in (None, part.series.name) or not len(chosen):
             continue
-        rows = slice(chosen[0], chosen[-1] + 1)
+        rows, observed = slice(chosen[0], chosen[-1] + 1), Observed(part, task)
         for model, forecast in part.forecasts.items():
-            scores = basic_metrics(task.scored(forecast[:, rows]), task.scored(part.actual[rows]))
+            scores = figures_of(Points(task.scored(forecast[:, rows]), observed.scored[rows], observed), "pairs")
             labels += [(model, part.series.name, horizon) for horizon in task.horizons]
-            figures.append(np.column_stack([np.atleast_2d(scores[name]).mean(axis=0) for name in _PERIOD_COLUMNS]))
+            figures.append(np.column_stack(list(scores.values())))
     index = pd.MultiIndex.from_tuples(labels, names=["model", "series", "horizon"])
-    return pd.DataFrame(np.vstack(figures), index, _PERIOD_COLUMNS).reset_index()
+    return pd.DataFrame(np.vstack(figures), index, PERIOD_METRICS).reset_index()

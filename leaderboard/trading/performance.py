@@ -23,7 +23,7 @@ def is_static(ledger: Ledger) -> bool:
 
 
 def performance(ledger: Ledger, long_run: LongRunVariance, tried: int | None = None) -> dict[str, float]:
-    """docs/how-to/backtest.md defines each figure. With the number of books `tried`, the Sharpe ratio is deflated too."""
+    """docs/how-to/backtest.md defines each figure. Given the strategies `tried`, the Sharpe ratio is deflated too."""
     market, equity = ledger.market, ledger.equity
     profits = trade_profits(ledger)
     moves = market.returns - market.interest

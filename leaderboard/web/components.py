@@ -9,37 +9,12 @@ import pandas as pd
 import plotly.graph_objects as go
 from dash import dcc, html
 
+from leaderboard.scoring.metrics import METRICS
 from leaderboard.web.url_state import View
 
 Node = Any  # a component, text, None, or a list of them
 GRAPH_CONFIG: Any = {"displayModeBar": False, "responsive": True, "showTips": False}
-METRIC_NAMES = {
-    "gain": "Gain",
-    "skill": "Skill",
-    "mae": "MAE",
-    "rmse": "RMSE",
-    "direction": "Direction",
-    "correlation": "Correlation",
-    "rank_correlation": "Rank correlation",
-    "youden_j": "Youden's J",
-    "slope": "Slope",
-    "mse_skill": "MSE skill",
-    "r2_oos": "R² out of sample",
-    "mae_level": "MAE of the level",
-    "rmse_level": "RMSE of the level",
-    "mape": "MAPE",
-    "mdape": "MdAPE",
-    "mase": "MASE",
-    "pinball": "Pinball loss",
-    "crps": "CRPS",
-    "coverage_80": "80% coverage",
-    "coverage_95": "95% coverage",
-    "width_80": "80% width",
-    "width_95": "95% width",
-    "validation_skill": "Validation skill",
-    "seed_sd": "Seed spread",
-    "time_s": "Time",
-}
+METRIC_NAMES = {name: metric.title for name, metric in METRICS.items()}
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from leaderboard import InputError
 from leaderboard.cli import app
 from leaderboard.results.run import PAIRS_BY, STABILITY_BY
 from leaderboard.scoring.quantile_scores import quantile_table
-from leaderboard.scoring.ranking import METRICS
+from leaderboard.scoring.ranking import BEST
 from leaderboard.store import run_folder
 from leaderboard.submitting import add_submission, check_submissions, create_submission
 from support import ROOT, cli
@@ -91,7 +91,7 @@ def test_trust_says_how_far_each_entry_was_checked(folder, content):
 def test_every_view_works_with_a_submission(folder, export):
     submit(folder, "mine", export.assign(forecast=export["forecast"] / 2))
     run = leaderboard.load(folder)
-    tables = [*map(run.board, METRICS), *map(run.pairs, PAIRS_BY), *map(run.stability, STABILITY_BY)]
+    tables = [*map(run.board, BEST), *map(run.pairs, PAIRS_BY), *map(run.stability, STABILITY_BY)]
     for table in [*tables, run.leads(), run.leads("mine"), run.intervals("mine"), run.forecasts()]:
         assert "mine" in table["model"].tolist()
     assert "mine" in run.plot().layout.yaxis.ticktext

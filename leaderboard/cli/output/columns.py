@@ -17,43 +17,26 @@ from leaderboard.cli.output.text import (
     print_table,
 )
 from leaderboard.results import spreadsheet_safe
-from leaderboard.results.formats import chance, duration, number, percent, signed_percent
+from leaderboard.results.formats import FORMATS, chance, number, percent, signed_percent
+from leaderboard.scoring.metrics import METRICS
 
 UNDEFINED = "-"
 WORDS = ("model", "book", "against", "series", "verdict", "result", "quantiles")
 
 
 _STYLES: dict[str, tuple[str, Callable[[Any], str]]] = {
+    **{name: (metric.heading, FORMATS[metric.format]) for name, metric in METRICS.items()},
     "rank": ("#", str),
-    "skill": ("skill%", signed_percent),
     "margin": ("±", percent),
-    "gain": ("gain%", signed_percent),
     "gain_low": ("from", signed_percent),
     "gain_high": ("to", signed_percent),
-    "seed_sd": ("seed", percent),
-    "mae": ("MAE", number),
-    "rmse": ("RMSE", number),
-    "direction": ("dir%", percent),
-    "always_up": ("up%", percent),
-    "correlation": ("corr", "{:+z.2f}".format),
-    "time_s": ("time", duration),
     "p_value": ("p", chance),
     "horizon": ("h", str),
-    "mape": ("MAPE%", percent),
-    "mdape": ("MdAPE%", percent),
-    "mse_skill": ("MSE skill%", signed_percent),
-    "r2_oos": ("R² oos%", signed_percent),
-    "validation_skill": ("val. skill%", signed_percent),
     "validation_rank": ("val. #", str),
     "seed_min": ("lowest%", signed_percent),
     "seed_max": ("highest%", signed_percent),
     "cells_won": ("won", str),
     "cells_won_all_seeds": ("by all", str),
-    "coverage_80": ("in 80%", percent),
-    "coverage_95": ("in 95%", percent),
-    "width_80": ("width 80", number),
-    "width_95": ("width 95", number),
-    "crps": ("CRPS", number),
     "total_return": ("total%", signed_percent),
     "cagr": ("CAGR%", signed_percent),
     "sharpe": ("Sharpe", "{:+z.2f}".format),

@@ -7,10 +7,11 @@ import pandas as pd
 from dash import html
 
 from leaderboard.results.facts import RESCORED
-from leaderboard.results.formats import duration, number, percent, signed_percent, verdict_label
+from leaderboard.results.formats import FORMATS, number, verdict_label
 from leaderboard.results.plots.board import axis_range
-from leaderboard.scoring.ranking import METRICS
-from leaderboard.web.components import METRIC_NAMES, Node, pill, table
+from leaderboard.scoring.metrics import HIGH, METRICS
+from leaderboard.scoring.ranking import BEST
+from leaderboard.web.components import Node, pill, table
 from leaderboard.web.url_state import Selection
 from leaderboard.words import named_horizons
 
@@ -26,33 +27,31 @@ _VERDICTS = {
     "baseline": "A naive guess, which the others must beat.",
 }
 _SIGNAL = " Its forecasts do carry information that the baselines lack."
-_HEADINGS = {  # each with its hint
+_COLUMNS = (
+    *("rank", "model", "gain", "verdict", "gain_low", "skill", "tie_group"),
+    *("seed_sd", "direction", "time_s", "reads", "trust"),
+)
+_HEADINGS = {  # of the columns that are not metrics, each with its hint
     "rank": ("#", "Rank by the chosen metric"),
     "model": ("Model", None),
-    "gain": ("Gain", "The share of the best baseline's error that is saved"),
     "verdict": ("Verdict", "Against the naive baselines, always over the whole run"),
     "gain_low": ("95% interval", "Of the gain. The upright line is the best baseline"),
-    "skill": ("Skill", "The share of zero's error that is saved"),
     "tie_group": ("Tie group", "Models in one group cannot be told apart"),
-    "seed_sd": ("Seed spread", "The standard deviation of skill over seeds"),
-    "direction": ("Direction", "The share of moves whose sign was called"),
-    "time_s": ("Time", "Compute for tuning and testing"),
     "reads": ("Inputs", None),
     "trust": ("Trust", "How far the forecasts are known to be free of look-ahead"),
 }
-_SIGNED = ("gain", "skill", "validation_skill", "mse_skill", "r2_oos")
-_SHARES = ("direction", "mape", "mdape", "coverage_80", "coverage_95", "seed_sd")
 _WORDS = ("model", "verdict", "gain_low", "reads", "trust")
 
 
 def figure_text(label: str, value: float) -> str:
     if pd.isna(value):
         return "–"
-    if label in _SIGNED:
-        return f"{signed_percent(value)}%".replace("-", "−", value < 0)
-    if label in _SHARES:
-        return f"{percent(value)}%"
-    return duration(value) if label == "time_s" else str(value) if label in ("rank", "tie_group") else number(value)
+    if label not in METRICS:  # a rank or a tie group
+        return str(value)
+    style = METRICS[label].format
+    if style in ("percent", "signed_percent"):
+        return f"{FORMATS[style](value)}%".replace("-", "−", value < 0)
+    return number(value) if style == "correlation" else FORMATS[style](value)  # a page has room for more digits
 
 
 def interval_text(row: Any) -> str:
@@ -89,7 +88,7 @@ def in_order(chosen: Selection) -> pd.DataFrame:
 
 
 def grid(chosen: Selection) -> Node:
-    board, labels = in_order(chosen), [label for label in _HEADINGS if label in chosen.board]
+    board, labels = in_order(chosen), [label for label in _COLUMNS if label in chosen.board]
     if chosen.metric not in labels:
         labels.remove("direction")  # so that the table still fits a laptop
         labels.insert(2, chosen.metric)
@@ -99,9 +98,9 @@ def grid(chosen: Selection) -> Node:
 
 
 def _heading(chosen: Selection, label: str) -> Node:
-    text, hint = _HEADINGS.get(label) or (METRIC_NAMES.get(label, label), None)
+    text, hint = _HEADINGS.get(label) or (METRICS[label].title, METRICS[label].hint)
     order = chosen.view.query.get("sort", "rank")
-    first, second = (f"-{label}", label) if METRICS.get(label.removesuffix("_low")) == np.inf else (label, f"-{label}")
+    first, second = (f"-{label}", label) if BEST.get(label.removesuffix("_low")) == HIGH else (label, f"-{label}")
     state: dict[str, Any] = {"aria-sort": {label: "ascending", f"-{label}": "descending"}.get(order)}
     link = html.A(text, href=chosen.view.href(sort=second if order == first else first), title=hint)
     return html.Th(link, className=label if label in _WORDS else "figure", **state)
@@ -124,6 +123,6 @@ def _cell(chosen: Selection, row: Any, label: str, span: tuple[float, float]) ->
         style = {f"--{name}": f"{place:.3f}" for name, place in zip(["zero", "low", "at", "high"], places, strict=True)}
         tone = "unverified" if row.trust == RESCORED else row.verdict
         return html.Td(interval_text(row), className=f"interval {tone}{' far' * (row.gain < span[0])}", style=style)
-    once = label == "seed_sd" and not row.stochastic and row.trust != RESCORED
-    text = "once" if once else figure_text(label, getattr(row, label))
+    deterministic = label == "seed_sd" and not row.stochastic and row.trust != RESCORED
+    text = "deterministic" if deterministic else figure_text(label, getattr(row, label))
     return html.Td(text, className="figure key" if label == chosen.metric else "figure")

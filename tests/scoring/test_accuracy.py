@@ -4,7 +4,7 @@ from scipy import stats
 from sklearn import metrics as sk
 from statsmodels.stats.diagnostic import pesaran_timmermann
 
-from leaderboard.scoring.metrics import Accuracy
+from leaderboard.scoring.accuracy import Accuracy
 
 
 def figures(panel, model):
