@@ -37,25 +37,91 @@ class LoopAdapter(Adapter):
 
     @abstractmethod
     def network(self, task: Task, params: Params, channels: int) -> nn.Module:
-        """A new network. torch's generator is seeded for this fit."""
+        """A new network. torch's generator is seeded for this fit.
+
+        Parameters
+        ----------
+        task : Task
+        params : mapping
+            The parameters that `suggest` drew, and any that the suite sets.
+        channels : int
+            How many inputs each row of a window has.
+
+        Returns
+        -------
+        torch.nn.Module
+            From batch × lookback × channels to batch × horizons.
+        """
 
     def suggest(self, trial: "optuna.Trial", task: Task) -> Params:
+        """Draw a lookback, a width and a learning rate.
+
+        Parameters
+        ----------
+        trial : optuna.Trial
+        task : Task
+
+        Returns
+        -------
+        mapping
+        """
         sizes = {"lookback": self.lookbacks(task), "width": self.widths(task)}
         drawn = {name: trial.suggest_categorical(name, choices) for name, choices in sizes.items() if choices}
         return {**drawn, "learning_rate": trial.suggest_float("learning_rate", 5e-4, 2e-2, log=True)}
 
     def lookbacks(self, task: Task) -> Sequence[int]:
+        """The window lengths that tuning may choose from: by default the task's.
+
+        Parameters
+        ----------
+        task : Task
+
+        Returns
+        -------
+        sequence of int
+        """
         return task.lookbacks
 
     def widths(self, task: Task) -> Sequence[int]:
-        """None, for a network that has no width."""
+        """The widths that tuning may choose from, within the budget.
+
+        Parameters
+        ----------
+        task : Task
+
+        Returns
+        -------
+        sequence of int
+            Empty for a network that has no width.
+        """
         return [width for width in (16, 32, 64, 128) if width <= max(16, task.max_width)]
 
     def supports_loss(self, loss: Loss) -> bool:
-        return loss.differentiable and loss.degree is not None  # the labels are rescaled
+        """Whether torch can differentiate the loss, and rescaling the labels leaves its minimum where it was.
+
+        Parameters
+        ----------
+        loss : Loss
+
+        Returns
+        -------
+        bool
+        """
+        return loss.differentiable and loss.degree is not None
 
     def recipe(self, task: Task, params: Params) -> Recipe:
-        """Refuses sizes that make no sense, before any network is built."""
+        """How the loop trains it. Refuses sizes that make no sense, before any network is built.
+
+        Parameters
+        ----------
+        task : Task
+        params : mapping
+            The parameters that `suggest` drew, and any that the suite sets.
+
+        Returns
+        -------
+        Recipe
+        """
         count(params, "width", 1)
         return Recipe(
             lookback=count(params, "lookback"),
@@ -69,30 +135,109 @@ class LoopAdapter(Adapter):
         )
 
     def seeded_network(self, task: Task, params: Params, channels: int, seed: int) -> "Gained":
+        """`network` under a seed, with the gain that starts it near the naive forecast.
+
+        Parameters
+        ----------
+        task : Task
+        params : mapping
+            The parameters that `suggest` drew, and any that the suite sets.
+        channels : int
+        seed : int
+            For every random draw.
+
+        Returns
+        -------
+        Gained
+        """
         torch.default_generator.manual_seed(seed)
         return Gained(self.network(task, params, channels), len(task.horizons))
 
 
 class NetworkAdapter(LoopAdapter, StackingAdapter):
-    """A network from a window of inputs, batch × lookback × channels, to batch × horizons."""
+    """A network from a window of inputs, batch × lookback × channels, to batch × horizons.
+
+    A subclass defines `network`. Scaling, training, early stopping and tuning are done for it.
+
+    Attributes
+    ----------
+    targets : tuple of str
+        Any, since it learns from `task.labels`.
+    windows_at_once : int
+        In a forecast. It must be 1 for a network that mixes the windows of a batch.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import leaderboard
+    >>> from torch import nn
+    >>> from leaderboard_adapters.neural.base import NetworkAdapter
+    >>> class OneLayer(NetworkAdapter):
+    ...     def network(self, task, params, channels):
+    ...         return nn.Sequential(nn.Flatten(), nn.Linear(params["lookback"] * channels, len(task.horizons)))
+    >>> values = np.exp(np.random.default_rng(0).normal(0, 0.01, 300).cumsum())
+    >>> series = leaderboard.Series.checked("walk", np.datetime64("2020-01-01") + np.arange(300), values)
+    >>> task = leaderboard.Task(horizons=(1, 5), max_steps=8)
+    >>> forecaster = OneLayer().fit(series, task, {"lookback": 8, "learning_rate": 0.01}, seed=0)
+    >>> forecaster.predict(series, np.array([298, 299])).shape
+    (2, 2)
+    """
 
     targets: ClassVar[tuple[str, ...]] = ("any",)
-
     windows_at_once: ClassVar[int] = 512
-    """In a forecast. It must be 1 for a network that mixes the windows of a batch."""
 
     def encoder(self, past: Series, task: Task, params: Params) -> Encoder:
-        """Fit the inputs' scaling to `past`. By default they are the changes, at unit size."""
+        """Fit the inputs' scaling to `past`. By default they are the changes, at unit size.
+
+        Parameters
+        ----------
+        past : Series
+        task : Task
+        params : mapping
+            The parameters that `suggest` drew, and any that the suite sets.
+
+        Returns
+        -------
+        callable
+            `encode(series, start)` gives the inputs from row `start` on, as rows × channels. No row may depend on a
+            later one.
+        """
         scale = spread(task.changes(past)[1:])
         return lambda series, start: task.changes(series)[start:, None] / scale
 
     def burn_in(self, past: Series, params: Params) -> int:
-        """How many first rows have inputs that are not fit to learn from."""
+        """How many first rows have inputs that are not fit to learn from.
+
+        Parameters
+        ----------
+        past : Series
+        params : mapping
+            The parameters that `suggest` drew, and any that the suite sets.
+
+        Returns
+        -------
+        int
+        """
         return 1
 
     def fit_many(
         self, pasts: Sequence[Series], task: Task, params: Params, seeds: Sequence[int]
     ) -> Sequence[Forecaster]:
+        """Train one network for each past and seed, side by side.
+
+        Parameters
+        ----------
+        pasts : sequence of Series
+        task : Task
+        params : mapping
+            The parameters that `suggest` drew, and any that the suite sets.
+        seeds : sequence of int
+            One for each past.
+
+        Returns
+        -------
+        sequence of Forecaster
+        """
         recipe = self.recipe(task, params)
         fits = [self.prepared(past, task, params, seed) for past, seed in zip(pasts, seeds, strict=True)]
         # Series with different channels have networks of different shapes.
@@ -103,7 +248,21 @@ class NetworkAdapter(LoopAdapter, StackingAdapter):
         return [forecaster for _, forecaster in fits]
 
     def prepared(self, past: Series, task: Task, params: Params, seed: int) -> tuple[Member, Forecaster]:
-        """One fit before its training: what the loop needs, and the forecaster that shares its network."""
+        """One fit before its training: what the loop needs, and the forecaster that shares its network.
+
+        Parameters
+        ----------
+        past : Series
+        task : Task
+        params : mapping
+            The parameters that `suggest` drew, and any that the suite sets.
+        seed : int
+            For every random draw.
+
+        Returns
+        -------
+        tuple of Member and Forecaster
+        """
         training, stopping = split_for_early_stopping(
             past, task, first=self.burn_in(past, params) + params["lookback"] - 1
         )

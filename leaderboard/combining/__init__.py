@@ -9,7 +9,37 @@ if TYPE_CHECKING:
 
 
 def weights(run: "Run", name: str) -> dict[str, dict[str, float]]:
-    """For each series, each member's weight: as on the run's board, or as it would be there."""
+    """For each series, each member's weight: as on the run's board, or as it would be there.
+
+    Parameters
+    ----------
+    run : Run
+    name : {"ensemble", "auto"}
+
+    Returns
+    -------
+    dict
+        By series, and then by model.
+
+    Raises
+    ------
+    InputError
+        If the run has no models from which to make that combination.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> import leaderboard
+    >>> from leaderboard.combining import weights
+    >>> steps = np.random.default_rng(0).normal(0, 0.01, 400)
+    >>> prices = pd.DataFrame({"close": 100 * np.exp(steps.cumsum())}, pd.date_range("2020-01-01", periods=400))
+    >>> with tempfile.TemporaryDirectory() as out:
+    ...     run = leaderboard.evaluate({"walk": prices}, "ridge", budget="quick", jobs=1, out=out, progress=False)
+    ...     weights(run, "ensemble")
+    {'walk': {'ridge': 1.0}}
+    """
     from leaderboard.combining.entries import LACKING, candidate_members, choose_weights  # which imports this package
 
     if name not in LACKING:

@@ -90,7 +90,57 @@ class Split(_Strict):
 
 
 class Suite(_Strict):
-    """A forecasting problem. Origins and refits belong to it: no model or budget changes them."""
+    """A forecasting problem. Origins and refits belong to it: no model or budget changes them.
+
+    Attributes
+    ----------
+    name : str
+        Also the default name of the run's folder.
+    description : str
+    series : tuple of SeriesSpec
+        The tables to read: each has a `name`, a `file` or a `source`, and any options for reading it.
+    covariates : tuple of Covariate
+        Further columns that models may read: `NAME`, `NAME@DELAY` or `NAME@ahead`.
+    start, end : datetime or None
+        The first and last date to use.
+    trailing_mean : int
+        Forecast the mean of this many rows, and not the value itself.
+    target : str
+        What is forecast. By default the change.
+    transform : {"log", "signed-log", "identity", "returns"} or None
+        The scale of the changes. By default it is chosen from the rows before the test.
+    loss : str
+        What judges the forecasts: "absolute" or "squared".
+    stepwise : bool
+        Score the step from each horizon to the next, and not the whole change.
+    horizons : tuple of int
+        How many rows ahead to forecast. "1-3" stands for 1, 2 and 3.
+    lookbacks : tuple of int
+        The window lengths that tuning may choose from.
+    split : Split
+        Where validation and the test start, and how often models are refitted.
+    seeds : tuple of int
+        The first seeds of a stochastic model. The budget says how many are used.
+    baselines : tuple of str
+        The naive models that a winner must beat. By default the target's own, and any that the series call for.
+    models : tuple of str or None
+        The default line-up.
+    parameters : dict
+        For each model, fixed values or search spaces.
+    held_out : tuple of str
+        Series that no tuning and no pooled fit sees.
+    tradable : tuple of str
+        Series whose open is a price at which one can trade.
+    calendars : dict
+        Each series' exchange, such as XNYS.
+
+    Examples
+    --------
+    >>> import leaderboard
+    >>> suite = leaderboard.Suite(name="demo", series=[{"name": "sales", "file": "sales.csv"}], horizons="1-3")
+    >>> suite.horizons, suite.target, suite.loss
+    ((1, 2, 3), 'change', 'absolute')
+    """
 
     name: Annotated[str, Field(pattern=r"^\w[\w.+-]*$", max_length=100)]
     description: str = ""
@@ -109,10 +159,10 @@ class Suite(_Strict):
     seeds: Annotated[tuple[Annotated[int, Field(ge=0, lt=2**31)], ...], Field(min_length=1)] = (0,)
     baselines: tuple[str, ...] = BASELINES
     models: tuple[str, ...] | None = None
-    parameters: dict[str, dict[str, Setting]] = {}  # by model
-    held_out: tuple[str, ...] = ()  # series that no study and no pooled fit sees
-    tradable: tuple[str, ...] = ()  # series whose open is a price at which one can trade
-    calendars: dict[str, str] = {}  # each series' exchange, such as XNYS
+    parameters: dict[str, dict[str, Setting]] = {}
+    held_out: tuple[str, ...] = ()
+    tradable: tuple[str, ...] = ()
+    calendars: dict[str, str] = {}
 
     @model_validator(mode="before")
     @classmethod
@@ -160,13 +210,51 @@ class Suite(_Strict):
         return self
 
     def seed_list(self, count: int) -> tuple[int, ...]:
-        """The suite's own seeds first, then the numbers that follow them."""
+        """The suite's own seeds first, then the numbers that follow them.
+
+        Parameters
+        ----------
+        count : int
+            How many are wanted.
+
+        Returns
+        -------
+        tuple of int
+
+        Examples
+        --------
+        >>> import leaderboard
+        >>> suite = leaderboard.Suite(name="demo", series=[{"name": "sales", "file": "sales.csv"}], horizons="1-3")
+        >>> suite.seed_list(3)
+        (0, 1, 2)
+        """
         return (*self.seeds, *range(max(self.seeds) + 1, max(self.seeds) + count))[:count]
 
     def overridden(
         self, horizons: Any = None, transform: Any = None, test_start: Any = None, refit_every: Any = None
     ) -> "Suite":
-        """This suite with the settings that are not None replaced."""
+        """This suite with the settings that are not None replaced.
+
+        Parameters
+        ----------
+        horizons : sequence of int or str, optional
+        transform : str, optional
+        test_start : date, float or int, optional
+            A date, a share of the rows, or a negative count of rows. Validation moves with it.
+        refit_every : int or str, optional
+            A number of rows, "year", "quarter", "month" or "never".
+
+        Returns
+        -------
+        Suite
+
+        Examples
+        --------
+        >>> import leaderboard
+        >>> suite = leaderboard.Suite(name="demo", series=[{"name": "sales", "file": "sales.csv"}], horizons="1-3")
+        >>> suite.overridden(horizons=[5, 1]).horizons
+        (1, 5)
+        """
         fields = self.model_dump()
         fields |= {key: value for key, value in [("horizons", horizons), ("transform", transform)] if value is not None}
         fields["split"] |= {
@@ -181,7 +269,20 @@ class Suite(_Strict):
         return parse_suite(fields, "options")
 
     def to_toml(self) -> str:
-        """A file that `load_suite` reads back as this suite."""
+        """A file that `load_suite` reads back as this suite.
+
+        Returns
+        -------
+        str
+            The text of the file.
+
+        Examples
+        --------
+        >>> import leaderboard
+        >>> suite = leaderboard.Suite(name="demo", series=[{"name": "sales", "file": "sales.csv"}], horizons="1-3")
+        >>> suite.to_toml().splitlines()[0]
+        'name = "demo"'
+        """
         import tomli_w
 
         fields = self.model_dump(mode="json", exclude_none=True)
