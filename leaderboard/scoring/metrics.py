@@ -129,7 +129,8 @@ def _slope(x: Points) -> Floats:
 
 
 def _pesaran_timmermann(x: Points) -> Floats:
-    return np.asarray(np.sqrt(len(x.actual)) * correlation(1.0 * (x.forecast > 0), 1.0 * (x.actual > 0)))
+    called, rose = (x.forecast > 0).astype(float), (x.actual > 0).astype(float)
+    return np.asarray(np.sqrt(len(x.actual)) * correlation(called, rose))
 
 
 # Each level stands for the probabilities that are nearer to it than to any other.
