@@ -87,7 +87,7 @@ def board(world: World, name: str, lightgbm: bool = False) -> Board:
 
     def tuned(trials: Sequence[Floats]) -> Floats:
         """Each trial is series × origins × horizons."""
-        losses = TASK.losses((np.array([*trials, 0 * actual]) - actual)[:, :, phases[0]]).mean(axis=2)
+        losses = TASK.losses(np.array([*trials, 0 * actual]), actual)[:, :, phases[0]].mean(axis=2)
         return trials[int(skill(losses[:-1].reshape(len(trials), -1), losses[-1].ravel()).argmax())]
 
     forecasts = {model: _walked(model, {}, series, [first, ROWS - _LONGEST]) for model in BASELINES}

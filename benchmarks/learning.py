@@ -26,8 +26,8 @@ MIN_RECOVERED, WORST_VALIDATION_SKILL = 0.5, -0.03
 def skill_of(panel: Panel, forecasts: list[np.ndarray]) -> float:
     """The skill of one seeds × origins × horizons array for each series."""
     pairs = list(zip(panel.parts, forecasts, strict=True))
-    loss = [panel.task.losses(forecast - part.actual).mean(axis=(0, 1)) for part, forecast in pairs]
-    zero = [panel.task.losses(part.actual).mean(axis=0) for part in panel.parts]
+    loss = [panel.task.losses(forecast, part.actual).mean(axis=(0, 1)) for part, forecast in pairs]
+    zero = [panel.task.naive_losses(part.actual).mean(axis=0) for part in panel.parts]
     return float(skill(np.concatenate(loss), np.concatenate(zero)))
 
 

@@ -20,11 +20,11 @@ from leaderboard.data.series import Series
 from leaderboard.data.sources.synthetic import NOISE_SD, simulate
 from leaderboard.engine.discovery.registry import registered
 from leaderboard.protocol.adapter import Adapter
-from leaderboard.protocol.target import Loss, outcomes, skill
+from leaderboard.protocol.target import outcomes, skill
 from leaderboard.protocol.task import Task
+from leaderboard.scoring.accuracy import Accuracy
 from leaderboard.scoring.comparisons import PairwiseTests, diebold_mariano, tie_groups
 from leaderboard.scoring.losses import Losses
-from leaderboard.scoring.metrics import Accuracy
 from leaderboard.scoring.panel import Panel, SeriesPanel
 from leaderboard.scoring.power import detectable_gain
 from leaderboard.scoring.standard_errors import SIZE
@@ -44,7 +44,7 @@ class World:
     drift: float = 0.0
     drift_ends: bool = False
     stray: float = 0.1
-    loss: Loss = "absolute"
+    loss: str = "absolute"
     ragged: bool = False  # add a series whose test is a quarter as long, and one with other holidays
     strength: float = 0.0  # of a planted signal, which the model `informed` filters
 

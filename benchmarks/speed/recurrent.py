@@ -41,7 +41,7 @@ def _plain(name: str) -> Floats:
         optimiser = torch.optim.Adam(network.parameters(), _PARAMS["learning_rate"], fused=True)
         for batch in torch.randint(len(labels), (STEPS, _BATCH), device="cuda"):
             optimiser.zero_grad()
-            loss(network(windows[batch]) - labels[batch]).mean().backward()
+            loss(network(windows[batch]), labels[batch]).mean().backward()
             optimiser.step()
         network.cpu().eval()
         actual = outcomes(plan.task.levels(part.series), fold.origins, plan.task.horizons)

@@ -9,7 +9,6 @@ from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextC
 from rich.table import Column
 
 from leaderboard.engine.progress import ProgressObserver
-from leaderboard.protocol.target import target_name
 from leaderboard.suites.plan import Plan
 
 _LOG_EVERY_S = 20
@@ -108,7 +107,7 @@ def describe(plan: Plan) -> str:
         map(str, task.horizons if len(task.horizons) < 9 else (*task.horizons[:2], "…", task.horizons[-1]))
     )
     lines = [
-        f"{plan.suite.name}: {target_name(task.transform)} at horizons {horizons}; "
+        f"{plan.suite.name}: {task.target_definition.describe(task)} at horizons {horizons}; "
         f"trials {budget.trials}, seeds {budget.seeds}"
     ]
     for part in plan.parts[:10]:

@@ -16,7 +16,15 @@ from leaderboard.arrays import Floats, Rows, derived_seed, digest
 from leaderboard.data.series import BAR_CHANNELS, Series
 from leaderboard.engine.discovery.code_hash import PACKAGE_FOLDER, is_installed
 from leaderboard.errors import ModelError
-from leaderboard.protocol.adapter import Adapter, Forecaster, Params, PooledAdapter, StackingAdapter, channels_read
+from leaderboard.protocol.adapter import (
+    Adapter,
+    Forecaster,
+    Params,
+    PooledAdapter,
+    StackingAdapter,
+    channels_read,
+    require_support,
+)
 from leaderboard.protocol.fold import Fold
 from leaderboard.protocol.pooled_data import PooledData
 from leaderboard.protocol.prediction import checked_forecasts
@@ -56,6 +64,7 @@ class Proposal:
             raise ModelError(f"reads must be a tuple of channel names, such as ({adapter.reads!r},)")
         if miscased := [label for label in adapter.reads if label != label.lower() and label.lower() in _CHANNELS]:
             raise ModelError(f"reads has {miscased[0]!r}, but that channel is named {miscased[0].lower()!r}")
+        require_support(adapter(), self.task)
         trial = propose(adapter(), self.task, self.trials, self.settings)
         declared = {
             "reads": list(adapter.reads),

@@ -18,7 +18,7 @@ from leaderboard.engine.studies import is_sound, write_study
 from leaderboard.engine.tuning import Study
 from leaderboard.engine.walk_forward import Walk
 from leaderboard.errors import ModelError, TooFewRowsError
-from leaderboard.protocol.adapter import channels_read
+from leaderboard.protocol.adapter import UnsupportedTaskError, channels_read
 from leaderboard.protocol.table import table_rows
 from leaderboard.store import run_folder
 from leaderboard.store.manifest import Attempt, Caution, Manifest, ModelRecord, SeriesRecord
@@ -57,7 +57,7 @@ class Recorder:
 
     def add(self, model: Model, outcome: Walk | ModelError, doubt: ModelError | None = None) -> str | None:
         """Store what a model gave, and what kept it from being checked. If it gets no rank, store and return why."""
-        if isinstance(outcome, TooFewRowsError) and model.optional:
+        if isinstance(outcome, TooFewRowsError | UnsupportedTaskError) and model.optional:
             self._writer.leave_out(model.name, str(outcome))
             return f"is left out: {outcome}"
         record, attempt = self._record(model, outcome)

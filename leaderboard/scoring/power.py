@@ -33,12 +33,13 @@ def detectable_gain(panel: Panel, losses: Losses, baseline: str, tries: float) -
     first, chance = losses.at_horizon(task.horizons[0]), SCOPE_SIZE / tries / len(task.horizons)
     if not first.testable:
         return np.nan
-    loss, gains, shares = replace(task, stepwise=False).losses, [], []
+    loss, gains, shares = task.loss_definition.function, [], []
+    actuals = [task.scored(part.actual)[:, :1] for part in panel.parts]
     for size in _SIGNAL_SIZES:
         signs = np.array([0, size, -size])[:, None, None]
         parts = (
-            replace(part, values=loss(error + signs * np.abs(error).mean()))
-            for part, error in zip(first.parts, errors, strict=True)
+            replace(part, values=loss(actual + error + signs * np.abs(error).mean(), actual))
+            for part, error, actual in zip(first.parts, errors, actuals, strict=True)
         )
         gaps = PairwiseTests(replace(first, models=("informed", "low", "high"), parts=tuple(parts)))
         # Averaging both signs cancels whatever bias the baseline happens to have.

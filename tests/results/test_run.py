@@ -16,7 +16,7 @@ import leaderboard
 from leaderboard.cli import app
 from leaderboard.protocol.prediction import QUANTILE_COLUMNS
 from leaderboard.scoring import board as scoring
-from leaderboard.scoring.ranking import METRICS
+from leaderboard.scoring.ranking import BEST
 from leaderboard.store import run_folder
 from support import bars, cli
 
@@ -110,11 +110,11 @@ def test_json_has_the_public_fields_and_null_for_what_is_undefined(finished):
     assert shown["verdict"] == finished.verdict
 
 
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("metric", BEST)
 def test_any_metric_ranks_the_board_and_changes_no_verdict(finished, metric):
     board = finished.board(metric)
     figures = board[metric].dropna()
-    assert (figures - np.clip(METRICS[metric], -1e6, 1e6)).abs().is_monotonic_increasing
+    assert (figures - np.clip(BEST[metric], -1e6, 1e6)).abs().is_monotonic_increasing
     assert board["rank"].count() == len(figures) > 0
     assert board["model"].iloc[-1] == "Broken"
     assert (
@@ -126,7 +126,7 @@ def test_any_metric_ranks_the_board_and_changes_no_verdict(finished, metric):
 
 def test_fifteen_models_fit_in_80_columns_by_any_metric(folder):
     add_copies(folder, [f"a-long-name-no-{number}" for number in range(10, 20)])
-    for metric in METRICS:
+    for metric in BEST:
         lines = show(folder, "--metric", metric).split("\n\n", 1)[1].splitlines()
         assert lines.index("") == 16
         assert all(line.split()[-1] in ("baseline", "tied", "worse") for line in lines[1:16])

@@ -7,7 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from leaderboard.data.series import Series
-from leaderboard.protocol.target import Transform
+from leaderboard.protocol.task import Task
 from leaderboard.results.plots.style import BLUE, GREY, ORANGE, add_band, blank, downsample, faded, plain, rows, ticks
 from leaderboard.suites.plan import Phase
 
@@ -15,11 +15,14 @@ MAX_FOLDS, MAX_ORIGINS = 40, 4000
 _DOTS = {"mode": "lines+markers", "line": {"color": BLUE, "width": 2}, "marker": {"size": 6}}
 
 
-def forecast_figure(table: pd.DataFrame, transform: Transform) -> go.Figure:
-    """Forecast and actual changes of one series at one horizon, with the 80% and 95% intervals."""
+def forecast_figure(table: pd.DataFrame, task: Task) -> go.Figure:
+    """Forecasts and outcomes of one series at one horizon, with the 80% and 95% intervals."""
     table = table[:: -(-len(table) // MAX_ORIGINS)]  # evenly: the extremes alone would make the bands look narrow
+    transform = task.transform
     title = {"identity": "Change", "returns": "Summed return"}.get(transform, f"{transform.capitalize()} change")
     yaxis = {"title": title, "tickformat": ".2~%" if transform == "log" else None}
+    if not task.forecasts_change:
+        yaxis = {"title": f"{task.target.capitalize()}, less its naive forecast"}
     figure, times = blank(380, yaxis=yaxis), pd.Series(np.datetime_as_string(table["issue_time"].to_numpy(), "auto"))
     add_band(figure, times, table["q0.025"], table["q0.975"], 0.14, name="95%")
     add_band(figure, times, table["q0.1"], table["q0.9"], 0.22, name="80%")

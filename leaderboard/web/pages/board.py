@@ -20,7 +20,7 @@ def cards(chosen: Selection) -> Iterator[Card]:
         "board",
         "Ranking",
         f"Gain is the share of {task.loss} error saved against the best naive baseline, and skill the same against "
-        "zero, the forecast of no change. A lead is proven only where the verdict says better."
+        "zero, the naive forecast. A lead is proven only where the verdict says better."
         + (f" Always calling a rise scores a direction of {rises:.1%}." if pd.notna(rises) else ""),
         grid(chosen),
         in_order(chosen),

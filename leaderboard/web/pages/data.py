@@ -5,7 +5,6 @@ from dataclasses import asdict
 
 import pandas as pd
 
-from leaderboard.protocol.target import target_name
 from leaderboard.results.plots.model import MAX_FOLDS, series_figure
 from leaderboard.store.manifest import SeriesRecord
 from leaderboard.web.components import Card, bullets, facts, graph, table
@@ -65,7 +64,7 @@ def _provenance(chosen: Selection) -> dict[str, str]:
     return {
         "Suite": ": ".join(filter(None, [suite.name, suite.description])),
         "Started": f"{manifest.started:%Y-%m-%d %H:%M %Z}",
-        "Target": target_name(task.transform).removeprefix("identity ")
+        "Target": task.target_definition.describe(task).removeprefix("identity ")
         + (f" of a mean of {suite.trailing_mean} rows" if suite.trailing_mean > 1 else ""),
         "Loss": f"{task.loss} error{', step by step' if task.stepwise else ''}",
         "Horizons": ", ".join(map(str, task.horizons)),

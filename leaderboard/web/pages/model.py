@@ -90,22 +90,22 @@ def _forecasts(chosen: Selection, model: str) -> Iterator[Card]:
     yield Card(
         "forecasts",
         f"Forecasts of {series} at horizon {horizon}{under}",
-        "The forecast change and its bands against what happened, by the date of issue. Drag to zoom."
+        "The forecast and its bands against what happened, by the date of issue. Drag to zoom."
         + " An even sample of the origins is drawn." * (len(drawn) > figures.MAX_ORIGINS),
-        graph(figures.forecast_figure(drawn, task.transform), zoom=True),
+        graph(figures.forecast_figure(drawn, task), zoom=True),
         cell,
     )
-    windows = explorer.windows(model, series, subset.period)
-    yield Card(
-        "windows",
-        f"Four windows of {series}{under}",
-        "The origins with the least, median and most loss over all horizons, and the wildest. "
-        "Grey is what happened; blue is the forecast and its 80% band."
-        + " Returns are summed from the origin."
-        * (task.transform == "returns"),
-        html.Div([_window(name, own) for name, own in windows.groupby("window", sort=False)], className="windows"),
-        windows,
-    )
+    if (windows := explorer.windows(model, series, subset.period)) is not None:
+        yield Card(
+            "windows",
+            f"Four windows of {series}{under}",
+            "The origins with the least, median and most loss over all horizons, and the wildest. "
+            "Grey is what happened; blue is the forecast and its 80% band."
+            + " Returns are summed from the origin."
+            * (task.transform == "returns"),
+            html.Div([_window(name, own) for name, own in windows.groupby("window", sort=False)], className="windows"),
+            windows,
+        )
     shares = explorer.calibration(model, subset)
     yield Card(
         "calibration",
