@@ -132,15 +132,36 @@ class SeasonalDrift(HistoricalMean):
 
 
 @seasonally_adjusted
-class SmoothedLevel(_Baseline):
-    """An exponentially weighted mean of the values, with the season's pattern. The weight is fitted."""
-
-    def fit(self, past: Series, task: Task, params: Params, seed: int) -> Self:
-        self.task, self.weight = task, naive.smoothing_weight(task.levels(past), task)
-        return self
+class LinearDrift(_Naive):
+    """The mean change of all rows up to the origin, in the values' own units."""
 
     def predict(self, history: Series, origins: Rows) -> Floats:
-        return naive.smoothed_level(self.task.levels(history), origins, self.task.horizons, self.weight)
+        return naive.in_own_units(naive.historical_mean, history, origins, self.task)
+
+
+@seasonally_adjusted
+class LinearTrend(_Naive):
+    """The least-squares line through all values up to the origin."""
+
+    def predict(self, history: Series, origins: Rows) -> Floats:
+        return naive.in_own_units(naive.trend_line, history, origins, self.task)
+
+
+@seasonally_adjusted
+class ExponentialTrend(_Naive):
+    """The least-squares line through the transformed values up to the origin: steady growth, for logarithms."""
+
+    def predict(self, history: Series, origins: Rows) -> Floats:
+        return naive.trend_line(self.task.levels(history), origins, self.task.horizons)
+
+
+@seasonally_adjusted
+class SmoothedLevel(_Naive):
+    """An exponentially weighted mean of the values, under the weight that has done best so far."""
+
+    def predict(self, history: Series, origins: Rows) -> Floats:
+        start = history.rows_before(self.past.times[-naive.SMOOTHED_ROWS :][0])
+        return naive.smoothed_level(self.task.levels(history)[start:], origins - start, self.task)
 
 
 @seasonally_adjusted

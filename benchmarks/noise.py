@@ -24,7 +24,7 @@ from leaderboard.engine.walk_forward import Walk, walk
 from leaderboard.errors import TooFewRowsError
 from leaderboard.protocol.target import outcomes
 from leaderboard.protocol.task import BUDGETS
-from leaderboard.scoring.baselines import baseline_by_series, best_baseline
+from leaderboard.scoring.baselines import baseline_by_series, usual_baseline
 from leaderboard.scoring.losses import Losses
 from leaderboard.scoring.panel import Panel, SeriesPanel
 from leaderboard.scoring.verdict import judge
@@ -88,6 +88,10 @@ FAMILIES: dict[str, Callable[[Random], pd.DataFrame]] = {
     "price": lambda random: _table({"close": _walk(random, 1500)}, "B"),
     "levels": lambda random: _table({"value": random.normal(50, 5, 1500)}),
     "skewed levels": lambda random: _table({"value": random.gamma(2, 10, 1500)}),
+    "a line": lambda random: _table(
+        {"value": 100 + random.uniform(0.02, 0.3) * np.arange(1000) + random.normal(0, 5, 1000)}
+    ),
+    "a steady drift": lambda random: _table({"value": 100 + random.normal(random.uniform(0.2, 2), 1, 1000).cumsum()}),
     "counts": lambda random: _table({"value": _counts(random, 1000)}),
     "returns": lambda random: _table({"return": np.diff(np.log(_walk(random, 1501)))}, "B"),
     "sparse sales": lambda random: _table({"sales": _sparse(random, 1000)}),
@@ -110,7 +114,7 @@ def board(family: str, number: int, models: Sequence[str] = MODELS) -> pd.DataFr
     walks = {name: done for name in (*baselines, *models) if (done := _walked(plan, name))}
     validation, test = (_panel(plan, walks, phase) for phase in PHASES)
     earlier = Losses.of(validation)
-    by_series = baseline_by_series(earlier, baselines, best_baseline(earlier, baselines))
+    by_series = baseline_by_series(earlier, baselines, usual_baseline(earlier, baselines))
     held = choice.auto(validation, baselines, len(models)).of(by_series)
     for part in test.parts:
         centre = part.forecasts[by_series[part.series.name]]

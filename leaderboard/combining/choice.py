@@ -9,7 +9,7 @@ from leaderboard.arrays import Floats
 from leaderboard.combining.blending import WORST_MEMBER, Weights
 from leaderboard.combining.evidence import evidence
 from leaderboard.protocol.task import Task
-from leaderboard.scoring.baselines import baseline_by_series, best_baseline
+from leaderboard.scoring.baselines import baseline_by_series, usual_baseline
 from leaderboard.scoring.comparisons import PairwiseTests
 from leaderboard.scoring.losses import Losses
 from leaderboard.scoring.panel import Panel, SeriesPanel
@@ -47,7 +47,7 @@ def auto(validation: Panel, baselines: Sequence[str], tried: int) -> Choice:
     if not naive_losses.cells:
         return Choice({}, {baselines[0]: 1.0})
     validation = replace(validation, parts=tuple(validation.parts[index] for index in naive_losses.counted))
-    naive = best_baseline(naive_losses, baselines)
+    naive = usual_baseline(naive_losses, baselines)
     by_series = baseline_by_series(naive_losses, baselines, naive)
     contests = [_Contest(part, task, by_series[part.series.name]) for part in validation.parts]
     support = evidence(validation, baselines, tried) if rivals else np.zeros(len(contests))

@@ -68,7 +68,7 @@ def _trial(
 
     loss = np.zeros((2, len(parts), len(task.horizons)))  # the model's, and zero's
     origins = np.zeros((len(parts), 1))
-    usual = np.array([usual_loss(part.series, task, part.folds["validation"][0].start) for part in parts])
+    usual = np.array([usual_loss(part.series, task, part.origins("validation")) for part in parts])
     skills: list[float] = []
     time_s = 0.0
     for stage in stages:

@@ -8,14 +8,19 @@ from collections.abc import Callable
 import numpy as np
 
 from leaderboard.arrays import Floats, Rows
-from leaderboard.protocol.target import outcomes
+from leaderboard.data.series import Series
+from leaderboard.protocol.target import apply_transform, outcomes
 from leaderboard.protocol.task import Task
 
 Statistic = Callable[[Floats, Rows], Floats]
 """A statistic of the first `count` values, for each count."""
 
+Rule = Callable[[Floats, Rows, tuple[int, ...]], Floats]
+"""From levels, origins and horizons to the forecast changes."""
+
 _WEIGHTS = (1, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.15, 0.1, 0.07, 0.05, 0.03, 0.02, 0.01, 0.003, 0)
-_MAX_FITTED_ROWS = 20_000
+SMOOTHED_ROWS = 20_000  # the latest of a fit, from which the smoothed level starts
+_MIN_SHARE = 0.1  # of the latest value: a falling line must stay above zero to have a logarithm
 
 
 def latest(values: Floats, counts: Rows) -> Floats:
@@ -90,19 +95,38 @@ def smoothed(levels: Floats, weight: float) -> Floats:
     return np.asarray(pd.Series(levels).ewm(alpha=weight).mean())
 
 
-def smoothed_level(levels: Floats, origins: Rows, horizons: tuple[int, ...], weight: float) -> Floats:
-    return np.outer(smoothed(levels, weight)[origins] - levels[origins], np.ones(len(horizons)))
+def smoothed_level(levels: Floats, origins: Rows, task: Task) -> Floats:
+    """At each origin, under the weight with the least loss so far at the first horizon. A tie goes to the larger.
+
+    So a level that was steady for years is let go within a few rows of a shift.
+    """
+    ahead, guesses, losses = task.horizons[0], [], []
+    for weight in _WEIGHTS:
+        guess = smoothed(levels, weight) - levels
+        loss = task.loss_definition.function(guess[:-ahead], levels[ahead:] - levels[:-ahead])
+        guesses.append(guess[origins])
+        losses.append(np.append(np.zeros(ahead), loss).cumsum()[origins])
+    return np.outer(np.array(guesses)[np.argmin(losses, axis=0), np.arange(len(origins))], np.ones(len(task.horizons)))
 
 
-def smoothing_weight(levels: Floats, task: Task) -> float:
-    """The weight with the most skill on these rows, under the task's loss. A tie goes to the larger."""
-    levels = levels[-_MAX_FITTED_ROWS:]
-    origins = np.arange(len(levels) - max(task.horizons))
-    actual = outcomes(levels, origins, task.horizons)
-    losses = np.array(
-        [task.losses(smoothed_level(levels, origins, task.horizons, one), actual).sum(axis=0) for one in _WEIGHTS]
-    )
-    return _WEIGHTS[np.log(losses + np.finfo(float).tiny).sum(axis=1).argmin()]
+def trend_line(levels: Floats, origins: Rows, horizons: tuple[int, ...]) -> Floats:
+    """The least-squares line through all rows up to each origin."""
+    rises, counts = levels - levels[0], origins + 1.0
+    mean = rises.cumsum()[origins] / counts
+    covariance = (np.arange(len(levels)) * rises).cumsum()[origins] / counts - mean * origins / 2
+    slope = covariance / ((counts**2 - 1) / 12).clip(0.25)
+    return np.asarray((mean - rises[origins])[:, None] + slope[:, None] * (origins[:, None] / 2 + np.array(horizons)))
+
+
+def in_own_units(rule: Rule, series: Series, origins: Rows, task: Task) -> Floats:
+    """A rule applied to the values before their transform. A steady rise there is a fading one in logarithms."""
+    if task.transform in ("identity", "returns"):
+        return rule(task.levels(series), origins, task.horizons)
+    latest = series.values[origins, None]
+    values = latest + rule(series.values, origins, task.horizons)
+    if task.transform == "log":
+        values = np.maximum(values, _MIN_SHARE * latest)
+    return np.asarray(apply_transform(values, task.transform, series.unit) - task.levels(series)[origins, None])
 
 
 def reversion_shares(levels: Floats, horizons: tuple[int, ...]) -> Floats:

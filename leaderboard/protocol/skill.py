@@ -13,14 +13,27 @@ OUTLIER_FACTOR = 2.0  # how far an extreme loss ratio may lie beyond the next
 MIN_PANEL = 3  # with fewer series, none can be told for the odd one
 PERFECT = 1e-9  # of `zero`'s loss: what is left below this is rounding, and must not decide a test
 _SERIES_PER_OUTLIER = 20
-_USUAL_ROWS = 2000
+_USUAL_ROWS, _MIN_HALT = 2000, 10
 
 
-def usual_loss(series: Series, task: Task, first_origin: int) -> Floats:
-    """The mean loss of `zero` at each horizon, up to an origin; 0 if the rows are too few."""
-    past = series.view(max(0, first_origin - _USUAL_ROWS), first_origin + 1)
+def usual_loss(series: Series, task: Task, origins: Rows) -> Floats:
+    """The mean loss of `zero` at each horizon before some origins, by which to tell that a series froze in them.
+
+    It is 0 if the rows are too few. It is infinite if the series halts for half of the origins, since the rows before
+    and after a halt would hide it in a mean.
+    """
+    past = series.view(max(0, origins[0] - _USUAL_ROWS), origins[0] + 1)
     losses = task.naive_losses(task.labels(past))
+    moves = np.abs(task.changes(series.view(origins[0] + 1 - len(past), origins[-1] + 2))[1:])
+    earlier, later = np.split(moves < FROZEN * moves[: len(past) - 1].mean(), [len(past) - 1])
+    # Sparse sales stand still for long, but they did so before too.
+    if _longest_run(later) >= max(len(origins) / 2, _MIN_HALT, 3 * _longest_run(earlier)):
+        return np.full(len(task.horizons), np.inf)
     return np.asarray(losses.sum(axis=0) / max(len(losses), 1))
+
+
+def _longest_run(flags: NDArray[np.bool_]) -> int:
+    return int(np.diff(np.flatnonzero(~np.pad(flags, 1))).max()) - 1
 
 
 def counted_cells(zero_loss: Floats, usual: Floats, loss: Loss) -> NDArray[np.bool_]:

@@ -8,6 +8,7 @@ import numpy as np
 from leaderboard.scoring.comparisons import PairwiseTests
 from leaderboard.scoring.losses import Losses
 
+_ADAPTIVE, _AS_GOOD = "smoothed-level", 1.02
 _CLEARLY = 2.5  # standard errors
 _PLAINLY = -np.log(0.9)  # a tenth less loss at the first horizon, which luck does not bring even in a short test
 
@@ -16,6 +17,13 @@ def best_baseline(losses: Losses, baselines: Sequence[str]) -> str:
     """The baseline with the most skill; in a run that has none yet, the first model."""
     skills = dict(zip(losses.models, losses.skill, strict=True))
     return max((name for name in baselines if name in skills), key=skills.__getitem__, default=losses.models[0])
+
+
+def usual_baseline(validation: Losses, baselines: Sequence[str]) -> str:
+    """The baseline to go on with: the best, or the smoothed level if that is as good, since it can follow a shift."""
+    best, losses = best_baseline(validation, baselines), dict(zip(validation.models, 1 - validation.skill, strict=True))
+    is_average = best.startswith(("running-", "seasonal-me"))
+    return _ADAPTIVE if is_average and _ADAPTIVE in baselines and losses[_ADAPTIVE] <= _AS_GOOD * losses[best] else best
 
 
 def baseline_by_series(losses: Losses, baselines: Sequence[str], usual: str) -> dict[str, str]:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from leaderboard.protocol.target import skill
 from leaderboard.scoring.accuracy import Accuracy
-from leaderboard.scoring.baselines import baseline_by_series, best_baseline
+from leaderboard.scoring.baselines import baseline_by_series, usual_baseline
 from leaderboard.scoring.cautions import ScoreWarning, model_warnings, odd_series
 from leaderboard.scoring.comparisons import tie_groups
 from leaderboard.scoring.conclusion import conclude
@@ -103,7 +103,7 @@ def _baseline_by_series(panel: Panel, validation: Losses | None, baselines: Sequ
     """The baseline that validation picks for each series of a panel, as `auto` picks it."""
     if not (validation and len(panel.parts) > 1 and set(baselines) <= set(validation.models)):
         return {}
-    usual = best_baseline(validation, baselines)
+    usual = usual_baseline(validation, baselines)
     return {part.series.name: usual for part in panel.parts} | baseline_by_series(validation, baselines, usual)
 
 

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from leaderboard.arrays import format_time
-from leaderboard.protocol.skill import FROZEN
 from leaderboard.scoring.losses import Losses
 from leaderboard.words import named_horizons, some
 
@@ -51,7 +50,7 @@ def odd_series(losses: Losses, baseline_by_series: Mapping[str, str], best: str)
     still, names = losses.zero_means == 0, np.array([part.name for part in losses.parts])
     for cells, reason in [
         (still, "zero has no loss there"),
-        (~losses.counts & ~still, f"the series froze in the test, with under {FROZEN:.0%} of its usual moves"),
+        (~losses.counts & ~still, "the series froze for much of the test"),
     ]:
         places = [
             name if row.all() else f"{name} at {named_horizons(np.array(losses.horizons)[row].tolist())}"

@@ -61,7 +61,7 @@ class Losses:
         for part in panel.parts:
             values = np.stack([task.losses(part.forecasts[model], part.actual).mean(axis=0) for model in panel.seeds])
             matured = part.series.times[part.origins[:, None] + np.array(task.horizons)]
-            zero, usual = task.naive_losses(part.actual), usual_loss(part.series, task, part.origins[0])
+            zero, usual = task.naive_losses(part.actual), usual_loss(part.series, task, part.origins)
             parts.append(SeriesLosses(part.series.name, part.issue_times, matured, zero, values, usual))
         correlation = cache(partial(series_correlation, panel))
         return cls(tuple(panel.seeds), task.horizons, tuple(parts), task.loss_definition, correlation)

@@ -1,6 +1,7 @@
 """Which naive forecasts a model must beat, chosen from the rows before the test."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import NormalDist
 
 import numpy as np
@@ -21,7 +22,8 @@ from leaderboard.suites.suite import BASELINES, Suite
 from leaderboard.suites.transforms import with_transform
 
 _AVERAGES = ("running-mean", "running-median", "seasonal-mean", "seasonal-median")
-FURTHER_BASELINES = ("seasonal-naive", *_AVERAGES, "seasonal-drift", "smoothed-level", "mean-reversion")
+_TRENDS = ("linear-drift", "linear-trend", "exponential-trend")
+FURTHER_BASELINES = ("seasonal-naive", *_AVERAGES, "seasonal-drift", *_TRENDS, "smoothed-level", "mean-reversion")
 
 _MAX_SERIES, _MAX_ORIGINS, _MIN_ORIGINS = 300, 5000, 6
 _MIN_OUTCOMES = 60  # that do not overlap, at a horizon beyond the first: with fewer, a walk often seems to revert
@@ -56,6 +58,8 @@ def default_baselines(all_series: Sequence[Series], suite: Suite) -> tuple[str, 
     for kind in ("running", "seasonal"):
         if chosen & {f"{kind}-mean", f"{kind}-median"}:
             chosen |= {f"{kind}-{average}" for average in _best_averages(task.loss_definition)}
+    if chosen & {"running-mean", "seasonal-mean"}:
+        chosen.add("smoothed-level")  # which is the mean too, until the level shifts
     return (*BASELINES, *(name for name in FURTHER_BASELINES if name in chosen))
 
 
@@ -92,14 +96,17 @@ def _competitive(past: Series, task: Task) -> dict[str, float]:
     margin = _NEAR + 1.5 / np.sqrt(len(origins)) + _place_count(past) / len(origins)
     found: dict[str, float] = {}
     for column in np.flatnonzero((horizons == horizons[0]) | (len(origins) >= _MIN_OUTCOMES * horizons)):
-        to_beat = min((loss[:, column] for loss in usual_losses), key=np.sum)
+        best_usual = min((loss[:, column] for loss in usual_losses), key=np.sum)
+        best_plain = min([best_usual, *(losses[name][:, column] for name in losses if name not in _TRENDS)], key=np.sum)
         near = (1 + margin) * min(loss[:, column].sum() for loss in losses.values())
         for name, loss in losses.items():
+            # Without a trend, a line is only a noisier average.
+            to_beat = best_plain if name in _TRENDS else best_usual
             # In a few dozen rows of noise, an average may fall just short by chance.
             needed = 1 - _MIN_GAIN + (2 / len(origins) if name in _AVERAGES else 0)
             if loss[:, column].sum() <= min(near, needed * to_beat.sum()):
                 # A season or an overlap has passed a test of its own.
-                is_tested = name == "mean-reversion" or (past.season and not name.startswith("running"))
+                is_tested = name == "mean-reversion" or (past.season and name.startswith(("seasonal", "smoothed")))
                 t_value = np.inf if is_tested else _t_value(to_beat - loss[:, column], horizons[column])
                 found[name] = max(found.get(name, 0), t_value)
     return found
@@ -122,8 +129,13 @@ def _forecasts(past: Series, task: Task, origins: Rows) -> dict[str, Floats]:
         # The pattern was fitted to the rows that judge it, which the seasonal averages were not.
         fitted = min(_place_count(past), len(past) // 2)
         optimism = np.sqrt((len(past) + fitted) / (len(past) - fitted))
-    weight = naive.smoothing_weight(adjusted, task)
-    of_adjusted["smoothed-level"] = naive.smoothed_level(adjusted, origins, horizons, weight)
+    start = max(0, len(past) - naive.SMOOTHED_ROWS)
+    of_adjusted["smoothed-level"] = naive.smoothed_level(adjusted[start:], origins - start, task)
+    plain = replace(past, values=task.values_from(past, adjusted))
+    of_adjusted["linear-trend"] = naive.in_own_units(naive.trend_line, plain, origins, task)
+    if task.transform in ("log", "signed-log"):
+        of_adjusted["linear-drift"] = naive.in_own_units(naive.historical_mean, plain, origins, task)
+        of_adjusted["exponential-trend"] = naive.trend_line(adjusted, origins, horizons)
     if rolling_window(past.values):
         shares = naive.reversion_shares(adjusted, horizons)
         of_adjusted["mean-reversion"] = shares * naive.running_mean(adjusted, origins, horizons)

@@ -1,7 +1,5 @@
 """Models and baselines on series whose season must be read from the clock."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,6 +10,7 @@ from leaderboard.data.series import Series
 from leaderboard.engine.discovery import registry
 from leaderboard.features.seasonal import seasonally_adjusted
 from leaderboard.protocol.adapter import Adapter
+from leaderboard.protocol.naive import trend_line
 from leaderboard.protocol.prediction import checked_forecasts
 from leaderboard.protocol.task import Task
 from leaderboard.suites.preparing import with_season
@@ -65,12 +64,24 @@ def test_a_seasonal_baseline_takes_the_known_rows_of_the_target_s_weekday(adapte
     np.testing.assert_allclose(forecast, expected, atol=1e-12)
 
 
-def test_the_smoothed_level_is_the_last_value_of_a_walk_and_the_mean_of_noise():
-    noise = np.random.default_rng(0).normal(size=3000)
-    series = Series.checked("rows", pd.date_range("2000", periods=3000), noise)
-    task, walk = Task((1, 3), "identity"), replace(series, values=noise.cumsum())
-    assert naive.SmoothedLevel().fit(series, task, {}, 0).weight <= 0.01
-    assert naive.SmoothedLevel().fit(walk, task, {}, 0).weight == 1
+def test_the_smoothed_level_is_the_last_value_of_a_walk_and_the_mean_of_noise_until_that_shifts():
+    def levels_foreseen(values):
+        series = Series.checked("made", np.datetime64("2010-01-01") + np.arange(len(values)), values)
+        fitted = naive.SmoothedLevel().fit(series.cut(0, 1500), Task((1, 5), "identity"), {}, 0)
+        return values[1500:] + fitted.predict(series, np.arange(1500, 2000))[:, 0]
+
+    shocks = np.random.default_rng(0).normal(size=2000)
+    assert np.abs(levels_foreseen(shocks)).mean() < 0.05
+    assert np.abs(levels_foreseen(shocks.cumsum()) - shocks.cumsum()[1500:]).mean() < 0.1
+    assert levels_foreseen(shocks + 5 * (np.arange(2000) > 1700))[250:].mean() == pytest.approx(5, abs=0.3)
+
+
+def test_the_trend_line_is_that_of_least_squares():
+    values = np.random.default_rng(0).normal(1, 3, 300).cumsum() + 1e6
+    expected = [np.polyval(np.polyfit(np.arange(t + 1), values[: t + 1], 1), [t + 1, t + 7]) for t in (1, 40, 299)]
+    assert trend_line(values, np.array([1, 40, 299]), (1, 7)) + values[[1, 40, 299], None] == pytest.approx(
+        np.array(expected), abs=1e-5
+    )
 
 
 def test_a_pooled_model_gives_each_series_its_own_pattern_also_one_that_it_never_saw():

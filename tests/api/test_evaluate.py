@@ -52,6 +52,25 @@ def test_a_rolling_statistic_gets_a_caution_and_a_baseline_that_knows_its_level(
     assert board(run).loc["ridge", "gain"] < board(run).loc["ridge", "skill"] / 2
 
 
+@pytest.mark.parametrize(
+    ("baseline", "values"),
+    [
+        ("linear-drift", lambda random: 50 + random.normal(1, 1, 900).cumsum()),
+        ("linear-drift", lambda random: random.poisson(30, 900).cumsum()),
+        ("linear-trend", lambda random: 80 + 0.2 * np.arange(900) + random.normal(0, 4, 900)),
+        ("exponential-trend", lambda random: np.exp(0.004 * np.arange(900) + random.normal(3, 0.04, 900))),
+        ("smoothed-level", lambda random: random.normal(70, 3, 900) + 9 * (np.arange(900) > 750)),
+    ],
+    ids=["drift", "running total", "line", "growth", "shift in the test"],
+)
+def test_a_drift_a_trend_or_a_shift_in_noise_is_no_win(evaluate, random, baseline, values):
+    run = evaluate(table(value=values(random)), "ridge,log-linear,auto")
+    assert (run.answer.baseline, run.answer.winners) == (baseline, ())
+    # While the smoothed level catches up with a shift, the latest values do tell more.
+    assert not run.answer.signals or baseline == "smoothed-level"
+    assert board(run).loc["auto", "gain"] > -0.03
+
+
 def test_one_missing_day_changes_no_verdict(evaluate, random):
     sales = table(sales=(np.resize([90, 80, 85, 95, 130, 170, 55], 1100) * random.lognormal(0, 0.05, 1100)).round())
     whole, holed = (board(evaluate(rows, "ets,arima,garch")) for rows in (sales, sales.drop(sales.index[950])))

@@ -31,17 +31,25 @@ def scored(panel, validation=None, baselines=("zero",)):
     return tables["models"].set_index("model"), " ".join(tables["warnings"]["text"]), answer
 
 
+@pytest.mark.parametrize(("count", "halt"), [(6, 290), (6, 330), (2, 400)])
 @pytest.mark.parametrize("loss", ["absolute", "squared"])
-def test_a_series_that_freezes_in_the_test_is_named_and_changes_nothing(panel_of, loss):
-    *moving, halted = walks(6)
-    values = np.where(np.arange(605) < 290, halted.values, halted.values[290] + 0.01 * (np.arange(605) > 450))
+def test_a_series_that_freezes_in_the_test_is_named_and_changes_nothing(panel_of, loss, count, halt):
+    *moving, halted = walks(count)
+    values = np.where(np.arange(605) < halt, halted.values, halted.values[halt] + 0.01 * (np.arange(605) > 450))
     model = {"model": lambda y, _: y / 2 + 0.001}
     alone, _, _ = scored(panel_of(model, moving, loss=loss))
     beside, warnings, _ = scored(panel_of(model, [*moving, replace(halted, values=values)], loss=loss))
     figures = ["skill", "gain", "gain_low", "gain_high", "p_value", "mae", "mse_skill", "direction"]
     assert beside.loc["model", figures].tolist() == pytest.approx(alone.loc["model", figures].tolist())
     assert beside["verdict"]["model"] == "better"
-    assert "froze in the test, with under 5% of its usual moves: walk 5." in warnings
+    assert f"froze for much of the test: {halted.name}." in warnings
+
+
+def test_sparse_sales_that_stand_still_as_they_always_did_are_not_frozen(panel_of, series_of):
+    random = np.random.default_rng(0)
+    series = [series_of(1.0 + (random.random(335) < 0.05), str(number)) for number in range(100)]
+    losses = Losses.of(panel_of({}, series))
+    assert (losses.counts == (losses.zero_means > 0)).all()
 
 
 def test_a_lone_series_that_calms_down_is_still_scored(panel_of, series_of, knowing):
