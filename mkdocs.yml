@@ -65,6 +65,7 @@ nav:
           - how-to/verdicts.md
           - how-to/suites.md
           - how-to/runs.md
+          - how-to/requests.md
           - how-to/web.md
           - how-to/scaling.md
       - Your own models:

@@ -1,6 +1,6 @@
 """Does `auto` choose well? `python -m leaderboard_benchmarks.champion [--series N] [--lightgbm] [--seed TEXT]`.
 
-It builds `auto` on generated suites whose right answer is known, and prints the tables of docs/how-to/auto.md.
+It builds `auto` on generated suites whose right answer is known, and prints the tables of docs/methods/auto.md.
 Exit status 1 means that it left the baseline too often on walks, or kept too little of a planted signal.
 """
 
@@ -22,8 +22,9 @@ from leaderboard.data.series import Series
 from leaderboard.data.sources.synthetic import PLANTED_STRENGTH, simulate
 from leaderboard.engine.discovery.registry import registered
 from leaderboard.protocol.adapter import Adapter, Params
-from leaderboard.protocol.target import outcomes, skill
+from leaderboard.protocol.skill import skill
 from leaderboard.protocol.task import Task
+from leaderboard.protocol.transform import outcomes
 from leaderboard.scoring.baselines import best_baseline
 from leaderboard.scoring.losses import Losses
 from leaderboard.scoring.panel import Panel, SeriesPanel

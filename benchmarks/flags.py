@@ -9,8 +9,8 @@ import pandas as pd
 from leaderboard.arrays import Floats, Rows, derived_seed
 from leaderboard.data.series import Series
 from leaderboard.data.sources.synthetic import PLANTED_STRENGTH, simulate
-from leaderboard.protocol.target import outcomes
 from leaderboard.protocol.task import Task
+from leaderboard.protocol.transform import outcomes
 from leaderboard.scoring.flags import flags
 from leaderboard.scoring.panel import Panel, SeriesPanel
 

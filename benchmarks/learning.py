@@ -14,7 +14,7 @@ import pandas as pd
 
 import leaderboard
 from leaderboard.data.sources.synthetic import PLANTED_STRENGTH, simulate
-from leaderboard.protocol.target import skill
+from leaderboard.protocol.skill import skill
 from leaderboard.results import Run
 from leaderboard.scoring.panel import Panel
 from leaderboard.suites.suite import AUTO

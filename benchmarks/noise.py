@@ -22,8 +22,8 @@ from leaderboard.engine.discovery import registry
 from leaderboard.engine.execution import execute
 from leaderboard.engine.walk_forward import Walk, walk
 from leaderboard.errors import TooFewRowsError
-from leaderboard.protocol.target import outcomes
 from leaderboard.protocol.task import BUDGETS
+from leaderboard.protocol.transform import outcomes
 from leaderboard.scoring.baselines import baseline_by_series, usual_baseline
 from leaderboard.scoring.losses import Losses
 from leaderboard.scoring.panel import Panel, SeriesPanel

@@ -14,8 +14,8 @@ from functools import partial
 import numpy as np
 
 from leaderboard.data.sources.synthetic import NOISE_SD, simulate
-from leaderboard.protocol.target import outcomes
 from leaderboard.protocol.task import Task
+from leaderboard.protocol.transform import outcomes
 from leaderboard.results.run import PAIRS_BY, STABILITY_BY
 from leaderboard.scoring.board import score
 from leaderboard.scoring.comparisons import pair_table

@@ -1,6 +1,6 @@
 """Are the backtest's verdicts right? `python -m leaderboard_benchmarks.trading [--boards N]`.
 
-It trades simulated boards whose right answer is known, and prints the tables of docs/how-to/backtest.md. Exit status 1
+It trades simulated boards whose right answer is known, and prints the tables of docs/methods/backtest.md. Exit status 1
 means that luck is called `better` more often than it may be, beyond the simulation's own error.
 """
 

@@ -20,8 +20,9 @@ from leaderboard.data.series import Series
 from leaderboard.data.sources.synthetic import NOISE_SD, simulate
 from leaderboard.engine.discovery.registry import registered
 from leaderboard.protocol.adapter import Adapter
-from leaderboard.protocol.target import outcomes, skill
+from leaderboard.protocol.skill import skill
 from leaderboard.protocol.task import Task
+from leaderboard.protocol.transform import outcomes
 from leaderboard.scoring.accuracy import Accuracy
 from leaderboard.scoring.comparisons import PairwiseTests, diebold_mariano, tie_groups
 from leaderboard.scoring.losses import Losses

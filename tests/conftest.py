@@ -3,8 +3,8 @@ import pytest
 
 from leaderboard.data.series import Series
 from leaderboard.data.sources.synthetic import simulate
-from leaderboard.protocol.target import outcomes
 from leaderboard.protocol.task import Task
+from leaderboard.protocol.transform import outcomes
 from leaderboard.scoring.panel import Panel, SeriesPanel
 from support import ROOT, bars, write_csv
 

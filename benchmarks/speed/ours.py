@@ -18,8 +18,8 @@ from leaderboard.engine.workers.pool import Pool
 from leaderboard.engine.workers.scheduler import Routine, run_routines
 from leaderboard.errors import ModelError
 from leaderboard.protocol.adapter import Params
-from leaderboard.protocol.target import outcomes
 from leaderboard.protocol.task import Budget
+from leaderboard.protocol.transform import outcomes
 from leaderboard.suites.loading import load_problem
 from leaderboard.suites.plan import Plan, make_plan
 from leaderboard.suites.suite import Split

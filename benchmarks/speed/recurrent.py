@@ -8,7 +8,7 @@ import numpy as np
 from leaderboard.arrays import Floats
 from leaderboard.engine.discovery import registry
 from leaderboard.features.windows import trailing
-from leaderboard.protocol.target import outcomes
+from leaderboard.protocol.transform import outcomes
 
 from .ours import STEPS, Work, with_parameters
 from .race import Race

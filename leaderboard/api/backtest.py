@@ -1,4 +1,4 @@
-"""The Python interface to trading a run's forecasts. docs/how-to/backtest.md defines every rule and figure."""
+"""The Python interface to trading a run's forecasts. docs/methods/backtest.md defines every rule and figure."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -10,7 +10,7 @@ from leaderboard.engine.jobs import Job
 from leaderboard.protocol.adapter import Adapter, Forecaster
 from leaderboard.protocol.fold import Fold
 from leaderboard.protocol.prediction import checked_forecasts
-from leaderboard.protocol.target import Transform, apply_transform, inverse_transform
+from leaderboard.protocol.transform import Transform, apply_transform, inverse_transform
 
 PERMUTATIONS = 5
 

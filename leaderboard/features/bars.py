@@ -6,7 +6,7 @@ import numpy as np
 
 from leaderboard.arrays import Floats
 from leaderboard.data.series import BAR_CHANNELS, Series
-from leaderboard.protocol.target import Transform, apply_transform
+from leaderboard.protocol.transform import Transform, apply_transform
 
 OHLCV = ("open", "high", "low", "close", "volume")
 

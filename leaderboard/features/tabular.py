@@ -10,7 +10,7 @@ from leaderboard.features.indicators import level_free_indicators
 from leaderboard.features.memo import memoised
 from leaderboard.features.spectral import trailing_fourier, trailing_hilbert
 from leaderboard.features.windows import trailing
-from leaderboard.protocol.target import Transform, apply_transform
+from leaderboard.protocol.transform import Transform, apply_transform
 
 _LAGS = 8
 _FREQUENCIES = 8

@@ -15,7 +15,7 @@ from leaderboard.features.memo import memoised
 from leaderboard.features.morlet import morlet_magnitudes
 from leaderboard.features.scaling import Standardiser
 from leaderboard.features.windows import spread
-from leaderboard.protocol.target import Transform
+from leaderboard.protocol.transform import Transform
 
 BAR_COLUMNS = 5
 

@@ -15,7 +15,7 @@ from pydantic import BaseModel, Field, TypeAdapter
 from leaderboard.arrays import digest
 from leaderboard.data.series import Series
 from leaderboard.disk import write_whole
-from leaderboard.protocol.target import Transform
+from leaderboard.protocol.transform import Transform
 from leaderboard.suites.fields import LossName
 
 FORMAT = 2

@@ -29,7 +29,7 @@ class LiveRecord:
     ----------
     models : DataFrame
         One row for each `model`: how many of its forecasts are `scored`, `pending` or `not_live`, its `skill`, and the
-        coverage of its intervals. docs/how-to/forecast.md defines every column.
+        coverage of its intervals. docs/methods/forecast.md defines every column.
     baselines : DataFrame
         The `skill` of each `model` against each `baseline`.
     forecasts : DataFrame

@@ -10,7 +10,7 @@ import pandas as pd
 from leaderboard.arrays import Floats
 from leaderboard.live.dates import is_dated
 from leaderboard.live.log import LoggedForecast, SeriesForecast
-from leaderboard.protocol.target import values_after
+from leaderboard.protocol.transform import values_after
 from leaderboard.words import some
 
 

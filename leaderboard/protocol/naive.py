@@ -9,8 +9,8 @@ import numpy as np
 
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
-from leaderboard.protocol.target import apply_transform, outcomes
 from leaderboard.protocol.task import Task
+from leaderboard.protocol.transform import apply_transform, outcomes
 
 Statistic = Callable[[Floats, Rows], Floats]
 """A statistic of the first `count` values, for each count."""

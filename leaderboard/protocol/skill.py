@@ -1,4 +1,4 @@
-"""Skill over a panel, which no single series decides. Losses are series × horizons, after any leading axes."""
+"""Skill, and its form for a panel that no single series decides. There, the last axes are series × horizons."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,17 @@ MIN_PANEL = 3  # with fewer series, none can be told for the odd one
 PERFECT = 1e-9  # of `zero`'s loss: what is left below this is rounding, and must not decide a test
 _SERIES_PER_OUTLIER = 20
 _USUAL_ROWS, _MIN_HALT = 2000, 10
+
+
+def skill(model_loss: Floats, zero_loss: Floats) -> Floats:
+    """One minus the geometric mean of the loss ratios over the last axis, which holds the cells.
+
+    A cell in which `zero` has no loss is left out. With no cell left, skill is NaN.
+    """
+    counted = zero_loss > 0
+    with np.errstate(divide="ignore", invalid="ignore"):
+        log_ratios = np.where(counted, np.log(model_loss / zero_loss), 0)
+        return np.asarray(1 - np.exp(log_ratios.sum(-1) / counted.sum(-1)))
 
 
 def usual_loss(series: Series, task: Task, origins: Rows) -> Floats:

@@ -9,8 +9,8 @@ from leaderboard.data.series import Series
 from leaderboard.errors import InputError
 from leaderboard.protocol.limits import value_limits
 from leaderboard.protocol.loss import Loss, loss_named
-from leaderboard.protocol.target import Transform, apply_transform, inverse_transform, values_after
 from leaderboard.protocol.targets import CHANGE, Target, target_named
+from leaderboard.protocol.transform import Transform, apply_transform, inverse_transform, values_after
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 class Backtest:
     """What trading a run's forecasts would have earned. `backtest` returns one.
 
-    A strategy is one series, model, horizon and rule. docs/how-to/backtest.md defines every rule and column.
+    A strategy is one series, model, horizon and rule. docs/methods/backtest.md defines every rule and column.
 
     Parameters
     ----------

@@ -68,7 +68,7 @@ class Forecast:
         DataFrame
             One row for each `series` and `horizon`, with its `target_time`. `level` is the forecast in the data's own
             units, and `level_low_80` to `level_high_95` bound its 80% and 95% intervals. `change` and `low_80` to
-            `high_95` are the same as changes of the transformed value. docs/how-to/forecast.md defines the rest.
+            `high_95` are the same as changes of the transformed value. docs/methods/forecast.md defines the rest.
         """
         return pd.concat([forecast_table(self.issue, outlook) for outlook in self.issue.outlooks], ignore_index=True)
 

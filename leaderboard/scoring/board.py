@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from leaderboard.protocol.target import skill
+from leaderboard.protocol.skill import skill
 from leaderboard.scoring.accuracy import Accuracy
 from leaderboard.scoring.baselines import baseline_by_series, usual_baseline
 from leaderboard.scoring.cautions import ScoreWarning, model_warnings, odd_series

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from leaderboard.arrays import Times
 from leaderboard.errors import InputError
-from leaderboard.protocol.target import skill
+from leaderboard.protocol.skill import skill
 from leaderboard.scoring.losses import Losses
 from leaderboard.scoring.metric_inputs import Observed, Points
 from leaderboard.scoring.metrics import computed_from, figures_of

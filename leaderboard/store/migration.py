@@ -12,7 +12,7 @@ Fields = dict[str, Any]
 _DATA_CAUTION = re.compile(
     r"Placeholders such as -999: |Split-like jumps: |Weekly lumping, |Times were read as spreadsheet serial numbers"
     r"|Rows were not in time order|Duplicate times: .* as --duplicates asks|has no values, and was left out"
-    r"|--value-column picks|Dates were read |`leaderboard inspect` has more notes"
+    r"|Dates were read |`leaderboard inspect` has more notes"
 )
 
 

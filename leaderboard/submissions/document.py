@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, WithJsonSchema
 
 from leaderboard.errors import InputError
-from leaderboard.protocol.target import Transform
+from leaderboard.protocol.transform import Transform
 from leaderboard.suites.fields import LossName
 from leaderboard.words import some
 

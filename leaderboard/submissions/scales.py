@@ -6,8 +6,8 @@ import numpy as np
 
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
-from leaderboard.protocol.target import apply_transform
 from leaderboard.protocol.task import Task
+from leaderboard.protocol.transform import apply_transform
 
 Scale = Literal["changes", "levels", "transformed", "steps"]
 SCALES: tuple[Scale, ...] = get_args(Scale)

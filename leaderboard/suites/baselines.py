@@ -13,9 +13,9 @@ from leaderboard.data.series import Series
 from leaderboard.protocol import naive
 from leaderboard.protocol.loss import Loss
 from leaderboard.protocol.seasonality import seasonal_pattern
-from leaderboard.protocol.target import outcomes
 from leaderboard.protocol.targets import CHANGE, target_named
 from leaderboard.protocol.task import Task
+from leaderboard.protocol.transform import outcomes
 from leaderboard.suites.preparing import with_seasons
 from leaderboard.suites.splitting import earliest_test
 from leaderboard.suites.suite import BASELINES, Suite

@@ -85,7 +85,7 @@ def board_notes(problem: Problem, plan: Plan) -> list[Note]:
         cautions[_MAX_CAUTIONS:] = [Note("`leaderboard inspect` has more notes on the data.", "caution")]
     cutoff = earliest_test(series, plan.suite.split)
     cautions += map(Note, transform_notes(series, problem.suite, plan.task.transform, cutoff))
-    return cautions + [note for note in notes if note.channels or note.kind == "credit"]
+    return cautions + [note for note in notes if note.channels or note.kind in ("choice", "credit")]
 
 
 def _reading_notes(problem: Problem) -> list[Note]:

@@ -19,9 +19,9 @@ from pydantic import (
 from leaderboard.data.readers.options import ReadOptions
 from leaderboard.data.series import BAR_CHANNELS
 from leaderboard.errors import InputError, unknown
-from leaderboard.protocol.target import Transform
 from leaderboard.protocol.targets import CHANGE, TARGETS, Change
 from leaderboard.protocol.task import Task
+from leaderboard.protocol.transform import Transform
 from leaderboard.suites.fields import Boundary, Count, Counts, LossName, Moment, Schedule, TargetName
 from leaderboard.suites.parameters import BASE_MODEL, Setting
 

@@ -8,7 +8,7 @@ import numpy as np
 from leaderboard.arrays import Floats
 from leaderboard.data.series import Series
 from leaderboard.errors import InputError
-from leaderboard.protocol.target import Transform
+from leaderboard.protocol.transform import Transform
 from leaderboard.protocol.units import common_step, count_unit
 from leaderboard.suites.returns import are_returns
 from leaderboard.suites.suite import Suite

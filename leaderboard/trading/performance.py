@@ -23,7 +23,7 @@ def is_static(ledger: Ledger) -> bool:
 
 
 def performance(ledger: Ledger, long_run: LongRunVariance, tried: int | None = None) -> dict[str, float]:
-    """docs/how-to/backtest.md defines each figure. The number of strategies `tried` deflates the Sharpe ratio."""
+    """docs/methods/backtest.md defines each figure. The number of strategies `tried` deflates the Sharpe ratio."""
     market, equity = ledger.market, ledger.equity
     profits = trade_profits(ledger)
     moves = market.returns - market.interest

@@ -3,8 +3,8 @@ import pytest
 
 from leaderboard.data.sources.synthetic import simulate
 from leaderboard.features.adjustment import Adjustment
-from leaderboard.protocol.target import outcomes
 from leaderboard.protocol.task import Task
+from leaderboard.protocol.transform import outcomes
 
 TASK = Task((1, 4, 11))
 WALK = simulate("adjusted", 400, strength=1).series

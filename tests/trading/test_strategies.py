@@ -6,8 +6,8 @@ import pytest
 from leaderboard.data.series import Series
 from leaderboard.data.sources.synthetic import simulate
 from leaderboard.errors import InputError
-from leaderboard.protocol.target import outcomes
 from leaderboard.protocol.task import Task
+from leaderboard.protocol.transform import outcomes
 from leaderboard.scoring.panel import Panel, SeriesPanel
 from leaderboard.trading.fills import TradingCosts
 from leaderboard.trading.rules import Rule, volatility_targeted

@@ -33,7 +33,7 @@ def show(
     run: options.RunFolder,
     metric: Annotated[
         str,
-        Option(metavar="M", help="Rank by skill, mae, rmse, direction, correlation, seed_sd, time_s, mape, crps, ..."),
+        Option(metavar="M", help="Rank by skill, gain, mae, rmse, direction, seed_sd, time_s, mape, crps, ..."),
     ] = "skill",
     form: Annotated[Format, Option("--format", help="JSON and CSV hold every column.")] = Format.table,
     view: Annotated[
@@ -49,8 +49,9 @@ def show(
     against: Annotated[
         str | None, Option(metavar="MODEL", help="Test pairs against this model. Default: each baseline.")
     ] = None,
+    details: Annotated[bool, Option("--details", help="Add the size of the test, and what each model read.")] = False,
 ) -> None:
-    """Print the board of a run, and its verdict."""
+    """Print the verdict of a run, and its board."""
     if by and view not in (View.pairs, View.stability):
         raise InputError("--by goes with --view pairs or --view stability.")
     if against and view is not View.pairs:
@@ -59,6 +60,6 @@ def show(
     from leaderboard.cli.output.views import print_view
 
     if view is View.board:
-        print_board(leaderboard.load(run), metric, form.value)
+        print_board(leaderboard.load(run), metric, form.value, details)
     else:
         print_view(leaderboard.load(run), view.value, form.value, metric, by, against)

@@ -14,8 +14,8 @@ from leaderboard.errors import ModelError, TooFewRowsError
 from leaderboard.features.adjustment import Adjustment
 from leaderboard.protocol.adapter import QUANTILE_LEVELS
 from leaderboard.protocol.prediction import checked_forecasts
-from leaderboard.protocol.target import outcomes
 from leaderboard.protocol.task import Task
+from leaderboard.protocol.transform import outcomes
 from leaderboard.suites.preparing import with_season
 from leaderboard_adapters.quiet import quiet
 from leaderboard_adapters.statistical.classical import ARIMA, ETS, Theta

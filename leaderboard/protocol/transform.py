@@ -1,4 +1,4 @@
-"""The change, `g(v[t+h]) − g(v[t])`: its transforms `g`, and skill at forecasting it."""
+"""The change, `g(v[t+h]) − g(v[t])`: the transforms `g`, and the way back."""
 
 from typing import Literal
 
@@ -40,14 +40,3 @@ def outcomes(levels: Floats, origins: Rows, horizons: tuple[int, ...]) -> Floats
     This is for code that serves only the change. What a suite forecasts is `Task.outcomes`.
     """
     return np.asarray(levels[origins[:, None] + np.array(horizons)] - levels[origins, None])
-
-
-def skill(model_loss: Floats, zero_loss: Floats) -> Floats:
-    """One minus the geometric mean of the loss ratios over the last axis, which holds the cells.
-
-    A cell in which `zero` has no loss is left out. With no cell left, skill is NaN.
-    """
-    counted = zero_loss > 0
-    with np.errstate(divide="ignore", invalid="ignore"):
-        log_ratios = np.where(counted, np.log(model_loss / zero_loss), 0)
-        return np.asarray(1 - np.exp(log_ratios.sum(-1) / counted.sum(-1)))

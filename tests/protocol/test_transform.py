@@ -3,8 +3,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from leaderboard.protocol.target import apply_transform, inverse_transform, outcomes, skill
+from leaderboard.protocol.skill import skill
 from leaderboard.protocol.task import Task
+from leaderboard.protocol.transform import apply_transform, inverse_transform, outcomes
 
 
 @pytest.mark.parametrize("transform", ["log", "signed-log", "identity"])
