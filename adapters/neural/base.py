@@ -178,9 +178,22 @@ class NetworkAdapter(LoopAdapter, StackingAdapter):
     >>> values = np.exp(np.random.default_rng(0).normal(0, 0.01, 300).cumsum())
     >>> series = leaderboard.Series.checked("walk", np.datetime64("2020-01-01") + np.arange(300), values)
     >>> task = leaderboard.Task(horizons=(1, 5), max_steps=8)
-    >>> forecaster = OneLayer().fit(series, task, {"lookback": 8, "learning_rate": 0.01}, seed=0)
+    >>> adapter, params = OneLayer(), {"lookback": 8, "learning_rate": 0.01}
+    >>> forecaster = adapter.fit(series, task, params, seed=0)
     >>> forecaster.predict(series, np.array([298, 299])).shape
     (2, 2)
+
+    The steps that a subclass may replace:
+
+    >>> adapter.encoder(series, task, params)(series, 290).shape
+    (10, 1)
+    >>> adapter.burn_in(series, params)
+    1
+    >>> member, untrained = adapter.prepared(series, task, params, seed=0)
+    >>> member.inputs.shape
+    (300, 1)
+    >>> len(adapter.fit_many([series, series], task, params, seeds=[0, 1]))
+    2
     """
 
     targets: ClassVar[tuple[str, ...]] = ("any",)

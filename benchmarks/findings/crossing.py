@@ -39,10 +39,10 @@ class LevelTask(Task):
     """The label is the target's next close less the latest close among the inputs, so their sum is a level."""
 
     inputs: Denoiser = "none"
-    target: Target = "raw"
+    learns: Target = "raw"
 
     def labels(self, series: Series) -> Floats:
-        seen, wanted = (log_closes(series, one, len(series)) for one in (self.inputs, TARGETS[self.target]))
+        seen, wanted = (log_closes(series, one, len(series)) for one in (self.inputs, TARGETS[self.learns]))
         return (wanted[1:] - seen[:-1])[:, None]
 
 
@@ -62,7 +62,7 @@ def crossed(run: Run, model: str, jobs: int | None) -> pd.DataFrame:
     settings: dict[str, Any] = vars(run.manifest.task) | {"device": record.device}
     with Pool(jobs) as pool:
         work = [
-            pool.submit("torch", _forecasts, LevelTask(**settings, inputs=inputs, target=target), record.params, stack)
+            pool.submit("torch", _forecasts, LevelTask(**settings, inputs=inputs, learns=target), record.params, stack)
             for inputs, target in product(INPUTS, TARGETS)
             for stack in (fits[first::stacks] for first in range(stacks))
         ]
@@ -80,7 +80,7 @@ def _forecasts(task: LevelTask, params: Params, fits: Sequence[Fit]) -> pd.DataF
         # To the series' last row: the offline denoiser takes one transform over the whole test, as in the paper.
         rows, origins = series.view(fold.fit_start, len(series)), fold.origins - fold.fit_start
         logs = {one: log_closes(rows, one, fold.fit_stop - fold.fit_start) for one in INPUTS}
-        columns = {"inputs": task.inputs, "target": task.target, "series": series.name, "seed": seed}
+        columns = {"inputs": task.inputs, "target": task.learns, "series": series.name, "seed": seed}
         columns |= {
             "fold": fold.start,
             "origin": fold.origins,

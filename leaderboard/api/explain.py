@@ -64,6 +64,7 @@ class Explanation:
         Examples
         --------
         >>> import pandas as pd
+        >>> from leaderboard.api.explain import Explanation
         >>> Explanation("mine", pd.DataFrame(), pd.DataFrame({"input": ["close"], "share": [1.0]})).records()
         {'lookbacks': [], 'reliance': [{'input': 'close', 'share': 1.0}]}
         """

@@ -5,7 +5,7 @@ import pytest
 
 from support import bars, cli, write_csv
 
-MODELS = Path(__file__).parent / "models" / "planted_models.py"
+MODELS = Path(__file__).with_name("planted_models.py")
 FEATURES = """
 import os
 

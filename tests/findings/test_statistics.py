@@ -68,7 +68,7 @@ def test_the_network_learns_the_way_from_its_inputs_close_to_the_targets():
     series, params = SERIES["a"], {"lookback": 20, "width": 8}
     seen = log_closes(series, "offline", 700)
     for target, wanted in [("raw", np.log(series.values)), ("denoised", seen)]:
-        member, network = Offline().prepared(series, LevelTask((1,), inputs="offline", target=target), params, 0)
+        member, network = Offline().prepared(series, LevelTask((1,), inputs="offline", learns=target), params, 0)
         np.testing.assert_allclose(seen[:-1] + (member.labels * network.scale)[:, 0], wanted[1:], atol=1e-7)
 
 

@@ -201,6 +201,6 @@ def test_latex_has_a_row_for_each_model_and_keeps_names_as_text(finished):
     assert text.startswith(r"\begin{tabular}{rlrrrrrrrrrrl}")
     assert len(rows) == 1 + len(finished.board().query("status == 'ok'"))
     assert {row.count(" & ") for row in rows} == {12}
-    assert rows[0].startswith(r"\# & model & skill\% & $\pm$")
+    assert rows[0].startswith(r"\# & model & gain\% & from & to & skill\%")
     assert "$<$img src=x onerror=alert(1)$>$" in text
     assert text.isascii()

@@ -9,7 +9,7 @@ from leaderboard.api.audit import audit_features
 from leaderboard.errors import InputError
 from support import bars, real_data, write_csv
 
-PLANTED = runpy.run_path(str(Path(__file__).with_name("planted_features.py")))
+PLANTED = runpy.run_path(str(Path(__file__).parents[1] / "planted_features.py"))
 SHORT, LONG = bars(rows=60), bars(rows=900)
 
 

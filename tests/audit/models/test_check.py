@@ -16,7 +16,7 @@ from leaderboard.suites import covariates, plan, splitting
 from leaderboard.suites.suite import parse_suite
 from support import bars
 
-FILE = Path(__file__).with_name("planted_models.py")
+FILE = Path(__file__).parents[1] / "planted_models.py"
 DENSE = ["ReversedLag", "Peek", "Scaler", "Centred", "Denoised", "DenoisedBySplit", "WeekStart", "BatchNormalised"]
 SUBTLE = ["BackFill", "OnePhase", "Maximum", "Remembers"]
 LEAKING = [*DENSE, *SUBTLE, "NeedsNextRow", "LeaksInALosingTrial"]
