@@ -23,6 +23,7 @@ _FIRST_SHARE = 0.9  # of the false-alarm rate goes to the first horizon, which h
 _ERROR_LIMIT, _FORECAST_LIMIT = 1.9, 5.0  # in mean absolute deviations
 _CLUSTERED = 1.5  # standard errors of the correlation between volatility and the size of errors
 _CHANCE_PERSISTENCE = 1.5  # what chance adds to the inflation, over the root of the number of swings
+_MIN_MOVES = 8  # of a forecast, over the whole test
 _MAX_LAGS = 400
 _ROUNDING = 1e-7
 
@@ -110,6 +111,9 @@ def _products(
         apart = _less_running_mean(apart, weights, groups)
         errors = _less_running_mean(errors[::-1], weights[::-1], groups[::-1])[::-1]
     earlier, later = departures(apart), _unit(errors / scale, _ROUNDING * size)
+    if not steady:
+        # A forecast that stands still departs only by the baseline's moves, which are no knowledge of its own.
+        earlier = earlier * ((np.abs(np.diff(own, axis=0)) > _ROUNDING * size).sum(axis=0) >= _MIN_MOVES)
     return Products(
         issued,
         earlier * later,

@@ -51,3 +51,13 @@ def test_noise_seldom_seems_to_know_a_series_that_is_sparse_or_has_swings(panel_
 def test_copies_of_a_series_add_no_evidence(panel_of, knowing):
     panel = panel_of({"model": knowing(0.03)})
     assert scores(replace(panel, parts=panel.parts * 20))["model"] == pytest.approx(scores(panel)["model"], rel=0.1)
+
+
+def test_a_forecast_that_only_changes_at_a_few_refits_is_not_credited_with_a_baseline_s_errors(panel_of, knowing):
+    wrong = -knowing(0.5)(panel_of({}).parts[0].actual, np.random.default_rng(1))[0]
+    moving = np.random.default_rng(2).normal(0, 1e-5, wrong.shape)
+    held = moving[np.arange(len(wrong)) // 200 * 200]
+    panel = panel_of({"wrong": lambda *_: wrong, "held": lambda *_: held, "moving": lambda *_: moving})
+    found = scores(panel, ["wrong"])
+    assert found["held"] == 0
+    assert found["moving"] > 4
