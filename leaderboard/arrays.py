@@ -11,6 +11,9 @@ Floats = NDArray[np.float64]
 Rows = NDArray[np.intp]
 Times = NDArray[np.datetime64]
 
+STEP_ZERO = np.datetime64("1801-02-03T03:30", "us")  # of numbered rows; see data/steps.py
+MAX_STEP = 10**9
+
 
 def digest(*parts: Any) -> str:
     """Hash arrays, bytes and JSON values by content."""
@@ -30,6 +33,13 @@ def derived_seed(*parts: Any) -> int:
     return int(digest(*parts), 16) % (2**31 - 1)
 
 
+def is_step(time: np.datetime64) -> bool:
+    """Whether a time stands for the number of a row."""
+    return bool(abs(time.astype("datetime64[us]") - STEP_ZERO) <= np.timedelta64(2 * MAX_STEP, "us"))
+
+
 def format_time(time: np.datetime64) -> str:
-    """ISO 8601, without the clock at midnight."""
+    """ISO 8601, without the clock at midnight; or the number of a step."""
+    if is_step(time):
+        return str((time.astype("datetime64[us]") - STEP_ZERO).astype(np.int64))
     return str(np.datetime_as_string(time, unit="auto"))

@@ -77,8 +77,8 @@ def evaluate(
         Put each model through the look-ahead audit afterwards. One that leaks loses its rank.
     progress : bool, default True
         Show the plan and the progress on standard error.
-    horizons : list of int, optional
-        Rows ahead to forecast.
+    horizons : list of int or str, optional
+        Rows ahead to forecast. A text may hold ranges, as ``"1-24"`` does.
     transform : {"log", "signed-log", "identity", "returns"}, optional
         The scale on which changes are taken.
     test_start : str, date, float or int, optional
@@ -86,6 +86,14 @@ def evaluate(
         the end.
     refit_every : int or {"year", "quarter", "month", "never"}, optional
         Rows, or a calendar period, between fits.
+    origin_every : int, optional
+        Forecast from every Nth row only, counted from the first test origin.
+    holdout : int, optional
+        A competition's split: test on the last rows of each series, from one origin.
+    season : int, optional
+        The rows in a season, where the times do not tell it; 1 for none.
+    holidays : str, optional
+        A country, or a part of one, such as ``US`` or ``DE-BY``, whose public holidays the models are given.
     start : str or date, optional
         Leave out earlier rows.
     end : str or date, optional

@@ -68,10 +68,10 @@ class EvaluationRequest:
     audit : bool, default False
         Put each model through the look-ahead audit afterwards.
     settings : dict, optional
-        The other keywords of `evaluate`. The question and the split: `horizons`, `transform`, `test_start` and
-        `refit_every`. The rows: `start`, `end`, `held_out` and `data_dir`. How to read a table: `covariates`, `series`,
-        `time_column`, `value_column`, `series_column`, `bar_columns`, `date_order`, `decimal`, `duplicates`, `sheet`
-        and `encoding`.
+        The other keywords of `evaluate`. The question and the split: `horizons`, `transform`, `season`, `holidays`,
+        `test_start`, `refit_every`, `origin_every` and `holdout`. The rows: `start`, `end`, `held_out` and `data_dir`.
+        How to read a table: `covariates`, `series`, `time_column`, `value_column`, `series_column`, `bar_columns`,
+        `date_order`, `decimal`, `duplicates`, `sheet` and `encoding`.
 
     Raises
     ------

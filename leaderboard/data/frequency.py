@@ -3,6 +3,7 @@
 import numpy as np
 
 from leaderboard.arrays import Times
+from leaderboard.data.steps import are_steps
 
 MINUTE, HOUR, DAY = 60, 3600, 86_400
 
@@ -21,6 +22,8 @@ def has_weekends(times: Times) -> bool:
 
 def describe_frequency(times: Times) -> str:
     """The frequency in words."""
+    if are_steps(times):
+        return "numbered steps"
     step = step_s(times)
     if step == DAY:
         return "daily" if has_weekends(times) else "trading days"

@@ -9,13 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from leaderboard.arrays import Floats, Rows, Times, digest, format_time
-from leaderboard.data.seasons import Season, season_places
+from leaderboard.data.seasons import Season
 from leaderboard.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
 BAR_CHANNELS = ("open", "high", "low", "volume")
+_NO_TIMES = np.zeros(0, "datetime64[ns]")
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,10 +42,10 @@ class Series:
     season : str, optional
         The cycle of the clock that the values follow, such as `day/24`, `week/7` or `year/12`. It is chosen from
         the rows before the test.
-    next_places : tuple of int
-        The place in the season of each row to come, as far as the longest horizon; empty without a season. Horizons
-        count rows, so after a gap only the target's own time tells its place. This is all that a series knows of
-        those rows.
+    next_times : ndarray of datetime64[ns]
+        The local time of each row to come, as far as the longest horizon; empty without a season. Horizons count
+        rows, so after a gap only the target's own time tells its place in the season, or its weekday. This is all
+        that a series knows of those rows.
     utc_offsets : ndarray of timedelta64, optional
         How far each row's local clock is ahead of UTC, where `times` are in UTC.
     column : str
@@ -72,6 +73,8 @@ class Series:
     >>> weekly = series.with_season("week/7", np.array(["2024-01-04", "2024-01-05"], "datetime64[ns]"))
     >>> weekly.target_places(np.array([2]), horizons=(1, 2)).tolist()
     [[3, 4]]
+    >>> weekly.target_times(np.array([2]), horizons=(2,)).astype("datetime64[D]").tolist()
+    [[datetime.date(2024, 1, 5)]]
     """
 
     name: str
@@ -80,7 +83,7 @@ class Series:
     channels: Mapping[str, Floats] = field(default_factory=dict)
     unit: float = 1.0
     season: str | None = None
-    next_places: tuple[int, ...] = ()
+    next_times: Times = field(default_factory=lambda: _NO_TIMES)
     utc_offsets: NDArray[np.timedelta64] | None = None
     column: str = ""
 
@@ -154,7 +157,7 @@ class Series:
         labels = sorted(self.channels)
         chosen: list[Any] = [self.unit, self.season] if self.unit != 1 or self.season else []
         if self.season:
-            chosen += [self.next_places, self.utc_offsets]
+            chosen += [self.next_times, self.utc_offsets]
         return digest(self.times, self.values, labels, *(self.channels[label] for label in labels), *chosen)
 
     def view(self, start: int, stop: int) -> "Series":
@@ -177,7 +180,7 @@ class Series:
             times=self.times[rows],
             values=self.values[rows],
             channels=channels,
-            next_places=self._places_from(stop),
+            next_times=self._times_from(stop),
             utc_offsets=None if self.utc_offsets is None else self.utc_offsets[rows],
         )
 
@@ -197,9 +200,8 @@ class Series:
         part = self.view(start, stop)
         channels = {label: _frozen(column) for label, column in part.channels.items()}
         offsets = None if part.utc_offsets is None else _frozen(part.utc_offsets)
-        return replace(
-            part, times=_frozen(part.times), values=_frozen(part.values), channels=channels, utc_offsets=offsets
-        )
+        arrays = {label: _frozen(getattr(part, label)) for label in ("times", "values", "next_times")}
+        return replace(part, channels=channels, utc_offsets=offsets, **arrays)  # type: ignore[arg-type]
 
     def with_season(self, season: str | None, coming: Times) -> "Series":
         """Give the series a season.
@@ -214,12 +216,12 @@ class Series:
         Returns
         -------
         Series
-            The same rows, with `season` and `next_places` set.
+            The same rows, with `season` and `next_times` set.
         """
         if not season:
-            return replace(self, season=None, next_places=())
+            return replace(self, season=None, next_times=_NO_TIMES)
         local = coming if self.utc_offsets is None else coming + self.utc_offsets[-1]
-        return replace(self, season=season, next_places=tuple(Season.parse(season).places(local).tolist()))
+        return replace(self, season=season, next_times=_frozen(local, "datetime64[ns]"))
 
     def target_places(self, origins: Rows, horizons: tuple[int, ...]) -> Rows:
         """Find the place in the season of the row that each horizon reaches. The series must have a season.
@@ -236,20 +238,41 @@ class Series:
         ndarray of int
             Origins × horizons. Places count from 0.
         """
-        first = int(origins.min())
-        places = season_places(self.view(first, len(self)))
-        if places is None:
+        if not self.season:
             raise ValueError(f"{self.name} has no season")
-        places = np.append(places, np.array(self.next_places, np.intp))
+        first = int(origins.min())
+        places = Season.parse(self.season).places(self._times_on(first))
         return np.asarray(places[origins[:, None] - first + np.array(horizons)])
 
-    def _places_from(self, row: int) -> tuple[int, ...]:
+    def target_times(self, origins: Rows, horizons: tuple[int, ...]) -> Times:
+        """Find the local time of the row that each horizon reaches. The series must have a season.
+
+        Parameters
+        ----------
+        origins : ndarray of int
+            The row numbers that are forecast from.
+        horizons : tuple of int
+            Rows ahead, usually `task.horizons`.
+
+        Returns
+        -------
+        ndarray of datetime64
+            Origins × horizons.
+        """
         if not self.season:
-            return ()
-        count = len(self.next_places)
-        rows = slice(row, row + count)
+            raise ValueError(f"{self.name} has no season")
+        first = int(origins.min())
+        return np.asarray(self._times_on(first)[origins[:, None] - first + np.array(horizons)])
+
+    def _times_on(self, row: int, count: int | None = None) -> Times:
+        """The local times of up to `count` rows from this one, and then `next_times`."""
+        rows = slice(row, None if count is None else row + count)
         local = self.times[rows] if self.utc_offsets is None else self.times[rows] + self.utc_offsets[rows]
-        return (*Season.parse(self.season).places(local).tolist(), *self.next_places)[:count]
+        return np.concatenate([local, self.next_times])
+
+    def _times_from(self, row: int) -> Times:
+        count = len(self.next_times)
+        return self._times_on(row, count)[:count] if count else _NO_TIMES
 
     def rows_before(self, time: np.datetime64) -> int:
         """Count the rows that are earlier than a time.

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from copy import deepcopy
 from dataclasses import replace
 
-from leaderboard.arrays import derived_seed, format_time
+from leaderboard.arrays import derived_seed
 from leaderboard.engine.discovery.code_hash import file_digest
 from leaderboard.engine.discovery.entry import AdapterSource
 from leaderboard.engine.jobs import Call, Job, Proposal, Result, as_declared, as_model_error, concatenate_folds
@@ -59,7 +59,7 @@ def _run_stacked(adapter: type[StackingAdapter], jobs: Sequence[Job]) -> list[Re
 
 
 def _run_pooled(adapter: type[PooledAdapter], pooled_data: PooledData, jobs: Sequence[Job]) -> list[Result]:
-    started, when = time.perf_counter(), format_time(pooled_data.time)
+    started, when = time.perf_counter(), pooled_data.when
     with as_model_error(f" (pooled fit at {when})"):
         if not pooled_data.pasts:
             raise TooFewRowsError("no series has rows to learn from")

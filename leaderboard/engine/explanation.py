@@ -38,7 +38,7 @@ def lookback_skills(plan: Plan, setup: Setup, seeds: Sequence[int]) -> Routine[d
     skills: dict[int, dict[Phase, float]] = {}
     for lookback in (choice for choice in choices.choices if isinstance(choice, int)):
         for phase in PHASES:
-            parts, used = (plan.parts, seeds) if phase == "test" else (plan.tuning_parts, seeds[:1])
+            parts, used = (plan.parts, seeds) if phase == "test" else (plan.tuned_on(setup.pooled), seeds[:1])
             pairs = _jobs(plan, parts, phase, replace(setup, params={**setup.params, "lookback": lookback}), used)
             results = yield [job for _, job in pairs]
             figure = panel_skill(*_cell_losses(pairs, results, "forecast"))

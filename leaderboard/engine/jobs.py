@@ -25,7 +25,7 @@ from leaderboard.protocol.adapter import (
     channels_read,
     require_support,
 )
-from leaderboard.protocol.fold import Fold
+from leaderboard.protocol.fold import Fold, origins_of
 from leaderboard.protocol.pooled_data import PooledData
 from leaderboard.protocol.prediction import checked_forecasts
 from leaderboard.protocol.seeding import seed_global_generators
@@ -122,7 +122,7 @@ class Job:
 
     @property
     def origins(self) -> Rows:
-        return np.arange(self.folds[0].start, self.folds[-1].stop)
+        return origins_of(self.folds)
 
     def run(self, adapter: type[Adapter]) -> Result:
         started = time.perf_counter()

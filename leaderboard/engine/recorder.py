@@ -123,7 +123,7 @@ def _series_record(part: SeriesPlan) -> SeriesRecord:
         channels=list(part.series.channels),
         unit=part.series.unit,
         season=part.series.season,
-        folds={phase: [astuple(fold) for fold in folds] for phase, folds in part.folds.items()},
+        folds={phase: [astuple(fold)[:4] for fold in folds] for phase, folds in part.folds.items()},
     )
 
 

@@ -40,8 +40,9 @@ def tune(plan: Plan, task: Task, proposal: Result, expect: Callable[[int], None]
         return Study((), proposal.facts, task, 0.0)
     trials: list[TrialRecord] = []
     proposals, time_s = [], 0.0
+    fits = sum(len(part.folds["validation"]) for part in plan.tuned_on(proposal.facts["pooled"]))
     for number in range(plan.budget.trials):
-        expect((plan.budget.trials - number) * sum(len(part.folds["validation"]) for part in plan.tuning_parts))
+        expect((plan.budget.trials - number) * fits)
         if number:
             (proposal,) = yield [Proposal(plan.task, tuple(trials))]
         trial, seconds = yield from _trial(plan, task, proposal.facts, trials)
@@ -57,11 +58,12 @@ def _trial(
     plan: Plan, task: Task, proposal: Mapping[str, Any], earlier: Sequence[TrialRecord]
 ) -> Routine[tuple[TrialRecord, float]]:
     """Score one configuration fold by fold, until it is pruned."""
-    parts, setup = plan.tuning_parts, Setup.proposed(task, proposal)
+    parts, setup = plan.tuned_on(proposal["pooled"]), Setup.proposed(task, proposal)
     by_part = [jobs_of(plan, part, "validation", setup, plan.seeds[0]) for part in parts]
+    # Counted from the last fold, which the series that start late share with the others.
     stages = [
-        [(index, jobs[stage]) for index, jobs in enumerate(by_part) if stage < len(jobs)]
-        for stage in range(max(map(len, by_part)))
+        [(index, jobs[stage]) for index, jobs in enumerate(by_part) if -stage <= len(jobs)]
+        for stage in range(-max(map(len, by_part)), 0)
     ]
     if task.device != "cpu" and proposal["stacks"]:
         yield [job for jobs in by_part for job in jobs]  # one stack costs no more than its first fold

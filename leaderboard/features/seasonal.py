@@ -123,7 +123,7 @@ class Patterns:
         levels.pop("volume", None)
         prices = {name: self.task.values_from(series, one - self._of(series)[places]) for name, one in levels.items()}
         close, channels = prices.pop("close"), {**series.channels, **prices}
-        return replace(series, values=close, channels=channels, season=None, next_places=())
+        return replace(series.with_season(None, series.next_times), values=close, channels=channels)
 
     def changes(self, series: Series, origins: Rows) -> Floats:
         """The pattern's change from each origin to its targets: origins × horizons."""

@@ -50,7 +50,12 @@ def historical_mean(levels: Floats, origins: Rows, horizons: tuple[int, ...]) ->
 
 
 def historical_median(levels: Floats, origins: Rows, horizons: tuple[int, ...]) -> Floats:
-    return np.column_stack([medians(levels[h:] - levels[:-h], origins - h + 1) for h in horizons])
+    """No change where none over the horizon has been completed yet."""
+    forecast = np.zeros((len(origins), len(horizons)))
+    for column, h in enumerate(horizons):
+        if (seen := origins >= h).any():
+            forecast[seen, column] = medians(levels[h:] - levels[:-h], origins[seen] - h + 1)
+    return forecast
 
 
 def running_mean(levels: Floats, origins: Rows, horizons: tuple[int, ...]) -> Floats:

@@ -9,6 +9,7 @@ import numpy as np
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.seasons import Season, possible_seasons, usual_places
 from leaderboard.data.series import Series
+from leaderboard.protocol.fold import Cutoff, past_of
 from leaderboard.protocol.naive import smoothed
 from leaderboard.protocol.task import Task
 
@@ -88,9 +89,9 @@ class _Finding(NamedTuple):
     p_value: float  # 1 if the pattern is too faint to matter
 
 
-def find_seasons(all_series: Sequence[Series], task: Task, cutoff: np.datetime64) -> list[str | None]:
+def find_seasons(all_series: Sequence[Series], task: Task, cutoff: Cutoff) -> list[str | None]:
     """The season of each series, by its rows before `cutoff`. One with too few follows the others of its frequency."""
-    findings = [_test(one.view(0, one.rows_before(cutoff)), task) for one in all_series]
+    findings = [_test(past_of(one, cutoff), task) for one in all_series]
     # Benjamini and Hochberg's bound: a panel of any size without a season gets none, nearly always.
     p_values = np.sort([one.p_value for one in findings if one])
     bound = p_values[p_values <= _FALSE_DISCOVERY_RATE * np.arange(1, len(p_values) + 1) / max(1, len(p_values))]
@@ -111,7 +112,7 @@ def _test(past: Series, task: Task) -> _Finding | None:
     past = past.view(max(0, len(past) - max(_MAX_ROWS, _MAX_CYCLES * seasons[0].length)), len(past))
     levels, places = task.levels(past), {season: season.places(past.local_times) for season in seasons}
     finding = _best(levels, places)
-    if not finding or seasons[0].length < 2 * _COARSE[seasons[0].cycle]:
+    if not finding or seasons[0].length < 2 * _COARSE.get(seasons[0].cycle, np.inf):
         return finding
     # A smooth pattern hardly shows from one minute or week to the next, but does in the means of hours or months.
     coarse = {season: one * _COARSE[season.cycle] // season.length for season, one in places.items()}

@@ -72,6 +72,15 @@ class Task:
         "cpu" or "cuda".
     target : str
         The name of what is forecast. A forecast is its departure from the naive forecast.
+    seasons : tuple of int
+        The rows in each cycle that the series follow, shortest first, such as (24, 168) for hours. Empty without one.
+    long_lookbacks : tuple of int
+        Window lengths that reach several seasons, for a model that pads a history which is shorter. Empty where the
+        series move like random walks, whose level tells nothing.
+    origin_every : int
+        The rows from one origin to the next. A fit's rows end at such a row.
+    few_origins : bool
+        Whether each series has one origin or a handful, as in a competition.
 
     Examples
     --------
@@ -95,6 +104,15 @@ class Task:
     max_width: int = BUDGETS["standard"].width
     device: str = "cpu"
     target: str = CHANGE
+    seasons: tuple[int, ...] = ()
+    long_lookbacks: tuple[int, ...] = ()
+    origin_every: int = 1
+    few_origins: bool = False
+
+    @property
+    def walks(self) -> bool:
+        """Whether the series move like random walks, so that only their changes can tell anything."""
+        return not self.long_lookbacks
 
     @property
     def target_definition(self) -> Target:

@@ -4,10 +4,10 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
-import numpy as np
 from pydantic import BaseModel, Field, ModelWrapValidatorHandler, model_validator
 
 from leaderboard.arrays import Rows, digest
+from leaderboard.protocol.fold import Fold, origins_of
 from leaderboard.protocol.task import Budget, Task
 from leaderboard.store.migration import from_format_1
 from leaderboard.suites.plan import Phase
@@ -140,7 +140,11 @@ class Manifest(BaseModel):
 
     def origins(self, phase: Phase) -> dict[str, Rows]:
         """Of each series that has folds in this phase."""
-        return {one.name: np.arange(rows[0][2], rows[-1][3]) for one in self.series if (rows := one.folds.get(phase))}
+        return {one.name: origins_of(self.folds(one)[phase]) for one in self.series if one.folds.get(phase)}
+
+    def folds(self, record: SeriesRecord) -> dict[Phase, tuple[Fold, ...]]:
+        step = self.task.origin_every
+        return {phase: tuple(Fold(*rows, step) for rows in folds) for phase, folds in record.folds.items()}
 
     def attempt(self, record: ModelRecord) -> Attempt:
         """The attempt of a model on this board. With other parameters than the board's, it is one more."""

@@ -19,7 +19,6 @@ from leaderboard.arrays import Floats, digest
 from leaderboard.data.series import Series
 from leaderboard.disk import write_whole
 from leaderboard.errors import InputError
-from leaderboard.protocol.fold import Fold
 from leaderboard.store.manifest import FORMAT, Manifest, SeriesRecord
 from leaderboard.suites.plan import Plan, SeriesPlan
 from leaderboard.suites.preparing import with_season
@@ -107,12 +106,7 @@ def as_recorded(series: Series, record: SeriesRecord, manifest: Manifest) -> Ser
 def read_plan(folder: Path, manifest: Manifest) -> Plan:
     """The plan that a run followed, from what it stored."""
     series = read_series(folder, manifest)
-    parts = tuple(
-        SeriesPlan(
-            series[one.name], {phase: tuple(Fold(*rows) for rows in folds) for phase, folds in one.folds.items()}
-        )
-        for one in manifest.series
-    )
+    parts = tuple(SeriesPlan(series[one.name], manifest.folds(one)) for one in manifest.series)
     return Plan(manifest.suite, manifest.budget, manifest.task, parts)
 
 

@@ -11,6 +11,7 @@ from leaderboard.data.overlap import rolling_window
 from leaderboard.data.seasons import season_places
 from leaderboard.data.series import Series
 from leaderboard.protocol import naive
+from leaderboard.protocol.fold import past_of
 from leaderboard.protocol.loss import Loss
 from leaderboard.protocol.seasonality import seasonal_pattern
 from leaderboard.protocol.targets import CHANGE, target_named
@@ -20,6 +21,7 @@ from leaderboard.suites.preparing import with_seasons
 from leaderboard.suites.splitting import earliest_test
 from leaderboard.suites.suite import BASELINES, Suite
 from leaderboard.suites.transforms import with_transform
+from leaderboard.suites.typical import evenly
 
 _AVERAGES = ("running-mean", "running-median", "seasonal-mean", "seasonal-median")
 _TRENDS = ("linear-drift", "linear-trend", "exponential-trend")
@@ -44,10 +46,10 @@ def default_baselines(all_series: Sequence[Series], suite: Suite) -> tuple[str, 
     transform, series = with_transform(all_series, suite, cutoff)
     series = with_seasons(series, suite.model_copy(update={"transform": transform}), cutoff)
     task = Task(suite.horizons, transform, suite.loss, suite.stepwise)
-    pasts = [one.view(0, one.rows_before(cutoff)) for one in sorted(series, key=lambda one: one.name)]
+    pasts = [past_of(one, cutoff) for one in sorted(series, key=lambda one: one.name)]
     pasts = [past for past in pasts if len(_origins(past, task)) >= _MIN_ORIGINS]
-    count = min(len(pasts), _MAX_SERIES)
-    found = [_competitive(pasts[index * len(pasts) // count], task) for index in range(count)]
+    found = [_competitive(past, task) for past in evenly(pasts, _MAX_SERIES)]
+    count = len(found)
     chosen = {name for name in FURTHER_BASELINES if _is_shown(name, [one[name] for one in found if name in one], count)}
     if any(one.season for one in series):
         chosen.add("seasonal-naive")

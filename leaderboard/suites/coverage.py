@@ -27,6 +27,12 @@ def coverage_notes(plan: Plan, observed: Sequence[Series], max_names: int = 12) 
             f"--series {quote(group[0].name)}{' and so on' if group[1:] else ''}."
             + (" `leaderboard inspect` names them all." if len(group) > max_names else "")
         )
+    if plan.is_aligned_at_ends:
+        notes.append(
+            "The series end at different times, so they are aligned at their ends, as in a competition. A model that "
+            "is fitted across them, and every choice of parameters, may have seen rows of one series that are later "
+            "than another's test."
+        )
     if partial := _partly_tested(plan):
         spans = {
             part.series.name: " to ".join(map(part.series.when, part.origins("test")[[0, -1]])) for part in partial

@@ -8,6 +8,7 @@ import numpy as np
 
 from leaderboard.data.frequency import DAY, HOUR, MINUTE, has_weekends, step_s
 from leaderboard.data.series import Series
+from leaderboard.data.steps import are_steps
 from leaderboard.suites.splitting import count_test_rows
 from leaderboard.suites.suite import Split
 from leaderboard.suites.typical import of_main_frequency, typical_rows, weights
@@ -59,6 +60,7 @@ def frequency_defaults(all_series: Sequence[Series], split: Split) -> FrequencyD
     step = step_s(max(series, key=len).times)
     shares = weights([len(one) for one in series])
     trades = step == DAY and 2 * shares[[has_weekends(one.times) for one in series]].sum() <= shares.sum()
-    pace = _TRADING_DAYS if trades else next(pace for longest, pace in _PACES.items() if step <= longest)
+    is_plain = trades or are_steps(series[0].times)
+    pace = _TRADING_DAYS if is_plain else next(pace for longest, pace in _PACES.items() if step <= longest)
     tested = typical_rows([count_test_rows(one, split) for one in series])
     return pace._replace(horizons=tuple(h for h in pace.horizons if h == 1 or _MIN_HORIZONS * h <= tested))

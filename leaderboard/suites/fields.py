@@ -43,9 +43,27 @@ def _schedule(value: Any) -> int | str:
 
 
 def _range(value: Any) -> Any:
-    """`1-30` stands for every number from 1 to 30."""
-    ends = re.fullmatch(r"(\d{1,4})-(\d{1,4})", value) if isinstance(value, str) else None
-    return tuple(range(int(ends[1]), int(ends[2]) + 1)) if ends else value
+    """`1-30` stands for every number from 1 to 30, alone or among others, as in `1-6,12`."""
+    if not isinstance(value, str | list | tuple):
+        return value
+    numbers: list[Any] = []
+    for item in value.split(",") if isinstance(value, str) else value:
+        ends = re.fullmatch(r"\s*(\d{1,4})(?:-(\d{1,4}))?\s*", item) if isinstance(item, str) else None
+        if ends and int(ends[1]) > int(ends[2] or ends[1]):
+            raise ValueError(f"the range {item} runs backwards")
+        numbers += range(int(ends[1]), int(ends[2] or ends[1]) + 1) if ends else [item]
+    return numbers
+
+
+def _country(code: str) -> str:
+    from holidays import list_supported_countries
+
+    countries, (country, _, part) = list_supported_countries(), code.upper().partition("-")
+    if country not in countries:
+        raise ValueError(f"{code!r} is not a country's code, such as US or DE")
+    if part and part not in countries[country]:
+        raise ValueError(f"{country} has no part {part!r}; it has {', '.join(countries[country]) or 'none'}")
+    return code.upper()
 
 
 def _as_json(value: Any) -> Any:
@@ -56,6 +74,7 @@ Count = Annotated[int, Field(gt=0, strict=True)]
 Counts = Annotated[
     tuple[Count, ...], Field(min_length=1), BeforeValidator(_range), AfterValidator(lambda all: tuple(sorted(set(all))))
 ]
+Country = Annotated[str, AfterValidator(_country)]
 LossName = Annotated[str, AfterValidator(lambda name: loss_named(name).name)]
 TargetName = Annotated[str, AfterValidator(lambda name: target_named(name).name)]
 Moment = Annotated[datetime, PlainValidator(_moment), PlainSerializer(_as_json)]

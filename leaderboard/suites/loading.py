@@ -35,6 +35,7 @@ InMemory: TypeAlias = pd.DataFrame | pd.Series | Series
 Table: TypeAlias = InMemory | str | Path
 Subject: TypeAlias = Suite | Table | Sequence[Table] | Mapping[str, Table]
 
+_MANY_SERIES = 200  # under a holdout, so many give evidence enough at two origins
 _OVERRIDES = tuple(SuiteOverrides.__annotations__)
 
 
@@ -94,7 +95,9 @@ def read_subject(subject: Subject, settings: Settings) -> Problem:
     if isinstance(subject, str | Path) and names_suite(subject):
         subject = load_suite(subject)
     suite, in_memory = (subject, {}) if isinstance(subject, Suite) else _bare_suite(subject)
-    names_baselines = is_builtin or ("baselines" in suite.model_fields_set and BASELINES[0] in suite.baselines)
+    # A built-in suite of prices keeps the three of a random walk.
+    names_baselines = "baselines" in suite.model_fields_set and BASELINES[0] in suite.baselines
+    names_baselines |= is_builtin and not suite.season
     suite = _with_checked_settings(suite, settings)
     folder = settings.get("data_dir")
     if folder and not isinstance(subject, Suite) and not all(spec.source for spec in suite.series):
@@ -123,13 +126,16 @@ def apply_defaults(problem: Problem, settings: Settings) -> Problem:
 
 
 def _with_default_split(observed: Sequence[Series], suite: Suite, given: Mapping[str, Any]) -> Suite:
-    """The test start, horizons and lookbacks, chosen again without the series that the first choice leaves out."""
+    """The test start and horizons, chosen again without the series that the first choice leaves out."""
+    if suite.split.holdout:
+        folds = {"validation_folds": 2} if len(observed) >= _MANY_SERIES else {}
+        return suite.model_copy(update={"split": suite.split.model_copy(update=folds)})
 
     def defaults(series: Sequence[Series]) -> Suite:
         split = suite.overridden(test_start=default_test_start(series) if given["test_start"] is None else None)
-        pace = frequency_defaults(series, split.split)
-        paced = split.model_copy(update={"lookbacks": pace.lookbacks})
-        return paced.overridden(horizons=None if given["horizons"] else pace.horizons)
+        return split.overridden(
+            horizons=None if given["horizons"] else frequency_defaults(series, split.split).horizons
+        )
 
     first = defaults(within_dates(observed, suite)[0])
     return defaults(select_series(observed, first).series) if len(observed) > 1 else first

@@ -1,7 +1,7 @@
 """A suite applied to its data: everything about a run that no model can change."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -9,18 +9,23 @@ import numpy as np
 
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
-from leaderboard.protocol.fold import Fold
+from leaderboard.protocol.fold import Fold, origins_of, past_of
 from leaderboard.protocol.pooled_data import PooledData
 from leaderboard.protocol.task import Budget, Task
+from leaderboard.suites.holdout import has_common_clock
 from leaderboard.suites.preparing import prepare_series, with_seasons
 from leaderboard.suites.selection import select_series, varying_series
+from leaderboard.suites.structure import cycle_rows, long_lookbacks
 from leaderboard.suites.suite import Suite
 from leaderboard.suites.target_check import check_target
 from leaderboard.suites.transforms import with_transform
+from leaderboard.suites.typical import evenly, typical_rows
 
 Phase = Literal["validation", "test"]
 PHASES: tuple[Phase, ...] = ("validation", "test")
-MAX_TUNING_SERIES = 10
+MAX_TUNING_SERIES = 200  # of a model that is fitted to each series by itself
+_MAX_SHARED_TIMES = 10  # series whose own validation dates get pooled fits
+_FEW_ORIGINS = 10
 
 
 @dataclass(frozen=True)
@@ -37,8 +42,7 @@ class SeriesPlan:
         return self._histories.setdefault(stop, self.series.view(0, stop))
 
     def origins(self, phase: Phase) -> Rows:
-        folds = self.folds[phase]
-        return np.arange(folds[0].start, folds[-1].stop) if folds else np.arange(0)
+        return origins_of(self.folds[phase])
 
 
 @dataclass(frozen=True)
@@ -50,40 +54,53 @@ class Plan:
     task: Task
     parts: tuple[SeriesPlan, ...]
     left_out: Mapping[str, str] = field(default_factory=dict)  # the series that are not scored, with the reasons
-    _pooled_data: dict[np.datetime64, PooledData] = field(default_factory=dict, init=False, repr=False)
+    _pooled_data: dict[np.datetime64 | int, PooledData] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def seeds(self) -> tuple[int, ...]:
         return self.suite.seed_list(self.budget.seeds)
 
-    @property
+    @cached_property
     def tuning_parts(self) -> list[SeriesPlan]:
-        """The series that studies see: all that move in their validation folds, or an even sample of them by name."""
+        """The series that studies see, by name: all that move in their validation folds."""
         parts = sorted((part for part in self._seen if part.folds["validation"]), key=lambda p: p.series.name)
-        parts = [part for part in parts if np.ptp(part.series.values[part.origins("validation")])] or parts
-        count = min(len(parts), MAX_TUNING_SERIES)
-        return [parts[index * len(parts) // count] for index in range(count)]
+        return [part for part in parts if self.task.few_origins or _moves(part)] or parts
+
+    def tuned_on(self, pooled: bool) -> list[SeriesPlan]:
+        """All of `tuning_parts` where one fit serves them, and otherwise an even sample of a large panel."""
+        return self.tuning_parts if pooled else evenly(self.tuning_parts, MAX_TUNING_SERIES)
+
+    @cached_property
+    def is_aligned_at_ends(self) -> bool:
+        """Whether rows from the end of each series stand in for a clock that they do not share."""
+        return bool(self.suite.split.holdout) and not has_common_clock([part.series for part in self.parts])
 
     def pooled_data(self, part: SeriesPlan, fold: Fold) -> PooledData:
         """What a pooled model learns from for this fold. Folds whose fits end at one time share it."""
+        series, window = (one.series for one in self._seen), self.suite.split.window
+        if self.is_aligned_at_ends:
+            if (rows := len(part.series) - fold.fit_stop) not in self._pooled_data:
+                self._pooled_data[rows] = PooledData.before_ends(rows, series, window)
+            return self._pooled_data[rows]
         time = part.series.times[fold.fit_stop - 1]
-        if len(self.parts) > MAX_TUNING_SERIES and fold in part.folds["validation"]:
+        if len(self.parts) > _MAX_SHARED_TIMES and fold in part.folds["validation"]:
             # Series that start on different days would each need fits of their own, every one over all the series.
             time = max((shared for shared in self._shared_times if shared <= time), default=time)
         if time not in self._pooled_data:
-            self._pooled_data[time] = PooledData.at(time, (one.series for one in self._seen), self.suite.split.window)
+            late = self.task.origin_every if len(self.parts) > 1 else 0
+            self._pooled_data[time] = PooledData.at(time, series, window, late)
         return self._pooled_data[time]
 
     @cached_property
     def _shared_times(self) -> set[np.datetime64]:
-        """When the fits that tuning needs end, and the first fit of all."""
+        """When the fits of some of the series end, and the first fit of all."""
 
         def ends(parts: list[SeriesPlan]) -> set[np.datetime64]:
             return {part.series.times[fold.fit_stop - 1] for part in parts for fold in part.folds["validation"]}
 
-        return {min(ends(self._seen)), *ends(self.tuning_parts)}
+        return {min(ends(self._seen)), *ends(evenly(self.tuning_parts, _MAX_SHARED_TIMES))}
 
-    @property
+    @cached_property
     def _seen(self) -> list[SeriesPlan]:
         held_out = set(self.suite.held_out)
         return [part for part in self.parts if part.series.name not in held_out]
@@ -108,10 +125,20 @@ def make_plan(suite: Suite, observed: Sequence[Series], budget: Budget, quotes: 
     )
     sizes = chosen.lookbacks, budget.steps, budget.width
     task = Task(suite.horizons, transform, suite.loss, suite.stepwise, *sizes, target=suite.target)
+    pasts = [past for one in series if one.name not in held_out and len(past := past_of(one, chosen.cutoff))]
+    origins, split = typical_rows([len(part.origins("test")) for part in parts]), chosen.split
+    few_origins = bool(split.holdout) or (split.origin_every > 1 and origins < _FEW_ORIGINS)
+    task = replace(task, seasons=cycle_rows(pasts, suite), origin_every=split.origin_every, few_origins=few_origins)
+    task = replace(task, long_lookbacks=long_lookbacks(pasts, task, suite))
     if not task.forecasts_change:
         for part in parts:
             check_target(part.series, part.origins("test"), task)
     return Plan(suite, budget, task, parts, chosen.left_out)
+
+
+def _moves(part: SeriesPlan) -> bool:
+    folds = part.folds["validation"]
+    return bool(np.ptp(part.series.values[folds[0].start : folds[-1].stop]))
 
 
 def _quotes(series: Series, quoted: Series | None, suite: Suite) -> Floats | None:

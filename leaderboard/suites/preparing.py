@@ -8,8 +8,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from leaderboard.data.schedule import next_times
+from leaderboard.data.seasons import season_of_rows
 from leaderboard.data.series import Series
 from leaderboard.errors import InputError
+from leaderboard.protocol.fold import Cutoff
 from leaderboard.protocol.seasonality import find_seasons
 from leaderboard.protocol.targets import CHANGE
 from leaderboard.protocol.task import Task
@@ -36,12 +38,14 @@ def _after(end: datetime) -> np.datetime64:
     return np.datetime64(end + (timedelta(days=1) if end.time() == time() else timedelta(microseconds=1)), "ns")
 
 
-def with_seasons(all_series: Sequence[Series], suite: Suite, cutoff: np.datetime64) -> list[Series]:
-    """Each series with the season that its rows before `cutoff` show. The suite must have its transform."""
-    if suite.target != CHANGE:  # adapters would add the season's usual change to their forecasts
+def with_seasons(all_series: Sequence[Series], suite: Suite, cutoff: Cutoff) -> list[Series]:
+    """Each series with the suite's season, or the one that its rows before `cutoff` show. It needs the transform."""
+    if suite.target != CHANGE or suite.season == 1:  # adapters would add the season's usual change to their forecasts
         return list(all_series)
-    task = Task(suite.horizons, suite.transform or "identity")
-    seasons = find_seasons(all_series, task, cutoff)
+    if rows := suite.season:
+        seasons: Sequence[str | None] = [str(season_of_rows(one.local_times, rows)) for one in all_series]
+    else:
+        seasons = find_seasons(all_series, Task(suite.horizons, suite.transform or "identity"), cutoff)
     return [with_season(one, season, max(suite.horizons)) for one, season in zip(all_series, seasons, strict=True)]
 
 

@@ -10,9 +10,10 @@ from leaderboard.arrays import format_time
 from leaderboard.data.frequency import describe_frequency
 from leaderboard.data.series import Series
 from leaderboard.errors import InputError
-from leaderboard.protocol.fold import Fold
+from leaderboard.protocol.fold import Cutoff, Fold, rows_before
 from leaderboard.protocol.lookbacks import fitting_lookbacks, rows_for_every_model
-from leaderboard.suites import splitting
+from leaderboard.suites import holdout, splitting
+from leaderboard.suites.defaults import frequency_defaults
 from leaderboard.suites.preparing import prepare_series
 from leaderboard.suites.suite import Split, Suite
 from leaderboard.suites.transforms import with_transform
@@ -33,7 +34,7 @@ class Selection:
     validation: Mapping[str, tuple[Fold, ...]]
     test: Mapping[str, tuple[Fold, ...]]
     lookbacks: tuple[int, ...]
-    cutoff: np.datetime64  # every choice is made from the rows before it
+    cutoff: Cutoff  # every choice is made from the rows before it
     left_out: Mapping[str, str]
 
 
@@ -41,7 +42,7 @@ def select_series(observed: Sequence[Series], suite: Suite) -> Selection:
     """Leave series out until the rest can be scored, which they then are as if the others had never been there."""
     series, left_out = within_dates(observed, suite)
     while True:
-        chosen = _attempt(series, suite)
+        chosen = (_attempt_holdout if suite.split.holdout else _attempt)(series, suite)
         if isinstance(chosen, Selection):
             return replace(chosen, left_out={one.name: left_out[one.name] for one in observed if one.name in left_out})
         left_out |= chosen
@@ -66,7 +67,7 @@ def within_dates(observed: Sequence[Series], suite: Suite) -> tuple[list[Series]
     return series, dict.fromkeys(errors, "no rows lie in the suite's dates")
 
 
-def varying_series(all_series: Sequence[Series], cutoff: np.datetime64) -> list[Series]:
+def varying_series(all_series: Sequence[Series], cutoff: Cutoff) -> list[Series]:
     """The series that change before `cutoff`, or all if none does. A constant shows no kind of value and no season."""
     return [one for one in all_series if not _is_constant(one, cutoff)] or list(all_series)
 
@@ -102,7 +103,7 @@ def _attempt(series: Sequence[Series], suite: Suite) -> Selection | dict[str, st
             return dict.fromkeys(early, reason)
         split = dated
 
-    cutoff = splitting.earliest_test(series, split)
+    cutoff = splitting.earliest_test_time(series, split)
     validation = {one.name: splitting.validation_folds(one, split, longest, cutoff) for one in series}
     seen = [one for one in series if validation[one.name] and one.name not in suite.held_out]
     if not seen:
@@ -112,7 +113,7 @@ def _attempt(series: Sequence[Series], suite: Suite) -> Selection | dict[str, st
         raise splitting.too_few_to_validate(series, split, longest)
     seen = of_main_frequency(seen)
     first_fit = typical_rows([validation[one.name][0].fit_stop - validation[one.name][0].fit_start for one in seen])
-    lookbacks = fitting_lookbacks(suite.lookbacks, first_fit, longest)
+    lookbacks = fitting_lookbacks(suite.lookbacks or frequency_defaults(series, split).lookbacks, first_fit, longest)
     fit_rows = rows_for_every_model(lookbacks, first_fit, longest)
     if (odd := lacking(split, fit_rows)) and len(odd) < len(series):
         return reasons(odd, fit_rows)
@@ -127,6 +128,21 @@ def _attempt(series: Sequence[Series], suite: Suite) -> Selection | dict[str, st
     validation = {name: folds if _count(folds) >= min_validated else () for name, folds in validation.items()}
     test = {one.name: splitting.test_folds(one, split, longest, fit_rows) for one in series}
     return Selection(split, series, validation, test, lookbacks, cutoff, {})
+
+
+def _attempt_holdout(series: Sequence[Series], suite: Suite) -> Selection | dict[str, str]:
+    """The same where each series is tested on its own last rows."""
+    split, rows = suite.split, suite.split.holdout or 0
+    if odd := holdout.too_short(series, rows):
+        return odd
+    validation = {one.name: holdout.validation_folds(one, split) for one in series}
+    usable = [one for one in series if one.name not in suite.held_out]
+    if not (seen := [validation[one.name] for one in usable if validation[one.name]]):
+        raise holdout.too_few_to_validate(usable, rows)
+    first_fit = typical_rows([folds[0].fit_stop - folds[0].fit_start for folds in seen])
+    lookbacks = suite.lookbacks or frequency_defaults(series, split).lookbacks
+    test = {one.name: (holdout.fold(one, split),) for one in series}
+    return Selection(split, series, validation, test, fitting_lookbacks(lookbacks, first_fit, rows), rows, {})
 
 
 def _min_origins(typical: int, longest: int) -> int:
@@ -150,9 +166,9 @@ def _tested_early(series: Sequence[Series], main: Sequence[Series], split: Split
     return {one.name for one in series if _test_time(one, split) < start}
 
 
-def _without_logarithm(series: Sequence[Series], suite: Suite, cutoff: np.datetime64) -> list[Series]:
+def _without_logarithm(series: Sequence[Series], suite: Suite, cutoff: Cutoff) -> list[Series]:
     """The series that stand at zero or below until `cutoff`, if the others take logarithms."""
-    stuck = [one for one in series if one.values[0] <= 0 and one.times[0] < cutoff and _is_constant(one, cutoff)]
+    stuck = [one for one in series if one.values[0] <= 0 and rows_before(one, cutoff) and _is_constant(one, cutoff)]
     others = [one for one in series if not _is_constant(one, cutoff)] if stuck else []
     return stuck if others and with_transform(others, suite, cutoff)[0] == "log" else []
 
@@ -166,8 +182,8 @@ def _reason(series: Series, typical: Series, start: np.datetime64, needs: str) -
     return f"too few rows, where a series needs {needs}"
 
 
-def _is_constant(series: Series, cutoff: np.datetime64) -> bool:
-    past = series.values[: series.rows_before(cutoff)]
+def _is_constant(series: Series, cutoff: Cutoff) -> bool:
+    past = series.values[: rows_before(series, cutoff)]
     return bool((past == series.values[0]).all())
 
 

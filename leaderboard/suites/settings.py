@@ -39,12 +39,12 @@ def _listed(value: str | list[Any]) -> list[str]:
 
 
 def _whole_numbers(text: str) -> list[int] | str:
-    if re.fullmatch(r"\d+-\d+", text):  # a range, as in a suite
+    if "-" in text and re.fullmatch(r"\d+([-,] ?\d+)*", text):  # ranges, as in a suite
         return text
     try:
         return [int(part) for part in text.split(",")]
     except ValueError:
-        raise ValueError("whole numbers with commas between, such as 1,5") from None
+        raise ValueError("whole numbers with commas between, such as 1,5 or 1-24") from None
 
 
 def _boundary(text: str) -> str | int | float:
@@ -94,12 +94,16 @@ def option_name(setting: str) -> str:
 class SuiteOverrides(TypedDict, total=False):
     """Each takes the place of a suite's own field, or of the default that bare data would get."""
 
-    horizons: Annotated[Sequence[int] | None, Flag("1,5", "Rows ahead to forecast.", _WHOLE_NUMBERS)]
+    horizons: Annotated[Sequence[int] | str | None, Flag("1,5|1-24", "Rows ahead to forecast.", _WHOLE_NUMBERS)]
     transform: Annotated[str | None, Flag("log|signed-log|identity|returns", "The scale on which changes are taken.")]
     test_start: Annotated[str | date | float | None, Flag("DATE", "The first test origin, as 2015-01-31.", _BOUNDARY)]
     refit_every: Annotated[
         int | str | None, Flag("ROWS", "Rows between fits, or year, quarter, month, never.", _SCHEDULE)
     ]
+    origin_every: Annotated[int | None, Flag("ROWS", "Forecast from every Nth row only.", COUNT)]
+    holdout: Annotated[int | None, Flag("ROWS", "Test on the last rows of each series, from one origin.", COUNT)]
+    season: Annotated[int | None, Flag("ROWS", "Rows in a season, where the times do not tell it.", COUNT)]
+    holidays: Annotated[str | None, Flag("US|DE-BY", "Give models the public holidays of this country.")]
 
 
 class ProblemSettings(SuiteOverrides, total=False):

@@ -6,23 +6,28 @@ from itertools import pairwise
 
 import numpy as np
 
+from leaderboard.arrays import format_time
 from leaderboard.data.series import Series
 from leaderboard.errors import InputError
-from leaderboard.protocol.fold import Fold
+from leaderboard.protocol.fold import Cutoff, Fold
 from leaderboard.suites.fields import CALENDAR_UNITS
 from leaderboard.suites.suite import Split
 
 
 def first_test_row(series: Series, split: Split) -> int:
     """Where the test period of a series starts: at row 0 if the series starts within it."""
-    row = _row(series, split.test_start, end=len(series))
+    row = len(series) - count_test_rows(series, split)
     if row >= len(series):
         raise _nothing_to("test", series, split)
     return row
 
 
-def earliest_test(all_series: Sequence[Series], split: Split) -> np.datetime64:
-    """The time before which every choice is made: one study, and one transform, serve all the series."""
+def earliest_test(all_series: Sequence[Series], split: Split) -> Cutoff:
+    """Before which every choice is made: one study, and one transform, serve all the series."""
+    return split.holdout or earliest_test_time(all_series, split)
+
+
+def earliest_test_time(all_series: Sequence[Series], split: Split) -> np.datetime64:
     rows = [first_test_row(one, split) for one in all_series]
     if not any(rows):
         raise _nothing_to("learn from", all_series[0], split)
@@ -31,11 +36,12 @@ def earliest_test(all_series: Sequence[Series], split: Split) -> np.datetime64:
 
 def count_test_rows(series: Series, split: Split) -> int:
     """How many rows lie at or after the test start."""
-    return len(series) - _row(series, split.test_start, end=len(series))
+    start = -split.holdout - 1 if split.holdout else split.test_start
+    return len(series) - _row(series, start, end=len(series))
 
 
 def count_test_origins(series: Series, split: Split, longest: int, fit_rows: int = 0) -> int:
-    """How many origins `test_folds` would give; 0 where it would refuse for lack of them."""
+    """How many rows `test_folds` would span; 0 where it would refuse for lack of them."""
     return max(0, min(count_test_rows(series, split) - split.warm_up, len(series) - fit_rows + 1) - longest)
 
 
@@ -74,6 +80,7 @@ def validation_folds(series: Series, split: Split, longest: int, cutoff: np.date
     known = series.rows_before(cutoff)
     first = _validation_row(series, split, known)
     start, stop = first + split.warm_up, known - longest
+    start += (first_test_row(series, split) + split.warm_up - start) % split.origin_every  # in step with the test
     if start >= stop or first < _fewest_rows(longest):
         return ()
     edges = np.unique(np.linspace(start, stop, split.validation_folds + 1).round().astype(int))
@@ -84,9 +91,9 @@ def delay_folds(folds: Sequence[Fold], split: Split, fit_rows: int) -> tuple[Fol
     """The folds without the origins that have fewer than `fit_rows` to learn from."""
     kept = []
     for fold in folds:
-        fit_stop, start = max(fold.fit_stop, fit_rows), max(fold.start, fit_rows - 1)
+        fit_stop, start = (_in_step(max(row, fit_rows - 1), row, fold.step) for row in (fold.fit_stop - 1, fold.start))
         if start < fold.stop:
-            kept.append(Fold(max(0, fit_stop - (split.window or fit_stop)), fit_stop, start, fold.stop))
+            kept.append(fold_of(split, fit_stop + 1, start, fold.stop))
     return tuple(kept)
 
 
@@ -113,12 +120,25 @@ def _fewest_rows(longest: int) -> int:
     return longest + 10
 
 
+def fold_of(split: Split, fit_stop: int, start: int, stop: int) -> Fold:
+    """The fold of the origins from `start` that lie before `stop`."""
+    last = stop - 1 - (stop - 1 - start) % split.origin_every
+    return Fold(max(0, fit_stop - (split.window or fit_stop)), fit_stop, start, last + 1, split.origin_every)
+
+
 def _folds(edges: list[int], split: Split, validation_row: int) -> tuple[Fold, ...]:
-    folds = []
+    folds, step = [], split.origin_every
+    fixed = validation_row - (validation_row - 1 - edges[0]) % step  # so that every fit ends in step with the origins
     for start, stop in pairwise(edges):
-        fit_stop = start + 1 if split.fit_until == "origin" else min(validation_row, start + 1)
-        folds.append(Fold(max(0, fit_stop - (split.window or fit_stop)), fit_stop, start, stop))
+        if (start := _in_step(start, edges[0], step)) < stop:
+            fit_stop = start + 1 if split.fit_until == "origin" else min(fixed, start + 1)
+            folds.append(fold_of(split, fit_stop, start, stop))
     return tuple(folds)
+
+
+def _in_step(row: int, origin: int, step: int) -> int:
+    """The first row from this one that lies a whole number of steps from an origin."""
+    return row + (origin - row) % step
 
 
 def _validation_row(series: Series, split: Split, known: int) -> int:
@@ -139,4 +159,4 @@ def _row(series: Series, boundary: datetime | float | int, end: int) -> int:
 
 
 def _shown(boundary: datetime | float | int) -> str:
-    return str(boundary).removesuffix(" 00:00:00")
+    return format_time(np.datetime64(boundary)) if isinstance(boundary, datetime) else str(boundary)

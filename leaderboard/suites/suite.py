@@ -20,9 +20,8 @@ from leaderboard.data.readers.options import ReadOptions
 from leaderboard.data.series import BAR_CHANNELS
 from leaderboard.errors import InputError, unknown
 from leaderboard.protocol.targets import CHANGE, TARGETS, Change
-from leaderboard.protocol.task import Task
 from leaderboard.protocol.transform import Transform
-from leaderboard.suites.fields import Boundary, Count, Counts, LossName, Moment, Schedule, TargetName
+from leaderboard.suites.fields import Boundary, Count, Country, Counts, LossName, Moment, Schedule, TargetName
 from leaderboard.suites.parameters import BASE_MODEL, Setting
 
 BASELINES = Change.baselines
@@ -87,6 +86,8 @@ class Split(_Strict):
     window: Count | None = None
     fit_until: Literal["origin", "validation-start"] = "origin"
     warm_up: Annotated[int, Field(ge=0)] = 0
+    origin_every: Count = 1
+    holdout: Annotated[Count, Field(le=9999)] | None = None  # a competition's split, in place of `test_start`
 
 
 class Suite(_Strict):
@@ -108,15 +109,19 @@ class Suite(_Strict):
     target : str
         What is forecast. By default the change.
     transform : {"log", "signed-log", "identity", "returns"} or None
-        The scale of the changes. By default it is chosen from the rows before the test.
+        The scale of the changes. By default it is chosen from the rows before the test, or with a holdout "identity".
     loss : str
         What judges the forecasts: "absolute" or "squared".
     stepwise : bool
         Score the step from each horizon to the next, and not the whole change.
     horizons : tuple of int
         How many rows ahead to forecast. "1-3" stands for 1, 2 and 3.
-    lookbacks : tuple of int
-        The window lengths that tuning may choose from.
+    lookbacks : tuple of int or None
+        The window lengths that tuning may choose from. By default they follow from the frequency and the season.
+    season : int or None
+        The rows in one season, for every series; 1 for none. By default each series' own is found from its times.
+    holidays : str or None
+        A country, or a part of one, such as US or DE-BY. Its public holidays become a covariate, known in advance.
     split : Split
         Where validation and the test start, and how often models are refitted.
     seeds : tuple of int
@@ -154,7 +159,9 @@ class Suite(_Strict):
     loss: LossName = "absolute"
     stepwise: bool = False
     horizons: Counts = (1, 3, 5, 10)
-    lookbacks: Counts = Task.lookbacks
+    lookbacks: Counts | None = None
+    season: Count | None = None
+    holidays: Country | None = None
     split: Split = Split()
     seeds: Annotated[tuple[Annotated[int, Field(ge=0, lt=2**31)], ...], Field(min_length=1)] = (0,)
     baselines: tuple[str, ...] = BASELINES
@@ -170,6 +177,13 @@ class Suite(_Strict):
         name = fields.get("target") if isinstance(fields, dict) else None
         is_other = isinstance(name, str) and name in TARGETS and name != CHANGE
         return {"baselines": TARGETS[fields["target"]].baselines} | fields if is_other else fields
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_the_holdouts_horizons(cls, fields: Any) -> Any:
+        split = fields.get("split") if isinstance(fields, dict) else None
+        rows = split.get("holdout") if isinstance(split, dict) else getattr(split, "holdout", None)
+        return {"horizons": f"1-{rows}"} | fields if type(rows) is int and 0 < rows < 10_000 else fields
 
     @model_validator(mode="before")
     @classmethod
@@ -200,6 +214,10 @@ class Suite(_Strict):
             raise ValueError("seeds must differ")
         if self.stepwise and self.target != CHANGE:
             raise ValueError(f"stepwise scores the steps of a change, so it does not go with the target {self.target}")
+        if (rows := self.split.holdout) and max(self.horizons) > rows:
+            raise ValueError(f"a holdout of {rows} rows has no horizon {max(self.horizons)}")
+        if rows and self.split != Split(holdout=rows, **self.split.model_dump(include={"validation_folds", "window"})):
+            raise ValueError("a holdout has one origin and one fit, so it takes no test start, refits or origin_every")
         required = TARGETS[self.target].baselines
         own = [name for name, one in self.parameters.items() if one.keys() == {BASE_MODEL} and name not in required]
         adds = self.baselines and set(self.baselines) <= set(own)  # to the defaults, as it lists only the user's own
@@ -230,19 +248,15 @@ class Suite(_Strict):
         """
         return (*self.seeds, *range(max(self.seeds) + 1, max(self.seeds) + count))[:count]
 
-    def overridden(
-        self, horizons: Any = None, transform: Any = None, test_start: Any = None, refit_every: Any = None
-    ) -> "Suite":
+    def overridden(self, **settings: Any) -> "Suite":
         """This suite with the settings that are not None replaced.
 
         Parameters
         ----------
-        horizons : sequence of int or str, optional
-        transform : str, optional
-        test_start : date, float or int, optional
-            A date, a share of the rows, or a negative count of rows. Validation moves with it.
-        refit_every : int or str, optional
-            A number of rows, "year", "quarter", "month" or "never".
+        **settings
+            `horizons`, `transform`, `season`, `holidays`, `test_start`, `refit_every`, `origin_every` or `holdout`, as
+            `evaluate` takes them. Validation moves with the test. A holdout takes the place of the split and of the
+            horizons, and a test start that of a holdout.
 
         Returns
         -------
@@ -255,11 +269,14 @@ class Suite(_Strict):
         >>> suite.overridden(horizons=[5, 1]).horizons
         (1, 5)
         """
-        fields = self.model_dump()
-        fields |= {key: value for key, value in [("horizons", horizons), ("transform", transform)] if value is not None}
-        fields["split"] |= {
-            key: value for key, value in [("test_start", test_start), ("refit_every", refit_every)] if value is not None
-        }
+        given, fields = {key: value for key, value in settings.items() if value is not None}, self.model_dump()
+        if "holdout" in given and given["holdout"] != self.split.holdout:
+            fields["split"] = self.split.model_dump(include={"validation_folds", "window"})
+            del fields["horizons"]
+        elif "test_start" in given and "holdout" not in given:
+            fields["split"]["holdout"] = None
+        fields["split"] |= {key: value for key, value in given.items() if key in Split.model_fields}
+        fields |= {key: value for key, value in given.items() if key not in Split.model_fields}
         suite = parse_suite(fields, "options")
         old, new, validation = self.split.test_start, suite.split.test_start, self.split.validation_start
         if new != old:

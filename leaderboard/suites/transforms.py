@@ -8,6 +8,7 @@ import numpy as np
 from leaderboard.arrays import Floats
 from leaderboard.data.series import Series
 from leaderboard.errors import InputError
+from leaderboard.protocol.fold import Cutoff, past_of, rows_before
 from leaderboard.protocol.transform import Transform
 from leaderboard.protocol.units import common_step, count_unit
 from leaderboard.suites.returns import are_returns
@@ -19,7 +20,7 @@ _MAX_SMALL_COUNT = 1000
 _MAX_LAG = 24
 
 
-def with_transform(series: Sequence[Series], suite: Suite, cutoff: np.datetime64) -> tuple[Transform, list[Series]]:
+def with_transform(series: Sequence[Series], suite: Suite, cutoff: Cutoff) -> tuple[Transform, list[Series]]:
     """The suite's transform or else the default, and the series with the unit that it needs."""
     transform = suite.transform or default_transform(series, cutoff)
     if transform == "log" and (without_log := [one for one in series if one.values.min() <= 0]):
@@ -29,18 +30,21 @@ def with_transform(series: Sequence[Series], suite: Suite, cutoff: np.datetime64
         transform = "signed-log"
     if transform != "signed-log":
         return transform, list(series)
-    units = [count_unit(one.values[: max(one.rows_before(cutoff), _FIRST_ROWS)], suite.trailing_mean) for one in series]
+    first_rows = 0 if isinstance(cutoff, int) else _FIRST_ROWS
+    units = [count_unit(one.values[: max(rows_before(one, cutoff), first_rows)], suite.trailing_mean) for one in series]
     known = sorted(unit for unit in units if unit) or [1.0]
     return transform, [
         replace(one, unit=unit or known[len(known) // 2]) for one, unit in zip(series, units, strict=True)
     ]
 
 
-def default_transform(all_series: Sequence[Series], cutoff: np.datetime64) -> Transform:
+def default_transform(all_series: Sequence[Series], cutoff: Cutoff) -> Transform:
     """`returns`, or `log` for prices, `signed-log` for counts and what may touch zero, and `identity` for the rest."""
-    pasts = [past for one in all_series if len(past := one.view(0, one.rows_before(cutoff)))]
+    pasts = [past for one in all_series if len(past := past_of(one, cutoff))]
     if are_returns(pasts):
         return "returns"
+    if isinstance(cutoff, int):  # competitions are judged in the series' own units
+        return "identity"
     if any((past.values < 0).mean() >= _MAX_CORRECTIONS for past in pasts):
         return "identity"
     if touching := [past.values for past in pasts if past.values.min() <= 0]:
@@ -51,7 +55,7 @@ def default_transform(all_series: Sequence[Series], cutoff: np.datetime64) -> Tr
     return "log" if _half_or_more(prices) else "signed-log"
 
 
-def transform_notes(series: Sequence[Series], suite: Suite, used: Transform, cutoff: np.datetime64) -> Iterator[str]:
+def transform_notes(series: Sequence[Series], suite: Suite, used: Transform, cutoff: Cutoff) -> Iterator[str]:
     """What the reader of a board must know of a transform that `suite` left to the default."""
     if suite.transform:
         return

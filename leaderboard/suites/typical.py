@@ -1,6 +1,7 @@
 """What is typical of a panel, so that a short, ended or differently spaced series sets nothing for the others."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +11,7 @@ from leaderboard.data.frequency import step_s
 from leaderboard.data.series import Series
 
 _AMPLE_ROWS = 250
+T = TypeVar("T")
 
 
 def weights(rows: ArrayLike) -> Floats:
@@ -35,3 +37,9 @@ def of_main_frequency(all_series: Sequence[Series]) -> list[Series]:
     steps = np.array([step_s(one.times) for one in all_series])
     usual = steps[median_index(steps, weights([min(len(one), _AMPLE_ROWS) for one in all_series]))]
     return [one for one, step in zip(all_series, steps, strict=True) if usual / 2 < step < 2 * usual]
+
+
+def evenly(items: Sequence[T], most: int) -> list[T]:
+    """All of them, or `most` at even distances."""
+    count = min(len(items), most)
+    return [items[index * len(items) // count] for index in range(count)]

@@ -55,15 +55,16 @@ def test_places_follow_the_local_clock_across_its_change():
 def test_a_history_knows_the_places_of_its_targets_only_if_it_has_a_season():
     whole, gapped = DAYS, DAYS.delete(201)
     assert on(whole).cut(0, 200).fingerprint == on(gapped).cut(0, 200).fingerprint
-    assert on(gapped).cut(0, 200).next_places == ()
-    assert on(gapped, "week/7").cut(0, 200).next_places == tuple(gapped.dayofweek[200:203])
+    assert not len(on(gapped).cut(0, 200).next_times)
+    assert (on(gapped, "week/7").cut(0, 200).next_times == gapped[200:203]).all()
     assert on(whole, "week/7").cut(0, 200).fingerprint != on(gapped, "week/7").cut(0, 200).fingerprint
     assert on(whole, "week/7").cut(0, 198).fingerprint == on(gapped, "week/7").cut(0, 198).fingerprint
 
 
 def test_past_the_last_row_a_closed_day_is_skipped():
     open_days = DAYS[DAYS.dayofweek != 6]
-    assert on(open_days[:299], "week/7").next_places == tuple(open_days.dayofweek[299:302]) == (5, 0, 1)
+    assert (on(open_days[:299], "week/7").next_times == open_days[299:302]).all()
+    assert tuple(open_days.dayofweek[299:302]) == (5, 0, 1)
 
 
 def test_only_gaps_that_matter_are_mentioned():

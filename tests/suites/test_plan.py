@@ -34,11 +34,13 @@ def test_lookbacks_that_the_shortest_fit_cannot_hold_are_left_out():
     assert plan(rising(), lookbacks=(16, 50, 128)).task.lookbacks == (16, 50)
 
 
-def test_tuning_sees_the_same_ten_series_in_whatever_order_they_come():
-    series = [rising(f"s{n:02}") for n in range(25)]
-    names = [[part.series.name for part in plan(*order).tuning_parts] for order in (series, series[::-1])]
+def test_tuning_sees_every_series_or_of_a_large_panel_the_same_sample_in_whatever_order_they_come():
+    series = [rising(f"s{n:03}") for n in range(210)]
+    plans = [plan(*order) for order in (series, series[::-1])]
+    names = [[part.series.name for part in one.tuned_on(pooled=False)] for one in plans]
     assert names[0] == names[1]
-    assert len(set(names[0])) == 10
+    assert len(set(names[0])) == 200
+    assert len(plans[0].tuned_on(pooled=True)) == 210
 
 
 def test_a_value_without_a_logarithm_names_its_time_and_the_remedy():

@@ -10,7 +10,7 @@ from leaderboard.audit.cuts import chosen_rows
 from leaderboard.audit.noise import with_noise
 from leaderboard.data.series import Series
 from leaderboard.suites.plan import Plan, SeriesPlan, make_plan
-from leaderboard.suites.splitting import earliest_test
+from leaderboard.suites.splitting import earliest_test_time
 
 _PLAN_ONLY_CUTS = 128
 
@@ -34,7 +34,7 @@ def altered_futures(plan: Plan, observed: Sequence[Series]) -> list[AlteredFutur
         for part in plan.parts
         for fold in part.folds["test"]
     )
-    test_start = earliest_test([part.series for part in plan.parts], plan.suite.split)
+    test_start = earliest_test_time([part.series for part in plan.parts], plan.suite.split)
     eve = max(time for part in plan.parts for time in part.series.times[part.series.times < test_start][-1:])
     times = {eve, folds[0][0], *folds[len(folds) // 2], folds[-1][0], *_leak_in_the_rows(plan, observed)}
     made = []

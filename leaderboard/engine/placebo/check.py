@@ -18,7 +18,9 @@ from leaderboard.engine.workers.cache import Cache
 from leaderboard.engine.workers.scheduler import Routine, Workers, run_routines
 from leaderboard.errors import ModelError
 from leaderboard.suites.plan import PHASES, Plan, SeriesPlan
+from leaderboard.suites.typical import evenly
 
+_MAX_SERIES = 10
 _ENOUGH_ORIGINS, _MAX_ORIGINS = 1000, 2000
 
 
@@ -51,7 +53,7 @@ def placebo_series(series: Series, kept: int) -> Series:
 
 
 def _check(plan: Plan, walk: Walk) -> Routine[None]:
-    parts = plan.tuning_parts
+    parts = evenly(plan.tuning_parts, _MAX_SERIES)
     jobs = [_job(plan, part, walk) for part in parts]
     results = yield jobs
     for part, job, result in zip(parts, jobs, results, strict=True):
@@ -70,7 +72,7 @@ def _job(plan: Plan, part: SeriesPlan, walk: Walk) -> WatchedJob:
     """One of the run's own fits, so that the model gives rows from elsewhere the weight that they had there."""
     setup, folds = walk.study.setup, [fold for phase in PHASES for fold in part.folds[phase]]
     first = next((fold for fold in reversed(folds) if folds[-1].stop - fold.start >= _ENOUGH_ORIGINS), folds[0])
-    fold = replace(first, stop=min(folds[-1].stop, first.start + _MAX_ORIGINS))
+    fold = replace(first, stop=min(folds[-1].stop, first.start + _MAX_ORIGINS), step=1)
     series = placebo_series(part.series.view(0, fold.stop), fold.start + 1)
     first_test = max(part.origins("test")[:1], default=0)
     return WatchedJob(
