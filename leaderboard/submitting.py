@@ -272,7 +272,7 @@ def _subject(on: On, data_dir: str | Path | None) -> tuple[Grid, list[str]]:
     series = {part.series.name: part.series for part in plan.parts}
     origins = {part.series.name: part.origins("test") for part in plan.parts}
     adjusted = [part.series.name for part in plan.parts if part.quotes is not None]
-    return Grid(suite.name, plan.task, series, origins, adjusted), [*suite.baselines, *groups(suite)["default"]]
+    return Grid(suite.name, plan.task, series, origins, adjusted), [*suite.baselines, *groups(plan.suite)["default"]]
 
 
 def _builtin(name: str) -> Suite:

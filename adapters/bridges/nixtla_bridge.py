@@ -4,7 +4,7 @@ import inspect
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import torch
 from neuralforecast import models
@@ -19,9 +19,11 @@ from leaderboard.protocol.adapter import Bridge, Forecaster, Params
 from leaderboard.protocol.parameter_checks import SettingError, count, require_known
 from leaderboard.protocol.task import Task
 
-from ..neural.layers import OwnDropout
-from ..neural.nixtla import Multivariate, Nixtla, PathNetwork
+from ..neural.nixtla import Multivariate, Nixtla, PathNetwork, with_own_dropout
 from ..neural.training import Recipe
+
+if TYPE_CHECKING:
+    import optuna
 
 UNUSABLE = {
     "HINT": "it reconciles another model's forecasts over a hierarchy of series",
@@ -35,7 +37,8 @@ STACKABLE = (
 
 _MIX_WINDOWS = ("StemGNN", "TimesNet")  # they average over a batch, which would show an origin its future
 _WIDTHS = ("hidden_size", "d_ff", "d_core", "d_model", "ff_dim", "temporal_ff", "temporal_decoder_dim")
-_OURS = ("lookback", "width", "learning_rate", "batch_size", "patience", "max_steps")
+_NORMALISERS = ("revin", "use_norm")
+_OURS = ("lookback", "width", "learning_rate", "batch_size", "patience", "max_steps", "normalise", *Nixtla.settable)
 _REPLACED = {"input_size": "lookback", "windows_batch_size": "batch_size", "early_stop_patience_steps": "patience"}
 _TRAINER = frozenset(inspect.signature(BaseModel.__init__).parameters)  # the arguments that all their models share
 
@@ -46,15 +49,12 @@ warnings.filterwarnings("ignore", "channel_ff=|LSTM with projections is not supp
 class _AnyPath(PathNetwork):
     """Also serves the models that step, that have complex weights, or that draw at random when they forecast."""
 
-    def __init__(self, model: Any, horizons: tuple[int, ...]) -> None:
-        super().__init__(model, horizons)
+    def __init__(self, model: Any, horizons: tuple[int, ...], form: str | None = None) -> None:
+        super().__init__(with_own_dropout(model) if type(model).__name__ in STACKABLE else model, horizons, form)
         self.length, self.stepping = max(horizons), model.RECURRENT
         if self.stepping:
             model.h, model.maintain_state = 1, True
         for module in list(model.modules()):
-            for name, child in module.named_children():
-                if type(child) is nn.Dropout and child.p and type(model).__name__ in STACKABLE:
-                    setattr(module, name, OwnDropout(child.p))
             for name, weight in list(module.named_parameters(recurse=False)):
                 if weight.is_complex():
                     parametrize.register_parametrization(module, name, _FromRealParts())
@@ -68,12 +68,14 @@ class _AnyPath(PathNetwork):
             return forecast(windows)
 
     def _stepped(self, windows: Tensor) -> Tensor:
-        """Each step's output is the next one's input. They are changes: on levels these models learn little."""
-        changes = [windows]
+        """Each step's output is the next one's input. Of a walk they are changes: its levels teach little."""
+        steps = [windows]
         for _ in range(self.length):
-            changes.append(self.path(changes[-1]))
+            steps.append(self.path(steps[-1]))
         self.model.rnn_state = None  # type: ignore[assignment]
-        return torch.cat(changes[1:], dim=1)[..., 0].cumsum(dim=1)[:, self.steps] / (self.steps + 1).sqrt()
+        path = torch.cat(steps[1:], dim=1)[..., 0]
+        picked = (path if self.form == "levels" else path.cumsum(dim=1))[:, self.steps]
+        return picked if self.form else picked / (self.steps + 1).sqrt()
 
 
 class _FromRealParts(nn.Module):
@@ -97,6 +99,7 @@ class NeuralForecast(Nixtla, Bridge):
     """Any network of neuralforecast, such as neuralforecast:NHITS."""
 
     defaults: ClassVar[Params] = {"lookback": 32, "learning_rate": 3e-3}
+    level_defaults: ClassVar[Params] = {**Nixtla.level_defaults, "width": 64, "normalise": True}
     path_network = _AnyPath
     theirs: ClassVar[Any]
 
@@ -115,27 +118,40 @@ class NeuralForecast(Nixtla, Bridge):
             sorted({rows + rows % 2 for rows in task.lookbacks}) if self.theirs is models.TimeMixer else task.lookbacks
         )
 
+    def level_lookbacks(self, task: Task) -> Sequence[int]:
+        return self.lookbacks(replace(task, lookbacks=task.long_lookbacks))
+
     def widths(self, task: Task) -> Sequence[int]:
         return super().widths(task) if self._sized(1) else ()
+
+    def suggest(self, trial: "optuna.Trial", task: Task) -> Params:
+        drawn = super().suggest(trial, task)
+        if task.walks or self._own_defaults().keys().isdisjoint(_NORMALISERS):
+            return drawn
+        return {**drawn, "normalise": trial.suggest_categorical("normalise", [True, False])}
 
     def describe(self, task: Task, params: Params) -> Mapping[str, Any]:
         return {"arguments": self._arguments(params), "steps": self.recipe(task, params).steps}
 
     def recipe(self, task: Task, params: Params) -> Recipe:
         steps = min(task.max_steps, count(params, "max_steps", task.max_steps))
-        return replace(super().recipe(task, params), steps=steps)
+        return replace(super().recipe(task, params), steps=steps, device=self.device(task, params))
 
     def model(self, params: Params, channels: int, **common: Any) -> Any:
         variates = {"n_series": channels} if self.theirs.MULTIVARIATE else {}
         with _RepeatableLeastSquares():
             return self.theirs(**self._arguments(params), **variates, **common, loss=MAE(), scaler_type="identity")
 
+    def device(self, task: Task, params: Params) -> str:
+        # A word or a switch may select layers that do not stack.
+        has_switch = any(isinstance(value, str | bool) for name, value in params.items() if name not in _OURS)
+        return task.device if self.theirs.__name__ in STACKABLE and not has_switch else "cpu"
+
     def fit_many(
         self, pasts: Sequence[Series], task: Task, params: Params, seeds: Sequence[int]
     ) -> Sequence[Forecaster]:
         together = super().fit_many
-        # A word or a switch may select layers that do not stack.
-        if self.theirs.__name__ in STACKABLE and not any(isinstance(value, str | bool) for value in params.values()):
+        if self.device(task, params) != "cpu":
             return together(pasts, task, params, seeds)
         on_cpu = replace(task, device="cpu")
         return [together([past], on_cpu, params, [seed])[0] for past, seed in zip(pasts, seeds, strict=True)]
@@ -162,6 +178,6 @@ class NeuralForecast(Nixtla, Bridge):
         lookback = count(params, "lookback")
         # Patches must tile the window, or the latest rows are dropped.
         patch = max(rows for rows in range(1, max(1, lookback // 4) + 1) if lookback % rows == 0)
-        ours = {"patch_len": patch, "stride": patch, "revin": False, "use_norm": False}
+        ours = {"patch_len": patch, "stride": patch} | dict.fromkeys(_NORMALISERS, params.get("normalise", False))
         sizes = self._sized(count(params, "width")) if "width" in params else {}
         return {name: value for name, value in {**ours, **sizes, **params}.items() if name in own}

@@ -95,6 +95,10 @@ class DeepAR(NetworkAdapter):
     targets = ("change",)  # it sums sampled steps
     defaults: ClassVar[Params] = {"lookback": 32, "width": 16, "learning_rate": 1e-2}
 
+    @classmethod
+    def pooled(cls) -> None:
+        """The pooled form of a network learns point forecasts, and this one learns a distribution."""
+
     def network(self, task: Task, params: Params, channels: int) -> StudentLSTM:
         return StudentLSTM(params["width"])
 

@@ -1,4 +1,4 @@
-"""The usual sequence networks, each on the window of changes with one linear head for all horizons."""
+"""The usual sequence networks, each with one linear head for all horizons."""
 
 from typing import ClassVar
 
@@ -35,12 +35,12 @@ class GRULayers(LoopAdapter):
 
 @seasonally_adjusted
 class PlainGRU(GRULayers, NetworkAdapter):
-    """A GRU on the window of changes."""
+    """A GRU on the window of changes or levels."""
 
 
 @seasonally_adjusted
 class PlainLSTM(NetworkAdapter):
-    """An LSTM on the window of changes."""
+    """An LSTM on the window of changes or levels."""
 
     defaults: ClassVar[Params] = _RECURRENT_DEFAULTS
 

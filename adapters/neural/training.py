@@ -19,7 +19,7 @@ Penalty = Callable[[Tensor, Tensor], Tensor]
 _CHECKS = 8  # of the early-stopping rows in a short fit; a long one checks every `_MAX_STRETCH` steps
 _MAX_STRETCH = 50
 _STOPPING_WINDOWS, _STOPPING_PIECE = 512, 256
-_GRADIENT_NORM = 1.0
+_GRADIENT_NORM, _WARM_UP = 1.0, 0.1
 _AVERAGING = 0.1  # how far the averaged weights move towards the current ones in a step
 
 # Without these, cuDNN's rounding would vary with the stack and from run to run.
@@ -33,9 +33,9 @@ class Member:
 
     network: nn.Module
     inputs: NDArray[np.float32]  # rows × channels
-    labels: NDArray[np.float32]  # rows × horizons
+    labels: NDArray[np.float32]  # rows × horizons; NaN where the outcome is not known
     training: Rows
-    stopping: Rows
+    stopping: Rows  # may be empty under a recipe without patience
     seed: int
 
 
@@ -48,24 +48,32 @@ class Recipe:
     training_loss: Penalty
     stopping_loss: Penalty
     device: str
-    patience: int  # checks without a new best before a member stops
+    patience: int | None  # checks without a new best before a member stops; with None, the rate falls to 0 instead
+    weight_decay: float = 0.0
 
 
 def train(members: Sequence[Member], recipe: Recipe) -> None:
     """Run Adam, and leave each network with the averaged weights that did best on its early-stopping rows.
 
-    The untrained weights compete too. Members share no rows, gradients, random draws or stopping decisions.
+    The untrained weights compete too. Without patience, it keeps the last averaged weights.
+    Members share no rows, gradients, random draws or stopping decisions.
     """
     device = torch.device(recipe.device)
     stack = Stack([member.network for member in members], device)
     rows = _Rows(members, recipe, device)
     averaged = stack.weights.clone()
-    optimiser = torch.optim.Adam([stack.weights], recipe.learning_rate, fused=True, capturable=device.type == "cuda")
+    # A CUDA graph reads a rate that changes from a tensor.
+    rate = recipe.learning_rate if recipe.patience else torch.tensor(recipe.learning_rate, device=device)
+    settings = {"weight_decay": recipe.weight_decay, "fused": True, "capturable": device.type == "cuda"}
+    optimiser = torch.optim.AdamW([stack.weights], rate, **settings)  # type: ignore[arg-type]
     batch = rows.batches[0].clone()
 
     def step() -> None:
         windows, labels = rows.take(batch)
-        gradient = stack.gradient(recipe.training_loss(stack(windows, training=True), labels).mean(dim=(1, 2)))
+        forecasts = stack(windows, training=True)
+        if rows.has_gaps:
+            labels = torch.where(labels.isnan(), forecasts.detach(), labels)  # which has no loss
+        gradient = stack.gradient(recipe.training_loss(forecasts, labels).mean(dim=(1, 2)))
         size = torch.linalg.vector_norm(gradient, dim=1, keepdim=True)
         stack.weights.grad = gradient.mul_((_GRADIENT_NORM / size).clamp_(max=1))
         optimiser.step()
@@ -79,8 +87,15 @@ def train(members: Sequence[Member], recipe: Recipe) -> None:
         stack.weights.copy_(current)
         return loss
 
-    best = _Best([averaged, *stack.statistics], stopping_loss(), recipe.patience)
     take_step = _Replayed(step) if device.type == "cuda" else step
+    if not recipe.patience:
+        for drawn, share in zip(rows.batches, _one_cycle(recipe.steps), strict=True):
+            batch.copy_(drawn)
+            optimiser.param_groups[0]["lr"].fill_(share * recipe.learning_rate)
+            take_step()
+        stack.hand_back([averaged, *stack.statistics])
+        return
+    best = _Best([averaged, *stack.statistics], stopping_loss(), recipe.patience)
     stretch = min(max(1, recipe.steps // _CHECKS), _MAX_STRETCH)
     for done, drawn in enumerate(rows.batches, start=1):
         batch.copy_(drawn)
@@ -88,6 +103,12 @@ def train(members: Sequence[Member], recipe: Recipe) -> None:
         if (done % stretch == 0 or done == recipe.steps) and best.all_stopped_after(stopping_loss()):
             break
     stack.hand_back(best.kept)
+
+
+def _one_cycle(steps: int) -> list[float]:
+    """The share of the learning rate at each step: it rises over the first tenth, and then falls to nothing."""
+    done = (np.arange(steps) + 0.5) / steps
+    return list(np.minimum(done / _WARM_UP, (1 - done) / (1 - _WARM_UP)).tolist())
 
 
 class _Rows:
@@ -107,6 +128,9 @@ class _Rows:
         shape = (recipe.steps, recipe.batch_size)
         draws = [_shuffled(member.training, shape, member.seed) for member in members]
         self.batches = tensor(np.stack(draws, axis=1) + starts)  # steps × members × batch
+        self.has_gaps = bool(self._labels.isnan().any())
+        if not recipe.patience:
+            return
         stopping_rows = [member.stopping[:: -(-len(member.stopping) // _STOPPING_WINDOWS)] for member in members]
         longest = max(map(len, stopping_rows))
         self._stopping = tensor(np.stack([np.resize(stopping, longest) for stopping in stopping_rows]) + starts)

@@ -6,6 +6,7 @@ import lightgbm
 import numpy as np
 
 from leaderboard.arrays import Floats
+from leaderboard.features.inputs import Table
 from leaderboard.protocol.adapter import Params
 from leaderboard.protocol.task import Task
 
@@ -16,7 +17,6 @@ from .trees import (
     Boosted,
     Examples,
     PooledBoosted,
-    Table,
     Trees,
     best_round,
     min_rows_in_leaf,
@@ -24,11 +24,13 @@ from .trees import (
 
 
 class LightGBM(Boosted):
-    """One LightGBM model a horizon, on lags, rolling statistics and indicators."""
+    """LightGBM's trees on lags, rolling statistics, the calendar and the covariates."""
 
     library = "lightgbm"
 
-    def boosted(self, training: Examples, stopping: Examples, task: Task, params: Params, seed: int) -> Iterator[Trees]:
+    def boosted(
+        self, training: Examples, stop: Examples | int, task: Task, params: Params, seed: int
+    ) -> Iterator[Trees]:
         settings = {
             **task.loss_definition.objectives[self.library],
             "metric": "none",
@@ -47,10 +49,14 @@ class LightGBM(Boosted):
             "verbosity": -1,
         }
         # Features are binned once; only the label changes from one horizon to the next.
-        data = lightgbm.Dataset(training.features, params=settings).construct()
-        for labels, held_out in zip(training.labels.T, stopping.labels.T, strict=True):
+        data = lightgbm.Dataset(training.features, weight=training.weights, params=settings).construct()
+        for column, labels in enumerate(training.labels.T):
             booster = lightgbm.Booster(settings, data.set_label(np.ascontiguousarray(labels)))
-            rounds = best_round(_checks(booster, stopping.features), held_out, task, params)
+            if isinstance(stop, int):
+                for _ in range(rounds := stop):
+                    booster.update()
+            else:
+                rounds = best_round(_checks(booster, stop.features), stop.labels[:, column], task, params)
             yield _first(booster.free_dataset(), rounds)
 
 

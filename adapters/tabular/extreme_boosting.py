@@ -13,11 +13,13 @@ from .trees import BINS, CHECK_EVERY, SAMPLED_SHARE, Boosted, Examples, Trees, b
 
 
 class XGBoost(Boosted):
-    """One XGBoost model a horizon, on lags, rolling statistics and indicators."""
+    """XGBoost's trees on lags, rolling statistics, the calendar and the covariates."""
 
     library = "xgboost"
 
-    def boosted(self, training: Examples, stopping: Examples, task: Task, params: Params, seed: int) -> Iterator[Trees]:
+    def boosted(
+        self, training: Examples, stop: Examples | int, task: Task, params: Params, seed: int
+    ) -> Iterator[Trees]:
         settings = {
             **task.loss_definition.objectives[self.library],
             "learning_rate": params["learning_rate"],
@@ -35,13 +37,17 @@ class XGBoost(Boosted):
             "verbosity": 0,
         }
         centre = task.loss_definition.best_constant
-        data = xgboost.QuantileDMatrix(training.features, max_bin=BINS, nthread=1)
-        held_out = xgboost.DMatrix(stopping.features, nthread=1)
-        for labels, stopping_labels in zip(training.labels.T, stopping.labels.T, strict=True):
+        data = xgboost.QuantileDMatrix(training.features, weight=training.weights, max_bin=BINS, nthread=1)
+        held_out = [] if isinstance(stop, int) else [xgboost.DMatrix(stop.features, nthread=1)]
+        for column, labels in enumerate(training.labels.T):
             data.set_label(labels)
             # A booster keeps its forecasts of the tables that it is made with, and adds only each new tree's.
-            booster = xgboost.Booster({**settings, "base_score": centre(labels, axis=0)}, [data, held_out])
-            rounds = best_round(_checks(booster, data, held_out), stopping_labels, task, params)
+            booster = xgboost.Booster({**settings, "base_score": centre(labels, axis=0)}, [data, *held_out])
+            if isinstance(stop, int):
+                for done in range(rounds := stop):
+                    booster.update(data, done)
+            else:
+                rounds = best_round(_checks(booster, data, *held_out), stop.labels[:, column], task, params)
             yield booster[:rounds].inplace_predict
 
 

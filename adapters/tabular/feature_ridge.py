@@ -17,7 +17,7 @@ from leaderboard.protocol.adapter import Forecaster, Params
 from leaderboard.protocol.task import Task
 
 from ..quiet import quiet
-from .ridge import Ridge, ridge_weights
+from .ridge import Penalised, ridge_weights
 
 if TYPE_CHECKING:
     import optuna
@@ -27,7 +27,7 @@ _ROWS_AT_ONCE = 256  # each holds a Gram matrix
 
 
 @seasonally_adjusted
-class PCARidge(Ridge):
+class PCARidge(Penalised):
     """Ridge on the principal components of a wide table, with trailing Fourier and Hilbert features."""
 
     reads = (*OHLCV, "covariates")
@@ -65,7 +65,7 @@ class Components:
 
 
 @seasonally_adjusted
-class RecursiveRidge(Ridge):
+class RecursiveRidge(Penalised):
     """Ridge on EMA-normalised features, whose coefficients take in each label as it matures."""
 
     reads = (*OHLCV, "covariates")

@@ -1,4 +1,4 @@
-"""Ridge regression on the window of changes."""
+"""Ridge regression on a window: of changes alone for a random walk, and otherwise on all the inputs."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,19 +8,21 @@ import numpy as np
 
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
+from leaderboard.features.inputs import INPUT_SETTINGS, first_inputs, needs_inputs, suggest_inputs
 from leaderboard.features.pooling import running_scale, shares, unit_changes
 from leaderboard.features.seasonal import seasonally_adjusted
 from leaderboard.features.windows import chunks, labelled_rows, spread, trailing
 from leaderboard.protocol.adapter import Adapter, Forecaster, Params, PooledAdapter
 from leaderboard.protocol.task import Task
 
+from .linear_map import fitted_map
+
 if TYPE_CHECKING:
     import optuna
 
 
-@seasonally_adjusted
-class Ridge(Adapter):
-    """Multi-output ridge on the normalised window of changes."""
+class Penalised(Adapter):
+    """The search that the ridge models share."""
 
     defaults: ClassVar[Params] = {"lookback": 64, "penalty": 1.0}
 
@@ -31,7 +33,29 @@ class Ridge(Adapter):
             "penalty": trial.suggest_float("penalty", 1e-4, 1e3, log=True),
         }
 
+
+@seasonally_adjusted
+class Ridge(Penalised):
+    """Multi-output ridge on a normalised window, the calendar and the covariates."""
+
+    reads = ("close", "covariates")
+    settable = INPUT_SETTINGS
+
+    @classmethod
+    def pooled(cls) -> type[PooledAdapter]:
+        return PooledRidge
+
+    def suggest(self, trial: "optuna.Trial", task: Task) -> Params:
+        if task.walks:
+            return super().suggest(trial, task)
+        return {**suggest_inputs(trial, task), "penalty": trial.suggest_float("penalty", 0.03, 300, log=True)}
+
+    def first_trials(self, task: Task) -> Sequence[Params]:
+        return first_inputs(task, pooled=isinstance(self, PooledAdapter))
+
     def fit(self, past: Series, task: Task, params: Params, seed: int) -> Forecaster:
+        if needs_inputs([past], task, params):
+            return fitted_map([past], task, params)
         lookback, steps = params["lookback"], np.array(task.horizons) - 1
         count = len(labelled_rows(past, task, first=lookback))
         changes = task.changes(past)[1:]
@@ -48,6 +72,8 @@ class PooledRidge(PooledAdapter, Ridge):
     """Ridge fitted once over all series, each scaled by its own history."""
 
     def fit_pooled(self, pasts: Sequence[Series], task: Task, params: Params, seed: int) -> Forecaster:
+        if needs_inputs(pasts, task, params):
+            return fitted_map(pasts, task, params)
         lookback = params["lookback"]
         # Of the window and a constant, with themselves and with the labels.
         sums = np.zeros((lookback + 1, lookback + 1 + len(task.horizons)))

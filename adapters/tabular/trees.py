@@ -7,11 +7,21 @@ from itertools import islice
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
+from leaderboard.features import inputs as windowed
 from leaderboard.features.bars import OHLCV
+from leaderboard.features.inputs import (
+    INPUT_SETTINGS,
+    Inputs,
+    Table,
+    WindowForecaster,
+    first_inputs,
+    needs_inputs,
+    suggest_inputs,
+)
+from leaderboard.features.long_table import ANCHORS, long_table
 from leaderboard.features.pooling import running_scale, shares, unit_bars
 from leaderboard.features.seasonal import seasonally_adjusted
 from leaderboard.features.tabular import table_features
@@ -26,8 +36,9 @@ if TYPE_CHECKING:
 CHECK_EVERY = 5  # rounds
 SAMPLED_SHARE = 0.5  # of the rows and of the columns, for each tree
 BINS = 63
+_MAX_ORIGINS, _ROWS_A_STEP = 40_000, 750  # a fit across horizons samples so many cells for each step of the budget
+_MOST_GROWTH, _MIN_IN_LEAF = 3, 10
 
-Table = NDArray[np.float32]
 Trees = Callable[[Table], Floats]
 """One horizon's forecast for each row of features."""
 
@@ -36,35 +47,69 @@ Trees = Callable[[Table], Floats]
 class Examples:
     features: Table
     labels: Floats  # rows × horizons, of about unit size
+    weights: Floats | None = None
 
 
 @seasonally_adjusted
 class Boosted(Adapter):
-    """One model a horizon, on lags, rolling statistics and indicators."""
+    """For a random walk, one model a horizon on its changes and indicators. Otherwise one for all, on `Inputs`."""
 
     reads: ClassVar[tuple[str, ...]] = (*OHLCV, "covariates")
     targets: ClassVar[tuple[str, ...]] = ("any",)
     stochastic = True  # through row and column sampling
     defaults: ClassVar[Params] = {"lookback": 64, "learning_rate": 0.04, "num_leaves": 4, "leaf_share": 0.03}
-    settable = ("patience",)
+    settable = ("patience", "anchor", *INPUT_SETTINGS)
     library: ClassVar[str]  # its key among a loss's `objectives`
 
     @abstractmethod
-    def boosted(self, training: Examples, stopping: Examples, task: Task, params: Params, seed: int) -> Iterator[Trees]:
-        """The trees of each horizon, up to the round that does best on the early-stopping rows."""
+    def boosted(
+        self, training: Examples, stop: Examples | int, task: Task, params: Params, seed: int
+    ) -> Iterator[Trees]:
+        """The trees of each column of labels: so many rounds, or up to the one that does best on these rows."""
+
+    @classmethod
+    def pooled(cls) -> type[PooledAdapter]:
+        return cls if issubclass(cls, PooledAdapter) else type(cls.__name__, (PooledBoosted, cls), {})
 
     def supports_loss(self, loss: Loss) -> bool:
         return self.library in loss.objectives and loss.degree is not None  # the labels are rescaled
 
     def suggest(self, trial: "optuna.Trial", task: Task) -> Params:
+        most_leaves, least_share = (task.max_width // 2, 0.005) if task.walks else (4 * task.max_width, 0.0002)
         return {
-            "lookback": trial.suggest_categorical("lookback", task.lookbacks),
+            **suggest_inputs(trial, task),
             "learning_rate": trial.suggest_float("learning_rate", 0.02, 0.2, log=True),
-            "num_leaves": trial.suggest_int("num_leaves", 2, task.max_width // 2, log=True),
-            "leaf_share": trial.suggest_float("leaf_share", 0.005, 0.1, log=True),
-        }
+            "num_leaves": trial.suggest_int("num_leaves", 2 if task.walks else 4, most_leaves, log=True),
+            "leaf_share": trial.suggest_float("leaf_share", least_share, 20 * least_share, log=True),
+        } | ({} if task.walks else {"anchor": trial.suggest_categorical("anchor", ANCHORS)})
+
+    def first_trials(self, task: Task) -> Sequence[Params]:
+        if task.walks:
+            return [{}]
+        usual = {"learning_rate": 0.05, "num_leaves": 63, "leaf_share": 0.0005}
+        inputs, anchors = first_inputs(task, isinstance(self, PooledAdapter)), ("level", "level", "season", "zero")
+        return [{**one, **usual, "anchor": anchor} for one, anchor in zip(inputs, anchors, strict=True)]
+
+    def fit_across_horizons(self, pasts: Sequence[Series], task: Task, params: Params, seed: int) -> Forecaster:
+        """No rows are set aside to stop early: the latest ones are worth most."""
+        inputs, anchor = Inputs.fitted(pasts, task, params), params.get("anchor", "level")
+        examples = inputs.training(pasts, params, _MAX_ORIGINS)
+        rows, columns = np.nonzero(~np.isnan(examples.labels) & (examples.sizes > 0)[:, None])
+        if len(rows) < 2 * _MIN_IN_LEAF:
+            return LongForest(inputs, anchor, lambda features: np.zeros(len(features)))
+        rounds = min(task.steps_for(len(rows)), _MOST_GROWTH * task.max_steps)
+        kept = np.sort(np.random.default_rng(seed).permutation(len(rows))[: _ROWS_A_STEP * task.max_steps])
+        rows, columns = rows[kept], columns[kept]
+        features, base = long_table(inputs, examples, rows, columns, anchor)
+        weights = examples.sizes[rows] ** (task.loss_definition.degree or 1)
+        training = Examples(features, (examples.labels[rows, columns] - base)[:, None], weights / weights.mean())
+        (trees,) = self.boosted(training, rounds, task, {**params, "min_in_leaf": _MIN_IN_LEAF}, seed)
+        return LongForest(inputs, anchor, trees)
 
     def fit(self, past: Series, task: Task, params: Params, seed: int) -> Forecaster:
+        if needs_inputs((), task, params):
+            return self.fit_across_horizons([past], task, params, seed)
+
         def features(series: Series) -> Table:
             return table_features(series, task.transform, params["lookback"])
 
@@ -76,12 +121,14 @@ class Boosted(Adapter):
 
 @seasonally_adjusted
 class PooledBoosted(PooledAdapter, Boosted):
-    """The same over all series, each in its own unit. Covariates are left out: series need not share them."""
+    """The same over all series, each in its own unit."""
 
-    reads = OHLCV
     targets = ("change",)  # its labels are scaled and clipped by the size of the changes
 
     def fit_pooled(self, pasts: Sequence[Series], task: Task, params: Params, seed: int) -> Forecaster:
+        if needs_inputs(pasts, task, params):
+            return self.fit_across_horizons(pasts, task, params, seed)
+
         def features(series: Series) -> Table:
             return table_features(unit_bars(series, task), "identity", params["lookback"])
 
@@ -101,7 +148,7 @@ class PooledBoosted(PooledAdapter, Boosted):
 
 
 def min_rows_in_leaf(training: Examples, params: Params) -> int:
-    return int(max(3, round(params["leaf_share"] * len(training.labels))))
+    return int(max(params.get("min_in_leaf", 3), round(params["leaf_share"] * len(training.labels))))
 
 
 def best_round(checks: Iterator[tuple[int, Floats]], labels: Floats, task: Task, params: Params) -> int:
@@ -126,3 +173,15 @@ class Forest:
         features = self.features(history)[origins]
         scored = np.column_stack([trees(features) for trees in self.trees]) * self.scale(history, origins)
         return self.task.from_scored(scored)
+
+
+@dataclass(frozen=True)
+class LongForest(WindowForecaster):
+    inputs: Inputs
+    anchor: str
+    trees: Trees
+
+    def outputs(self, examples: windowed.Examples) -> Floats:
+        rows, columns = np.indices(examples.times.shape).reshape(2, -1)
+        features, base = long_table(self.inputs, examples, rows, columns, self.anchor)
+        return np.asarray((self.trees(features) + base).reshape(examples.times.shape))

@@ -126,7 +126,8 @@ def audit_models(
     most = _count(origins, MODEL_ORIGINS)
     problem = load_problem(frame_or_suite, settings)
     suite, series = problem.suite, problem.series
-    plan, chosen = make_plan(suite, series, limits), adapters(suite, models)
+    plan = make_plan(suite, series, limits)
+    chosen = adapters(plan.suite, models)
     observer = observer_for(progress)
     observer.planned(plan)
     scored = problem.without(plan.left_out).series

@@ -190,8 +190,10 @@ def run_evaluation(request: EvaluationRequest, observer: ProgressObserver | None
     suite, always = with_baselines(problem.suite, request.baselines)
     plan = make_plan(suite, problem.series, request.limits(), problem.quotes)
     folder = Path(request.out) if request.out else Path("results", "runs", suite.name)
-    chosen, scored = line_up(suite, request.models, always), problem.without(plan.left_out)
+    chosen, scored = line_up(plan.suite, request.models, always), problem.without(plan.left_out)
     notes = [*map(Note, coverage_notes(plan, problem.series)), *board_notes(scored, plan), *covariate_notes(plan)]
+    if plan.line_up and {*plan.line_up.models} <= {*chosen.names}:
+        notes.append(Note(str(plan.line_up)))
     with run_plan(plan, chosen, folder, hardware, observer, notes) as writer:
         if request.audit:
             auditor = ModelAudit(

@@ -45,6 +45,7 @@ class TerminalProgress(ProgressObserver):
         self._console.print(describe(plan), soft_wrap=True)
 
     def fitting_started(self, models: Sequence[str]) -> None:
+        self._console.print(f"  models: {', '.join(models)}", soft_wrap=True)
         self._bar = {name: self._bars.add_task(name, total=None, note="") for name in models}
         self._spent = dict.fromkeys(models, (0, 0.0))
         self._started = self._logged = time.monotonic()

@@ -156,7 +156,7 @@ class Series:
         """A hash of every time and number. The name is not part of it."""
         labels = sorted(self.channels)
         chosen: list[Any] = [self.unit, self.season] if self.unit != 1 or self.season else []
-        if self.season:
+        if len(self.next_times):
             chosen += [self.next_times, self.utc_offsets]
         return digest(self.times, self.values, labels, *(self.channels[label] for label in labels), *chosen)
 
@@ -245,7 +245,7 @@ class Series:
         return np.asarray(places[origins[:, None] - first + np.array(horizons)])
 
     def target_times(self, origins: Rows, horizons: tuple[int, ...]) -> Times:
-        """Find the local time of the row that each horizon reaches. The series must have a season.
+        """Find the local time of the row that each horizon reaches. The series must have `next_times`.
 
         Parameters
         ----------
@@ -259,8 +259,6 @@ class Series:
         ndarray of datetime64
             Origins × horizons.
         """
-        if not self.season:
-            raise ValueError(f"{self.name} has no season")
         first = int(origins.min())
         return np.asarray(self._times_on(first)[origins[:, None] - first + np.array(horizons)])
 

@@ -35,14 +35,15 @@ optuna.logging.set_verbosity(optuna.logging.WARNING)
 def propose(
     adapter: Adapter, task: Task, earlier: Sequence[TrialRecord], settings: Params | None = None
 ) -> TrialRecord:
-    """The next trial: the adapter's defaults first, then TPE under a seed of the trial's own.
+    """The next trial: the adapter's own first trials, then TPE under a seed of the trial's own.
 
     A suite's `settings` take the place of the adapter's own values and spaces.
     """
+    first = adapter.first_trials(task)
     sampler = (
-        optuna.samplers.TPESampler(n_startup_trials=STARTUP_TRIALS, seed=derived_seed("trial", len(earlier)))
-        if earlier
-        else _Defaults(adapter.defaults)
+        _Defaults({**adapter.defaults, **first[len(earlier)]})
+        if len(earlier) < len(first)
+        else optuna.samplers.TPESampler(n_startup_trials=STARTUP_TRIALS, seed=derived_seed("trial", len(earlier)))
     )
     trial = _study(earlier, sampler).ask()
     settings = dict(sorted((settings or {}).items()))  # the order of a suite's lines must not change the draws

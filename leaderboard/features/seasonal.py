@@ -22,7 +22,8 @@ def seasonally_adjusted(adapter: AdapterClass) -> AdapterClass:
     """Decorate an adapter class so that it need not know of seasons.
 
     Where a series has one, the adapter is given its values less the pattern of the fit's own rows, in their own
-    units. Other fits are left as they are. A subclass that replaces the fit is not adjusted.
+    units. Other fits are left as they are. A subclass that replaces the fit is not adjusted, nor is a fit whose
+    parameter `adjust` is false.
 
     Parameters
     ----------
@@ -68,7 +69,7 @@ def seasonally_adjusted(adapter: AdapterClass) -> AdapterClass:
 
 def _single(fit: Callable[..., Forecaster]) -> Callable[..., Any]:
     def adjusted_fit(self: Adapter, past: Series, task: Task, params: Params, seed: int) -> Forecaster:
-        if not past.season:
+        if not (past.season and params.get("adjust", True)):
             return fit(self, past, task, params, seed)
         patterns = Patterns.fitted([past], task)
         return Reseasoned(fit(self, patterns.removed(past), task, params, seed), patterns)
@@ -78,7 +79,7 @@ def _single(fit: Callable[..., Forecaster]) -> Callable[..., Any]:
 
 def _pooled(fit: Callable[..., Forecaster]) -> Callable[..., Any]:
     def adjusted_fit(self: Adapter, pasts: Sequence[Series], task: Task, params: Params, seed: int) -> Forecaster:
-        if not any(past.season for past in pasts):
+        if not (params.get("adjust", True) and any(past.season for past in pasts)):
             return fit(self, pasts, task, params, seed)
         patterns = Patterns.fitted(pasts, task)
         return Reseasoned(fit(self, list(map(patterns.removed, pasts)), task, params, seed), patterns)
@@ -90,7 +91,7 @@ def _stacked(fit: Callable[..., Sequence[Forecaster]]) -> Callable[..., Any]:
     def adjusted_fit(
         self: Adapter, pasts: Sequence[Series], task: Task, params: Params, seeds: Sequence[int]
     ) -> Sequence[Forecaster]:
-        if not any(past.season for past in pasts):
+        if not (params.get("adjust", True) and any(past.season for past in pasts)):
             return fit(self, pasts, task, params, seeds)
         each = [Patterns.fitted([past], task) for past in pasts]
         adjusted = [patterns.removed(past) for patterns, past in zip(each, pasts, strict=True)]
@@ -123,7 +124,7 @@ class Patterns:
         levels.pop("volume", None)
         prices = {name: self.task.values_from(series, one - self._of(series)[places]) for name, one in levels.items()}
         close, channels = prices.pop("close"), {**series.channels, **prices}
-        return replace(series.with_season(None, series.next_times), values=close, channels=channels)
+        return replace(series, values=close, channels=channels, season=None)
 
     def changes(self, series: Series, origins: Rows) -> Floats:
         """The pattern's change from each origin to its targets: origins × horizons."""

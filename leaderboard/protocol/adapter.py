@@ -153,6 +153,47 @@ class Adapter(ABC):
         """
         return {}
 
+    def first_trials(self, task: Task) -> Sequence[Params]:
+        """The configurations with which tuning starts, best guess first. By default, only `defaults`.
+
+        Parameters
+        ----------
+        task : Task
+
+        Returns
+        -------
+        sequence of mapping
+            Each overrides `defaults`. A value outside the space that `suggest` draws from gives way to the nearest.
+
+        Examples
+        --------
+        >>> import leaderboard
+        >>> class Mine(leaderboard.Adapter):
+        ...     def fit(self, past, task, params, seed): ...
+        ...     def first_trials(self, task):
+        ...         return [{"lookback": max(task.lookbacks)}, {"lookback": min(task.lookbacks)}]
+        >>> Mine().first_trials(leaderboard.Task(horizons=(1,)))
+        [{'lookback': 128}, {'lookback': 16}]
+        """
+        return [{}]
+
+    @classmethod
+    def pooled(cls) -> "type[PooledAdapter] | None":
+        """The same model fitted once over all series, which `NAME-pooled` stands for.
+
+        Returns
+        -------
+        subclass of PooledAdapter, or None
+            None for a model that has no such form, as by default.
+
+        Examples
+        --------
+        >>> from leaderboard_adapters.tabular.ridge import Ridge
+        >>> Ridge.pooled().__name__
+        'PooledRidge'
+        """
+        return cls if issubclass(cls, PooledAdapter) else None
+
     @abstractmethod
     def fit(self, past: Series, task: Task, params: Params, seed: int) -> Forecaster:
         """Learn from `past`, which ends at the first origin to be forecast, or earlier.

@@ -129,6 +129,27 @@ class Task:
         """The `Loss` that `loss` names."""
         return loss_named(self.loss)
 
+    def steps_for(self, outcomes: int) -> int:
+        """The budget's cap on the steps of a fit that has much to learn: `max_steps`, and up to 20 times that.
+
+        Parameters
+        ----------
+        outcomes : int
+            The fit's examples times its horizons. The cap grows with their root, from 1,600.
+
+        Returns
+        -------
+        int
+
+        Examples
+        --------
+        >>> import leaderboard
+        >>> task = leaderboard.Task(horizons=(1,), max_steps=100)
+        >>> task.steps_for(1000), task.steps_for(40_000), task.steps_for(10**7)
+        (100, 500, 2000)
+        """
+        return round(self.max_steps * float(np.clip(np.sqrt(outcomes) / 40, 1, 20)))
+
     def require_change(self, what: str) -> None:
         """Refuse what has a meaning only for the change.
 

@@ -13,6 +13,7 @@ from leaderboard.protocol.fold import Fold, origins_of, past_of
 from leaderboard.protocol.pooled_data import PooledData
 from leaderboard.protocol.task import Budget, Task
 from leaderboard.suites.holdout import has_common_clock
+from leaderboard.suites.line_up import LineUpChoice, suited_models
 from leaderboard.suites.preparing import prepare_series, with_seasons
 from leaderboard.suites.selection import select_series, varying_series
 from leaderboard.suites.structure import cycle_rows, long_lookbacks
@@ -54,6 +55,7 @@ class Plan:
     task: Task
     parts: tuple[SeriesPlan, ...]
     left_out: Mapping[str, str] = field(default_factory=dict)  # the series that are not scored, with the reasons
+    line_up: LineUpChoice | None = None  # why the suite has its models, where the data chose them
     _pooled_data: dict[np.datetime64 | int, PooledData] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -133,7 +135,10 @@ def make_plan(suite: Suite, observed: Sequence[Series], budget: Budget, quotes: 
     if not task.forecasts_change:
         for part in parts:
             check_target(part.series, part.origins("test"), task)
-    return Plan(suite, budget, task, parts, chosen.left_out)
+    forecasts = len(task.horizons) * sum(len(part.origins("test")) for part in parts)
+    if line_up := None if suite.models else suited_models(pasts, task, forecasts):
+        suite = suite.model_copy(update={"models": line_up.models})
+    return Plan(suite, budget, task, parts, chosen.left_out, line_up)
 
 
 def _moves(part: SeriesPlan) -> bool:

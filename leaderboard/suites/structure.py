@@ -39,7 +39,8 @@ def long_lookbacks(pasts: Sequence[Series], task: Task, suite: Suite) -> tuple[i
     """Whole seasons, from about the horizon to several of the longest cycle. None for series that move like walks."""
     judged = evenly(sorted(pasts, key=lambda past: past.name), _MAX_JUDGED)
     reverts = 2 * sum(_reverts(past, task) for past in judged) > len(judged)
-    if not task.forecasts_change or task.transform == "returns" or not (task.seasons or reverts or suite.split.holdout):
+    has_levels = task.forecasts_change and task.transform != "returns" and not task.stepwise
+    if not (has_levels and (task.seasons or reverts or suite.split.holdout)):
         return ()
     if suite.lookbacks:
         return suite.lookbacks

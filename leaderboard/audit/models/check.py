@@ -9,7 +9,7 @@ import numpy as np
 
 from leaderboard.arrays import Rows
 from leaderboard.audit.cuts import RUN, chosen_rows
-from leaderboard.audit.models.futures import AlteredFuture, altered_futures, last_row
+from leaderboard.audit.models.futures import AlteredFuture, Moment, altered_futures, last_row
 from leaderboard.audit.models.leak_value import leak_values
 from leaderboard.audit.models.routines import without_probe, without_stacking
 from leaderboard.audit.models.sweep import Answer, Sweep, moved, rows_of
@@ -26,6 +26,7 @@ from leaderboard.engine.workers.cache import Cache
 from leaderboard.engine.workers.pool import TIME_LIMIT_S, Pool
 from leaderboard.engine.workers.scheduler import Routine, run_routines
 from leaderboard.errors import LookAheadError, ModelError
+from leaderboard.protocol.fold import Fold, origins_of
 from leaderboard.protocol.prediction import TOLERANCE, tolerance
 from leaderboard.suites.plan import Plan, SeriesPlan
 
@@ -86,12 +87,7 @@ class ModelAudit:
         """For each series, the test origins to ask alone: its share of `most_origins`."""
         total = sum(len(part.origins("test")) for part in self.plan.parts)
         return [
-            chosen_rows(
-                part.series.times,
-                part.series.columns,
-                [(fold.start, fold.stop) for fold in part.folds["test"]],
-                max(1, self.most_origins * len(part.origins("test")) // total),
-            )
+            _chosen_origins(part, part.folds["test"], max(1, self.most_origins * len(part.origins("test")) // total))
             for part in self.plan.parts
         ]
 
@@ -115,7 +111,7 @@ class ModelAudit:
     def _sweep(self, true: Walk, asked: Sequence[Rows]) -> Routine[None]:
         study, seed = true.study, true.seeds[0]
         yield [
-            _sweep_of(job, origins, true.answers["test"][part.series.name, seed], part.folds["test"][0].start)
+            _sweep_of(job, origins, true.answers["test"][part.series.name, seed], part.origins("test"))
             for part, origins in zip(self.plan.parts, asked, strict=True)
             for job in jobs_of(self.plan, part, "test", study.setup, seed)
         ]
@@ -124,11 +120,10 @@ class ModelAudit:
         rivals = [replace(study.setup, params=one["params"]) for one in study.trials if one["params"] != study.params]
         jobs = [replace(jobs_of(self.plan, part, "validation", setup, seed)[0], checked=False) for setup in rivals]
         results = yield jobs
-        fold = part.folds["validation"][0]
-        origins = chosen_rows(part.series.times, part.series.columns, [(fold.start, fold.stop)], 2 * RUN)
-        yield [_sweep_of(job, origins, result.arrays, fold.start) for job, result in zip(jobs, results, strict=True)]
+        origins = _chosen_origins(part, part.folds["validation"][:1], 2 * RUN)
+        yield [_sweep_of(job, origins, result.arrays, job.origins) for job, result in zip(jobs, results, strict=True)]
 
-    def _differences(self, true: Walk, other: Walk, slack: float, until: np.datetime64 | None = None) -> Iterator[str]:
+    def _differences(self, true: Walk, other: Walk, slack: float, until: Moment | None = None) -> Iterator[str]:
         """What differs in the study, or in a test forecast up to `until`. `slack` is allowed in a trial's skill."""
         if true.study.params != other.study.params:
             yield "its chosen parameters change"
@@ -160,12 +155,19 @@ def _each(
     return outcomes
 
 
-def _sweep_of(job: Job, origins: Rows, answer: Answer, first_origin: int) -> Sweep:
-    expected = {fold.start: rows_of(answer, fold.start - first_origin, fold.stop - first_origin) for fold in job.folds}
+def _chosen_origins(part: SeriesPlan, folds: Sequence[Fold], count: int) -> Rows:
+    """Each chosen row stands for the origin at or before it."""
+    origins = origins_of(folds)
+    rows = chosen_rows(part.series.times, part.series.columns, [(fold.start, fold.stop) for fold in folds], count)
+    return origins if len(origins) <= count else np.unique(origins[np.searchsorted(origins, rows, side="right") - 1])
+
+
+def _sweep_of(job: Job, origins: Rows, answer: Answer, answered: Rows) -> Sweep:
+    expected = {fold.start: rows_of(answer, *np.searchsorted(answered, [fold.start, fold.stop])) for fold in job.folds}
     return Sweep.of(job, checked=False, asked=origins, expected=expected)
 
 
-def _origins_until(part: SeriesPlan, time: np.datetime64 | None) -> int:
+def _origins_until(part: SeriesPlan, time: Moment | None) -> int:
     origins = part.origins("test")
     return len(origins) if time is None else int((origins <= last_row(part.series, time)).sum())
 

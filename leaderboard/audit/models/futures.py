@@ -1,6 +1,6 @@
 """The plan that the same past gives with another future."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,21 +14,41 @@ from leaderboard.suites.splitting import earliest_test_time
 
 _PLAN_ONLY_CUTS = 128
 
+Moment = np.datetime64 | Mapping[str, np.datetime64]
+"""One time for all series, or each one's own."""
+
 
 @dataclass(frozen=True)
 class AlteredFuture:
     """A plan made from observed rows that are true up to `time`. Its test folds start no later."""
 
     plan: Plan
-    time: np.datetime64
+    time: Moment
     fate: str  # of the later rows
 
     def __str__(self) -> str:
-        return f"when the rows after {format_time(self.time)} are {self.fate}"
+        time = format_time(self.time) if isinstance(self.time, np.datetime64) else "each series' origin"
+        return f"when the rows after {time} are {self.fate}"
 
 
 def altered_futures(plan: Plan, observed: Sequence[Series]) -> list[AlteredFuture]:
     """Noise and a cut-off at the eve of the test, at the edges and middles of some folds, and where a plan leaks."""
+    made = []
+    for draw, time in enumerate(_moments(plan, observed)):
+        noisy = _replanned(plan, observed, time, draw)
+        made.append(AlteredFuture(_until(noisy, time, cut=False), time, "replaced with noise"))
+        made.append(AlteredFuture(_until(noisy, time, cut=True), time, "cut off"))
+    return made
+
+
+def last_row(series: Series, time: Moment) -> int:
+    """The last row at or before `time`; −1 if there is none."""
+    return series.rows_until(time if isinstance(time, np.datetime64) else time[series.name]) - 1
+
+
+def _moments(plan: Plan, observed: Sequence[Series]) -> Sequence[Moment]:
+    if plan.suite.split.holdout:
+        return [{part.series.name: part.series.times[part.folds["test"][0].start] for part in plan.parts}]
     folds = sorted(
         tuple(part.series.times[[fold.start, (fold.start + fold.stop) // 2, fold.stop - 1]])
         for part in plan.parts
@@ -36,18 +56,7 @@ def altered_futures(plan: Plan, observed: Sequence[Series]) -> list[AlteredFutur
     )
     test_start = earliest_test_time([part.series for part in plan.parts], plan.suite.split)
     eve = max(time for part in plan.parts for time in part.series.times[part.series.times < test_start][-1:])
-    times = {eve, folds[0][0], *folds[len(folds) // 2], folds[-1][0], *_leak_in_the_rows(plan, observed)}
-    made = []
-    for draw, time in enumerate(sorted(times)):
-        noisy = _replanned(plan, observed, time, draw)
-        made.append(AlteredFuture(_until(noisy, time, cut=False), time, "replaced with noise"))
-        made.append(AlteredFuture(_until(noisy, time, cut=True), time, "cut off"))
-    return made
-
-
-def last_row(series: Series, time: np.datetime64) -> int:
-    """The last row at or before `time`; −1 if there is none."""
-    return series.rows_until(time) - 1
+    return sorted({eve, folds[0][0], *folds[len(folds) // 2], folds[-1][0], *_leak_in_the_rows(plan, observed)})
 
 
 def _leak_in_the_rows(plan: Plan, observed: Sequence[Series]) -> Iterator[np.datetime64]:
@@ -65,7 +74,7 @@ def _leak_in_the_rows(plan: Plan, observed: Sequence[Series]) -> Iterator[np.dat
                 return
 
 
-def _replanned(plan: Plan, observed: Sequence[Series], time: np.datetime64, draw: int) -> Plan:
+def _replanned(plan: Plan, observed: Sequence[Series], time: Moment, draw: int) -> Plan:
     rewritten = []
     for series in observed:
         row = last_row(series, time)
@@ -82,7 +91,7 @@ def _replanned(plan: Plan, observed: Sequence[Series], time: np.datetime64, draw
     return make_plan(plan.suite, rewritten, plan.budget)
 
 
-def _until(plan: Plan, time: np.datetime64, cut: bool) -> Plan:
+def _until(plan: Plan, time: Moment, cut: bool) -> Plan:
     """The plan without the test folds that start after `time`, and if `cut`, without the rows after it either.
 
     The rows go only now, since a test start given as a share or a count would move with them.

@@ -41,7 +41,7 @@ class OneAtATime(Job):
         return digest(type(self).__name__, super().key)
 
     def forecast(self, adapter: type[Adapter], forecaster: Forecaster, fold: Fold) -> dict[str, Floats]:
-        answers = [self._ask(adapter, forecaster, fold, origin, origin + 1) for origin in range(fold.start, fold.stop)]
+        answers = [self._ask(adapter, forecaster, fold, origin, origin + 1) for origin in fold.origins.tolist()]
         return {"forecast": np.concatenate([answer["forecast"] for answer in answers])}
 
     def _ask(self, adapter: type[Adapter], forecaster: Forecaster, fold: Fold, start: int, stop: int) -> Answer:
@@ -59,17 +59,17 @@ class Sweep(OneAtATime):
     def forecast(self, adapter: type[Adapter], forecaster: Forecaster, fold: Fold) -> dict[str, Floats]:
         allowed = tolerance(self.series.view(0, fold.stop), self.task)
         # Oldest first and before any noise, so that a forecaster that remembers has still seen nothing later.
-        for origin in self.asked[(self.asked >= fold.start) & (self.asked < fold.stop)].tolist():
+        for origin in np.intersect1d(self.asked, fold.origins).tolist():
             self._check_alone(adapter, forecaster, fold, origin, allowed)
         middle = (fold.start + fold.stop) // 2
         cuts = {fold.start, fold.stop - 2, *range(middle, middle + _NOISE_RUN)} & {*range(fold.start, fold.stop - 1)}
         for draw, cut in enumerate(sorted(cuts)):
             noisy = replace(self, series=with_noise(self.series, cut, draw))
             answer = noisy._ask(adapter, forecaster, fold, fold.start, fold.stop)
-            if (changed := moved(answer, self.expected[fold.start], allowed)[: cut + 1 - fold.start]).any():
+            if (changed := moved(answer, self.expected[fold.start], allowed)[fold.origins <= cut]).any():
                 self._require_repeats(adapter, forecaster, fold, allowed)
                 raise LookAheadError(
-                    f"its forecast for {self.series.name} at {self.series.when(fold.start + changed.argmax())} "
+                    f"its forecast for {self.series.name} at {self.series.when(fold.origins[changed.argmax()])} "
                     f"changes when the rows after {self.series.when(cut)} are replaced with noise"
                 )
         return {}
@@ -78,11 +78,12 @@ class Sweep(OneAtATime):
         self, adapter: type[Adapter], forecaster: Forecaster, fold: Fold, origin: int, allowed: Floats
     ) -> None:
         ask = partial(self._ask, adapter, forecaster, fold)
-        expected = rows_of(self.expected[fold.start], origin - fold.start, origin - fold.start + 1)
+
+        def own(answer: Answer, start: int) -> Answer:
+            return rows_of(answer, place := (origin - start) // fold.step, place + 1)
 
         def agrees(start: int, stop: int) -> bool:
-            answer = rows_of(ask(start, stop), origin - start, origin - start + 1)
-            return not moved(answer, expected, allowed).any()
+            return not moved(own(ask(start, stop), start), own(self.expected[fold.start], fold.start), allowed).any()
 
         try:
             if agrees(origin, origin + 1):
@@ -93,11 +94,15 @@ class Sweep(OneAtATime):
             raise
         self._require_repeats(adapter, forecaster, fold, allowed)
         place = f"its forecast for {self.series.name} at {self.series.when(origin)}"
-        stops = range(origin + 1, fold.stop + 1)
+        stops = range(origin + 1, fold.stop + 1, fold.step)
         reach = bisect_left(stops, True, key=partial(agrees, fold.start))
         if reach == 0:
             raise ModelError(f"{place} depends on the earlier origins that are asked with it, which a run refuses")
-        far = f": it reads {counted(reach, 'row')} ahead" if reach < len(stops) - 1 else ""
+        far = (
+            f": it reads {'up to ' * (fold.step > 1)}{counted(reach * fold.step, 'row')} ahead"
+            if reach < len(stops) - 1
+            else ""
+        )
         raise LookAheadError(f"{place} changes when later rows are cut off{far}")
 
     def _require_repeats(self, adapter: type[Adapter], forecaster: Forecaster, fold: Fold, allowed: Floats) -> None:

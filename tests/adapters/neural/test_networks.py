@@ -9,8 +9,8 @@ from leaderboard.protocol.task import Task
 from leaderboard_adapters.neural import dstnet, nixtla, sequence, tcn, wavefuse
 from leaderboard_adapters.neural.deepar import DeepAR
 from leaderboard_adapters.neural.fusion import PUBLISHED
-from leaderboard_adapters.neural.pooled_gru import PooledGRU
 from leaderboard_adapters.neural.renewal import log_renewal_ratio
+from leaderboard_adapters.neural.sequence import PooledGRU
 
 SERIES = simulate("networks", 500, strength=1).series
 TASK, ORIGINS = Task((1, 3, 5), max_steps=10), np.arange(400, 500)

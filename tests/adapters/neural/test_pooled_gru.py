@@ -9,7 +9,7 @@ from leaderboard.data.sources.synthetic import simulate
 from leaderboard.features.pooling import unit_changes
 from leaderboard.protocol.prediction import checked_forecasts
 from leaderboard.protocol.task import Task
-from leaderboard_adapters.neural.pooled_gru import PooledGRU
+from leaderboard_adapters.neural.sequence import PooledGRU
 
 TASK, PARAMS = Task((1, 4), transform="identity", max_steps=30), {**PooledGRU.defaults, "lookback": 8}
 # One is long, one began late, one ended early, and one is too short to learn from.
@@ -31,7 +31,7 @@ def sources(rows):
 
 
 def test_every_window_and_label_comes_from_one_series():
-    member, _ = PooledGRU().prepared(PASTS, TASK, PARAMS, 0)
+    member, _ = PooledGRU().prepared_pool(PASTS, TASK, PARAMS, 0)
     rows = np.concatenate([member.training, member.stopping])
     changes = {past.name: unit_changes(past, TASK) for past in PASTS}
     labels = {past.name: TASK.labels(past) for past in PASTS}
@@ -42,7 +42,7 @@ def test_every_window_and_label_comes_from_one_series():
 
 
 def test_the_tail_is_the_latest_time_and_every_training_label_ends_by_its_start():
-    member, _ = PooledGRU().prepared(PASTS, TASK, PARAMS, 0)
+    member, _ = PooledGRU().prepared_pool(PASTS, TASK, PARAMS, 0)
     learned = max(past.times[row + max(TASK.horizons)] for past, row in sources(member.training))
     assert learned <= min(past.times[row] for past, row in sources(member.stopping))
     assert len(member.stopping) / (len(member.training) + len(member.stopping)) == pytest.approx(0.2, abs=0.01)
@@ -74,5 +74,5 @@ def test_the_unit_of_a_series_in_the_fit_changes_nothing():
 
 
 def test_untrained_it_is_near_persistence():
-    _, untrained = PooledGRU().prepared(PASTS, TASK, PARAMS, 0)
+    _, untrained = PooledGRU().prepared_pool(PASTS, TASK, PARAMS, 0)
     assert np.abs(untrained.predict(UNSEEN, ORIGINS)).mean() < 0.1 * np.abs(TASK.labels(UNSEEN)).mean()

@@ -17,9 +17,8 @@ from leaderboard_adapters.neural.deepar import DeepAR
 from leaderboard_adapters.neural.dstnet import DSTNet
 from leaderboard_adapters.neural.layers import OwnDropout
 from leaderboard_adapters.neural.nixtla import DLinear, ITransformer, NBeats, PatchTST
-from leaderboard_adapters.neural.pooled_gru import PooledGRU
 from leaderboard_adapters.neural.renewal import RenewalGRU
-from leaderboard_adapters.neural.sequence import ConvLSTM, PlainGRU, PlainLSTM, Transformer, WaveletRNN
+from leaderboard_adapters.neural.sequence import ConvLSTM, PlainGRU, PlainLSTM, PooledGRU, Transformer, WaveletRNN
 from leaderboard_adapters.neural.tcn import DualTCN
 from leaderboard_adapters.neural.training import Member, Recipe, train
 from leaderboard_adapters.neural.wavefuse import WaVeFuse
@@ -41,7 +40,8 @@ def members_of(adapter, **sizes):
     pasts = [simulate(f"member-{rows}", rows, strength=2).series for rows in (420, 300, 500)]
     if adapter is PooledGRU:
         pasts = [pasts[:1], pasts[1:], pasts]
-    members = [adapter().prepared(past, Task((1, 3)), params, seed)[0] for seed, past in enumerate(pasts)]
+    prepared = adapter().prepared_pool if adapter is PooledGRU else adapter().prepared
+    members = [prepared(past, Task((1, 3)), params, seed)[0] for seed, past in enumerate(pasts)]
     for member in members:
         member.network.double()
     return members

@@ -1,0 +1,248 @@
+"""All that is known at an origin, in a form that one model can read from any series.
+
+That is a window of the series, a few figures that sum it up, the calendar, and each covariate: as it stands, and at
+each target where it is known in advance. Static attributes and categories are covariates like any other.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leaderboard.arrays import Floats, Rows, Times
+from leaderboard.data.series import Series
+from leaderboard.errors import TooFewRowsError
+from leaderboard.features.calendar import Calendar
+from leaderboard.features.levels import SCALINGS, Scaler, padded_windows, usual_moves
+from leaderboard.features.scaling import Standardiser
+from leaderboard.features.windows import chunks
+from leaderboard.protocol.adapter import Params
+from leaderboard.protocol.parameter_checks import count, require_known
+from leaderboard.protocol.task import Task
+
+if TYPE_CHECKING:
+    import optuna
+
+Table = NDArray[np.float32]
+
+FORMS = ("levels", "changes")
+_SHAPING = ("form", "scaling", "half_life", "calendar")
+INPUT_SETTINGS = (*_SHAPING, "adjust")
+_MIN_EXAMPLES = 8
+_MIN_IN_STEP = 200  # origins, to learn only from those that are in step with the task's
+_MAX_CELLS, _MAX_EXAMPLES = 24_000_000, 100_000  # of the windows of one fit
+_CELLS_AT_ONCE = 50_000  # origins × horizons of a forecast
+_MIN_CENTRE_ROWS = 4
+_FURTHEST = 50.0
+
+
+def suggest_inputs(trial: "optuna.Trial", task: Task, lookbacks: Sequence[int] = ()) -> Params:
+    """Draw the lookback and, unless the series move like walks, the form and the scaling of the inputs."""
+    if task.walks:
+        return {"lookback": trial.suggest_categorical("lookback", lookbacks or task.lookbacks)}
+    scalings = [one for one in SCALINGS if one != "log" or task.transform == "identity"]
+    drawn: dict[str, Any] = {
+        "lookback": trial.suggest_categorical("lookback", lookbacks or task.long_lookbacks),
+        "form": trial.suggest_categorical("form", FORMS),
+        "scaling": trial.suggest_categorical("scaling", scalings),
+        "half_life": trial.suggest_float("half_life", 0.1, 4.0, log=True),
+    }
+    return drawn | ({"adjust": trial.suggest_categorical("adjust", [False, True])} if task.seasons else {})
+
+
+def first_inputs(task: Task, pooled: bool) -> list[Params]:
+    """The inputs to try first. A pool has rows enough to learn the seasons from its windows."""
+    if task.walks:
+        return [{}]
+    shortest, *_, longest = *task.long_lookbacks, task.long_lookbacks[-1]
+    middle = task.long_lookbacks[len(task.long_lookbacks) // 2]
+    usual = {"lookback": middle, "form": "levels", "scaling": "window", "half_life": 1.0, "adjust": not pooled}
+    return [
+        usual,
+        usual | {"lookback": shortest, "scaling": "robust", "adjust": pooled},
+        usual | {"lookback": longest, "scaling": "log", "adjust": False},
+        usual | {"lookback": shortest, "scaling": "series"},
+    ]
+
+
+def needs_inputs(pasts: Sequence[Series], task: Task, params: Params) -> bool:
+    """Whether there is more to read than the changes of a random walk."""
+    return not task.walks or any(past.covariates for past in pasts) or not params.keys().isdisjoint(_SHAPING)
+
+
+@dataclass(frozen=True)
+class Examples:
+    """The inputs at some origins, and for a fit what followed them."""
+
+    window: Table  # origins × lookback, on the scale of `scaler`
+    summary: Table  # origins × figures
+    covariates: Table  # origins × columns, NaN where unknown
+    ahead: Table  # origins × horizons × columns
+    times: Times  # origins × horizons: the targets' local times; where those are not known, the origin's
+    scaler: Scaler
+    labels: Table  # origins × horizons, on the scale of `scaler`; NaN where the outcome is not yet known
+    sizes: Floats  # what an error of 1 on that scale is worth at each origin, in the suite's loss
+
+    def __len__(self) -> int:
+        return len(self.window)
+
+    @classmethod
+    def joined(cls, parts: list["Examples"]) -> "Examples":
+        arrays = {one.name: [getattr(part, one.name) for part in parts] for one in fields(cls)}
+        scaler = Scaler.joined(arrays.pop("scaler"))
+        return cls(scaler=scaler, **{name: np.concatenate(pieces) for name, pieces in arrays.items()})
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Makes the `Examples` of any series. It holds nothing of a single one."""
+
+    task: Task
+    lookback: int
+    form: str
+    scaling: str
+    calendar: Calendar
+    covariates: tuple[str, ...]
+    in_advance: tuple[str, ...]  # those of them that are known at the targets
+    standardise: Standardiser
+
+    @classmethod
+    def fitted(cls, pasts: Sequence[Series], task: Task, params: Params) -> "Inputs":
+        form = params.get("form", "changes" if task.walks else "levels")
+        scaling = params.get("scaling", "series" if task.walks else "window")
+        require_known("it", "form", [str(form)], FORMS)
+        require_known("it", "scaling", [str(scaling)], SCALINGS)
+        labels = dict.fromkeys(label for past in pasts for label in past.covariates)
+        in_advance = tuple(label for label in labels if all(f"{label}+{h}" in labels for h in task.horizons))
+        shifted = {f"{label}+{h}" for label in in_advance for h in task.horizons}
+        names = tuple(label for label in labels if label not in shifted)
+        standardise = Standardiser.fitted(np.concatenate([_columns(past, names) for past in pasts]))
+        calendar = Calendar.of(pasts) if params.get("calendar", not task.walks) else Calendar()
+        return cls(task, count(params, "lookback"), form, scaling, calendar, names, in_advance, standardise)
+
+    @property
+    def season(self) -> int:
+        return self.task.seasons[0] if self.task.seasons else 1
+
+    def training(
+        self, pasts: Sequence[Series], params: Params, most: int = _MAX_EXAMPLES, complete: bool = False
+    ) -> Examples:
+        """About `most` examples or fewer, from all series alike; if `complete`, only those with every outcome.
+
+        Their weight halves over the share `half_life` of a series, from its end backwards.
+        """
+        task, half_life = self.task, params.get("half_life", np.inf)
+        step = task.origin_every if sum(map(len, pasts)) >= _MIN_IN_STEP * task.origin_every else 1
+        share = max(1, min(most, _MAX_CELLS // (self.lookback + len(task.horizons))) // len(pasts))
+        parts, random = [], np.random.default_rng(0)
+        for past in pasts:
+            first = self.lookback if task.walks else max(1, min(self.lookback, 2 * self.season + 2, len(past) // 3))
+            origins = np.arange(len(past) - 1, first - 1, -step)[::-1]
+            origins = origins[origins + task.horizons[-1 if complete else 0] < len(past)]
+            weights = 0.5 ** ((origins[-1:] - origins) / (half_life * len(past)))
+            if len(origins) > share:
+                chances = _inclusion(weights, share)
+                kept = random.random(len(origins)) < chances
+                origins, weights = origins[kept], (weights / chances)[kept]
+            if len(origins):
+                parts.append(self.at(past, origins, weights / weights.mean()))
+        if (found := sum(map(len, parts))) < _MIN_EXAMPLES:
+            raise TooFewRowsError(f"it needs {_MIN_EXAMPLES} examples to learn from, and this fold has {found}")
+        return Examples.joined(parts)
+
+    def at(self, series: Series, origins: Rows, weights: Floats | None = None) -> Examples:
+        """The examples of some origins. Only with their `weights` are the rows after them read, for the labels."""
+        task, levels, season = self.task, self.task.levels(series), self.season
+        usual, horizons = usual_moves(levels, season), np.array(task.horizons)
+        is_changes = self.form == "changes"
+        windows = padded_windows(levels, origins, self.lookback + is_changes, season)
+        centre_rows = 1 if is_changes else max(season, _MIN_CENTRE_ROWS)
+        scaler, window = Scaler.fitted(windows, usual[origins], self.scaling, centre_rows)
+        labels, sizes = np.zeros((len(origins), 0)), np.zeros(len(origins))
+        if weights is not None:
+            labels = scaler.scaled(np.append(levels, np.full(horizons[-1], np.nan))[origins[:, None] + horizons])
+            sizes = scaler.unit[:, 0] / (usual[-1] or np.inf) * weights ** (1 / (task.loss_definition.degree or 1))
+        if len(series.next_times):
+            times = series.target_times(origins, task.horizons)
+        else:
+            times = np.repeat(series.local_times[origins, None], len(horizons), axis=1)
+        return Examples(
+            (np.diff(window) if is_changes else window).clip(-_FURTHEST, _FURTHEST).astype(np.float32),
+            self._summary(levels, usual, origins, scaler).astype(np.float32),
+            *self._covariates(series, origins),
+            times,
+            scaler,
+            labels.astype(np.float32),
+            sizes,
+        )
+
+    def flat(self, examples: Examples) -> Table:
+        """Origins × columns: all but the window, for a model with one output for each horizon."""
+        ahead, waves = examples.ahead.reshape(len(examples), -1), self.calendar.waves(examples.times[:, 0])
+        return np.nan_to_num(np.hstack([examples.summary, waves, examples.covariates, ahead], dtype=np.float32))
+
+    def _summary(self, levels: Floats, usual: Floats, origins: Rows, scaler: Scaler) -> Floats:
+        """Where the running mean and zero lie, how lively the window is, and how much of it was observed."""
+        if self.task.walks:
+            return np.zeros((len(origins), 0))
+        mean = levels[0] + (levels - levels[0]).cumsum()[origins] / (origins + 1)
+        marks = np.arcsinh(scaler.scaled(np.column_stack([mean, np.zeros(len(origins))])))
+        liveliness = np.arcsinh(scaler.unit[:, 0] / np.where(usual[origins] > 0, usual[origins], np.inf))
+        return np.column_stack([marks, liveliness, np.minimum((origins + 1) / self.lookback, 1)])
+
+    def _covariates(self, series: Series, origins: Rows) -> tuple[Table, Table]:
+        """Each as it stands, with its latest change; and each at the targets, with its change over each season."""
+        horizons = np.array(self.task.horizons)
+        if not self.covariates:
+            return np.zeros((len(origins), 0), np.float32), np.zeros((len(origins), len(horizons), 0), np.float32)
+        table = _columns(series, self.covariates)
+        now, before = self.standardise(table[origins]), self.standardise(table[np.maximum(origins - 1, 0)])
+        ahead: list[Floats] = []
+        for label in self.in_advance:
+            column = self.covariates.index(label)
+            one = Standardiser(self.standardise.mean[column], self.standardise.weight[column])
+            ahead.append(coming := one(_columns(series, [f"{label}+{h}" for h in horizons], origins)))
+            for cycle in self.task.seasons or (1,):
+                ahead.append(coming - one(table[np.maximum(origins[:, None] - -horizons % cycle, 0), column]))
+        stacked = np.stack(ahead, axis=-1) if ahead else np.zeros((len(origins), len(horizons), 0))
+        return np.hstack([now, now - before], dtype=np.float32), stacked.astype(np.float32)
+
+
+class WindowForecaster(ABC):
+    """A fitted model on `Inputs`. It remembers nothing of what it is asked, so one serves every series."""
+
+    inputs: Inputs
+
+    @abstractmethod
+    def outputs(self, examples: Examples) -> Floats:
+        """Origins × horizons, on the scale of the labels."""
+
+    def predict(self, history: Series, origins: Rows) -> Floats:
+        task, pieces = self.inputs.task, []
+        for rows in chunks(origins, max(1, _CELLS_AT_ONCE // len(task.horizons))):
+            examples = self.inputs.at(history, rows)
+            pieces.append(examples.scaler.levels(self.outputs(examples)))
+        levels, forecast = task.levels(history), np.concatenate(pieces)
+        if not task.walks and task.transform != "log":  # what has never been negative stays so
+            forecast = np.where(np.minimum.accumulate(levels)[origins, None] >= 0, forecast.clip(0), forecast)
+        return np.asarray(forecast - levels[origins, None])
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self
+
+
+def _columns(series: Series, labels: Sequence[str], rows: Rows | slice = slice(None)) -> Floats:
+    """Rows × labels; NaN for a column that the series lacks."""
+    absent = np.full(len(series), np.nan)
+    return np.column_stack([absent[rows, None][:, :0], *(series.channels.get(label, absent)[rows] for label in labels)])
+
+
+def _inclusion(weights: Floats, count: int) -> Floats:
+    """The chance of each to be among about `count` that are drawn by their weights."""
+    chances = weights * count / weights.sum()
+    for _ in range(3):
+        chances = np.minimum(chances * count / np.minimum(chances, 1).sum(), 1)
+    return np.asarray(chances)
