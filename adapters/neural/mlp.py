@@ -1,7 +1,7 @@
 """A linear map with a plain network beside it."""
 
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from torch import Tensor, nn
 
@@ -11,6 +11,9 @@ from leaderboard.protocol.task import Task
 
 from .layers import OwnDropout
 from .windowed import WindowAdapter, zero_layer
+
+if TYPE_CHECKING:
+    import optuna
 
 
 class ResidualMLP(nn.Module):
@@ -32,16 +35,22 @@ class MLP(WindowAdapter):
     """A linear map and two hidden layers, on a window, the calendar and the covariates."""
 
     defaults: ClassVar[Params] = {"lookback": 32, "width": 32, "learning_rate": 3e-3}
-    level_defaults: ClassVar[Params] = {"width": 256, "learning_rate": 2e-3, "passes": 30.0}
+    level_defaults: ClassVar[Params] = {"width": 256, "learning_rate": 2e-3, "effort": 0.4, "dropout": 0.25}
+    level_trials = (*WindowAdapter.level_trials, {"dropout": 0.0})
     level_batch_size = 256
     settable = (*WindowAdapter.settable, "dropout")
+
+    def suggest(self, trial: "optuna.Trial", task: Task) -> Params:
+        drawn = super().suggest(trial, task)
+        return drawn if task.walks else {**drawn, "dropout": trial.suggest_float("dropout", 0.0, 0.5, step=0.05)}
 
     def level_widths(self, task: Task) -> Sequence[int]:
         return [times * task.max_width for times in (2, 4, 8)]
 
     def network(self, task: Task, params: Params, channels: int) -> nn.Module:
-        return ResidualMLP(params["lookback"] * channels, params["width"], len(task.horizons), 0.0)
+        return ResidualMLP(
+            params["lookback"] * channels, params["width"], len(task.horizons), params.get("dropout", 0.0)
+        )
 
     def level_network(self, task: Task, params: Params, others: int) -> nn.Module:
-        inputs = params["lookback"] + others
-        return ResidualMLP(inputs, params["width"], len(task.horizons), params.get("dropout", 0.0))
+        return self.network(task, {**params, "lookback": params["lookback"] + others}, 1)

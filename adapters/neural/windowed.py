@@ -33,15 +33,14 @@ from .training import Member, Recipe, train
 if TYPE_CHECKING:
     import optuna
 
-_MIN_STEPS = 20
-
 
 class WindowAdapter(NetworkAdapter):
     """A subclass gives `network` for changes, and may give a `level_network` of its own."""
 
     reads: ClassVar[tuple[str, ...]] = ("close", "covariates")
-    settable: ClassVar[tuple[str, ...]] = (*NetworkAdapter.settable, *INPUT_SETTINGS, "steps", "passes", "weight_decay")
-    level_defaults: ClassVar[Params] = {"learning_rate": 3e-3, "passes": 30.0}
+    settable: ClassVar[tuple[str, ...]] = (*NetworkAdapter.settable, *INPUT_SETTINGS, "steps", "effort", "weight_decay")
+    level_defaults: ClassVar[Params] = {"learning_rate": 3e-3, "effort": 0.4}
+    level_trials: ClassVar[tuple[Params, ...]] = ({"effort": 1.0}, {"effort": 0.12})
     level_batch_size: ClassVar[int] = 64
 
     def level_network(self, task: Task, params: Params, others: int) -> nn.Module:
@@ -62,12 +61,14 @@ class WindowAdapter(NetworkAdapter):
             **suggest_inputs(trial, task, self.level_lookbacks(task)),
             **({"width": trial.suggest_categorical("width", widths)} if widths else {}),
             "learning_rate": trial.suggest_float("learning_rate", 5e-4, 1e-2, log=True),
-            "passes": trial.suggest_float("passes", 3.0, 100.0, log=True),
+            "effort": trial.suggest_float("effort", 0.05, 1.0, log=True),
         }
 
     def first_trials(self, task: Task) -> Sequence[Params]:
-        inputs = first_inputs(task, pooled=isinstance(self, PooledAdapter))
-        return inputs if task.walks else [{**one, **self.level_defaults} for one in inputs]
+        if task.walks:
+            return [{}]
+        inputs, *changes = first_inputs(task, isinstance(self, PooledAdapter))
+        return [{**inputs, **self.level_defaults}, *self.level_trials, *changes]
 
     def encoder(self, past: Series, task: Task, params: Params) -> Encoder:
         changes, scores = super().encoder(past, task, params), Standardiser.fitted(covariate_columns(past))
@@ -103,13 +104,13 @@ class WindowAdapter(NetworkAdapter):
         return forecasters
 
     def _level_recipe(self, task: Task, params: Params, examples: int) -> Recipe:
-        """So many `passes` over the examples, as far as the budget goes. Sizes are rounded so that fits can stack."""
+        """The share `effort` of the steps that the budget allows. The size is rounded so that fits can stack."""
         size = 2 ** (round(2 * np.log2(examples)) / 2)
         batch_size = count(
             params, "batch_size", int(np.clip(2 ** round(np.log2(size / 32)), 16, self.level_batch_size))
         )
-        wanted = max(_MIN_STEPS, round(params.get("passes", 30) * size / batch_size))
-        steps = count(params, "steps", min(wanted, task.steps_for(round(size * len(task.horizons)))))
+        allowed = task.steps_for(round(size * len(task.horizons)))
+        steps = count(params, "steps", max(1, round(params.get("effort", 1.0) * allowed)))
         changes: dict[str, Any] = {"steps": steps, "batch_size": batch_size, "lookback": 1, "patience": None}
         return replace(self.recipe(task, params), weight_decay=params.get("weight_decay", 0.0), **changes)
 

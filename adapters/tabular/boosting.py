@@ -32,7 +32,7 @@ class LightGBM(Boosted):
         self, training: Examples, stop: Examples | int, task: Task, params: Params, seed: int
     ) -> Iterator[Trees]:
         settings = {
-            **task.loss_definition.objectives[self.library],
+            **self.objective(task, params),
             "metric": "none",
             "learning_rate": params["learning_rate"],
             "num_leaves": params["num_leaves"],

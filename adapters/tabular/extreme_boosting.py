@@ -21,7 +21,7 @@ class XGBoost(Boosted):
         self, training: Examples, stop: Examples | int, task: Task, params: Params, seed: int
     ) -> Iterator[Trees]:
         settings = {
-            **task.loss_definition.objectives[self.library],
+            **self.objective(task, params),
             "learning_rate": params["learning_rate"],
             "tree_method": "hist",
             "grow_policy": "lossguide",

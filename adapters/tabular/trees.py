@@ -1,10 +1,10 @@
 """What the libraries of gradient-boosted trees share: inputs, parameters and early stopping."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -58,7 +58,7 @@ class Boosted(Adapter):
     targets: ClassVar[tuple[str, ...]] = ("any",)
     stochastic = True  # through row and column sampling
     defaults: ClassVar[Params] = {"lookback": 64, "learning_rate": 0.04, "num_leaves": 4, "leaf_share": 0.03}
-    settable = ("patience", "anchor", *INPUT_SETTINGS)
+    settable = ("patience", "anchor", "smooth", *INPUT_SETTINGS)
     library: ClassVar[str]  # its key among a loss's `objectives`
 
     @abstractmethod
@@ -81,14 +81,26 @@ class Boosted(Adapter):
             "learning_rate": trial.suggest_float("learning_rate", 0.02, 0.2, log=True),
             "num_leaves": trial.suggest_int("num_leaves", 2 if task.walks else 4, most_leaves, log=True),
             "leaf_share": trial.suggest_float("leaf_share", least_share, 20 * least_share, log=True),
-        } | ({} if task.walks else {"anchor": trial.suggest_categorical("anchor", ANCHORS)})
+        } | ({} if task.walks else self._suggest_across_horizons(trial, task))
+
+    def _suggest_across_horizons(self, trial: "optuna.Trial", task: Task) -> dict[str, Any]:
+        drawn: dict[str, Any] = {"anchor": trial.suggest_categorical("anchor", ANCHORS)}
+        if f"{self.library}-smooth" in task.loss_definition.objectives:
+            drawn["smooth"] = trial.suggest_categorical("smooth", [True, False])
+        return drawn
 
     def first_trials(self, task: Task) -> Sequence[Params]:
         if task.walks:
             return [{}]
-        usual = {"learning_rate": 0.05, "num_leaves": 63, "leaf_share": 0.0005}
-        inputs, anchors = first_inputs(task, isinstance(self, PooledAdapter)), ("level", "level", "season", "zero")
-        return [{**one, **usual, "anchor": anchor} for one, anchor in zip(inputs, anchors, strict=True)]
+        inputs, *changes = first_inputs(task, isinstance(self, PooledAdapter))
+        usual = {"learning_rate": 0.08, "num_leaves": 63, "leaf_share": 0.0005, "anchor": "level", "smooth": True}
+        # Demand that is mostly zero has a median of exactly zero, which only the exact loss finds.
+        sparse = {"anchor": "zero", "smooth": False}
+        return [{**inputs, **usual}, {"num_leaves": 8}, {"anchor": "season"}, sparse, *changes]
+
+    def objective(self, task: Task, params: Params) -> Mapping[str, Any]:
+        objectives = task.loss_definition.objectives
+        return objectives.get(self.library + "-smooth" * params.get("smooth", False), objectives[self.library])
 
     def fit_across_horizons(self, pasts: Sequence[Series], task: Task, params: Params, seed: int) -> Forecaster:
         """No rows are set aside to stop early: the latest ones are worth most."""

@@ -39,9 +39,10 @@ def propose(
 
     A suite's `settings` take the place of the adapter's own values and spaces.
     """
-    first = adapter.first_trials(task)
+    first, finished = adapter.first_trials(task), [one for one in earlier if not one["pruned"]]
+    best = max(finished, key=lambda one: one["skills"][-1])["drawn"] if finished else {}
     sampler = (
-        _Defaults({**adapter.defaults, **first[len(earlier)]})
+        _Defaults({**adapter.defaults, **best, **first[len(earlier)]})
         if len(earlier) < len(first)
         else optuna.samplers.TPESampler(n_startup_trials=STARTUP_TRIALS, seed=derived_seed("trial", len(earlier)))
     )

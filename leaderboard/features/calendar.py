@@ -28,7 +28,7 @@ class Calendar:
         if are_steps(times):
             return cls()
         step, years = step_s(times), (times[-1] - times[0]) / np.timedelta64(365, "D")
-        suited = {_HOURS: step < DAY, _WEEKDAYS: step < 5 * DAY, _DAYS: step < 300 * DAY and years >= _MIN_YEARS}
+        suited = {_HOURS: step < DAY, _WEEKDAYS: step < 5 * DAY, _DAYS: step < 20 * DAY and years >= _MIN_YEARS}
         return cls(tuple(cycle for cycle, suits in suited.items() if suits))
 
     def places(self, times: Times) -> Floats:

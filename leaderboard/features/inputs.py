@@ -54,17 +54,15 @@ def suggest_inputs(trial: "optuna.Trial", task: Task, lookbacks: Sequence[int] =
 
 
 def first_inputs(task: Task, pooled: bool) -> list[Params]:
-    """The inputs to try first. A pool has rows enough to learn the seasons from its windows."""
+    """The inputs to try first, and then one change at a time. A pool learns the seasons from its windows."""
     if task.walks:
         return [{}]
-    shortest, *_, longest = *task.long_lookbacks, task.long_lookbacks[-1]
-    middle = task.long_lookbacks[len(task.long_lookbacks) // 2]
-    usual = {"lookback": middle, "form": "levels", "scaling": "window", "half_life": 1.0, "adjust": not pooled}
+    usual, longer = (task.long_lookbacks[min(place, len(task.long_lookbacks) - 1)] for place in (1, 2))
     return [
-        usual,
-        usual | {"lookback": shortest, "scaling": "robust", "adjust": pooled},
-        usual | {"lookback": longest, "scaling": "log", "adjust": False},
-        usual | {"lookback": shortest, "scaling": "series"},
+        {"lookback": usual, "form": "levels", "scaling": "window", "half_life": 1.0, "adjust": not pooled},
+        *[{"adjust": pooled}] * bool(task.seasons),
+        *({"lookback": rows} for rows in dict.fromkeys([task.long_lookbacks[0], longer]) if rows != usual),
+        {"scaling": "series"},
     ]
 
 

@@ -154,7 +154,7 @@ class Adapter(ABC):
         return {}
 
     def first_trials(self, task: Task) -> Sequence[Params]:
-        """The configurations with which tuning starts, best guess first. By default, only `defaults`.
+        """The trials with which tuning starts, before Optuna draws its own. By default, only `defaults`.
 
         Parameters
         ----------
@@ -163,7 +163,8 @@ class Adapter(ABC):
         Returns
         -------
         sequence of mapping
-            Each overrides `defaults`. A value outside the space that `suggest` draws from gives way to the nearest.
+            The first changes `defaults`, and each later one changes the best trial so far. A value outside the space
+            that `suggest` draws from gives way to the nearest.
 
         Examples
         --------

@@ -27,7 +27,8 @@ class Loss:
     differentiable : bool
         Whether `function` also works on torch tensors, as `abs` and arithmetic do. Networks need this.
     objectives : mapping
-        For `lightgbm` and `xgboost`, the settings with which that library minimises this loss.
+        For `lightgbm` and `xgboost`, the settings with which that library minimises this loss. Under
+        `lightgbm-smooth` may stand a nearby objective that learns faster, which tuning then tries too.
 
     Examples
     --------
@@ -69,7 +70,11 @@ _define(
         best_constant=np.median,
         degree=1,
         differentiable=True,
-        objectives={"lightgbm": {"objective": "l1"}, "xgboost": {"objective": "reg:absoluteerror"}},
+        objectives={
+            "lightgbm": {"objective": "l1"},
+            "lightgbm-smooth": {"objective": "huber", "alpha": 0.3},
+            "xgboost": {"objective": "reg:absoluteerror"},
+        },
     )
 )
 _define(

@@ -33,7 +33,8 @@ def sources(rows):
 def test_every_window_and_label_comes_from_one_series():
     member, _ = PooledGRU().prepared_pool(PASTS, TASK, PARAMS, 0)
     rows = np.concatenate([member.training, member.stopping])
-    changes = {past.name: unit_changes(past, TASK) for past in PASTS}
+    scale = np.sqrt(np.square(unit_changes(max(PASTS, key=len), TASK)[1:]).mean())
+    changes = {past.name: unit_changes(past, TASK) / scale for past in PASTS}
     labels = {past.name: TASK.labels(past) for past in PASTS}
     for row, (past, own) in zip(rows, sources(rows), strict=True):
         np.testing.assert_allclose(member.inputs[row - 7 : row + 1, 0], changes[past.name][own - 7 : own + 1], 1e-6)
