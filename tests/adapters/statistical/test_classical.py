@@ -1,14 +1,16 @@
 """The one-pass filters, against each library's own forecast from each origin."""
 
-from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
-from statsmodels.tsa.exponential_smoothing.ets import ETSModel
-from statsmodels.tsa.holtwinters import ExponentialSmoothing
+from statsforecast import models
+from statsforecast.arima import Arima, forecast_arima, forward_arima
+from statsforecast.ets import forecast_ets, forward_ets
+from statsforecast.theta import forecast_theta, forward_theta
 
+from leaderboard.data.series import Series
 from leaderboard.data.sources.synthetic import simulate
 from leaderboard.errors import ModelError, TooFewRowsError
 from leaderboard.features.adjustment import Adjustment
@@ -18,63 +20,166 @@ from leaderboard.protocol.task import Task
 from leaderboard.protocol.transform import outcomes
 from leaderboard.suites.preparing import with_season
 from leaderboard_adapters.quiet import quiet
-from leaderboard_adapters.statistical.classical import ARIMA, ETS, Theta
+from leaderboard_adapters.statistical.arima import ARIMA, Kalman
+from leaderboard_adapters.statistical.croston import Croston
+from leaderboard_adapters.statistical.ets import ETS, Smoothing
 from leaderboard_adapters.statistical.garch import GARCH, estimated
+from leaderboard_adapters.statistical.mstl import MSTL
+from leaderboard_adapters.statistical.theta import Theta
 
 TASK, STEPS = Task((1, 3, 7)), [0, 2, 6]
 WALK = simulate("classical", 500, strength=0.8).series
 # Noise on the level keeps the smoothing weights away from 1, where a filter forgets everything.
 SERIES = replace(WALK, values=WALK.values * np.random.default_rng(0).lognormal(0, 0.02, 500))
 PAST, ORIGINS = SERIES.cut(50, 400), np.array([470, 399, 400, 499])
-ADJUSTMENT = Adjustment.fitted(PAST, TASK)
-LEVELS = ADJUSTMENT.levels(SERIES)
-MODELS = [ARIMA, ETS, Theta, GARCH]
+AUTOMATIC = [ARIMA, ETS, Theta, MSTL]
+MODELS = [*AUTOMATIC, GARCH]
+STEP_ROWS, EVERY_STEP = np.array([200, 119, 120, 157]), np.arange(1, 16)
+SHOCKS = np.random.default_rng(1).normal(size=(2, 201))
+MONTHS = (0.2 + SHOCKS[0] / 2).cumsum() + SHOCKS[1] + 3 * np.sin(np.arange(201) * np.pi / 6)
 
 
-def agrees(adapter, params, path):
-    """`path(fitted, levels)` is the library's forecast of the next seven levels."""
+def agrees(fitted, path, atol=1e-9):
+    """`path(levels)` is the library's forecast of the levels that follow."""
     with quiet():
-        fitted = adapter().fitted(ADJUSTMENT.levels(PAST), params)
-        paths = [np.asarray(path(fitted, LEVELS[: row + 1])) - LEVELS[row] for row in ORIGINS - 50]
-    forecasts = adapter().fit(PAST, TASK, params, 0).predict(SERIES, ORIGINS)
-    np.testing.assert_allclose(forecasts, ADJUSTMENT.restored(np.array(paths)[:, STEPS], ORIGINS - 50), atol=1e-10)
-    return fitted, np.array(paths[1]) + LEVELS[349]
+        expected = [path(MONTHS[: row + 1]) - MONTHS[row] for row in STEP_ROWS]
+        np.testing.assert_allclose(fitted(MONTHS, STEP_ROWS, EVERY_STEP), expected, atol=atol)
 
 
-@pytest.mark.parametrize(("p", "q", "drift"), [(1, 1, True), (3, 2, False), (0, 1, True), (0, 0, True), (0, 0, False)])
-def test_arima_agrees_with_sktime_updated_to_each_origin(p, q, drift):
-    def path(fitted, levels):
-        new = pd.Series(np.diff(levels))[349:]
-        updated = deepcopy(fitted).update(new, update_params=False) if len(new) else fitted
-        return levels[-1] + updated.predict(np.arange(1, 8)).cumsum()
-
-    agrees(ARIMA, {"p": p, "q": q, "drift": drift}, path)
-
-
-@pytest.mark.parametrize("trend", ["none", "damped", "linear"])
-def test_ets_agrees_with_statsmodels_run_to_each_origin_and_with_sktime_at_the_first(trend):
-    def path(fitted, levels):
-        model = ETSModel(pd.Series(levels), trend=fitted.trend, damped_trend=fitted.damped_trend)
-        return model.smooth(fitted._fitted_forecaster.params).forecast(7)
-
-    fitted, first = agrees(ETS, {"trend": trend}, path)
-    np.testing.assert_allclose(first, fitted.predict(np.arange(1, 8)))
+@pytest.mark.parametrize(
+    ("order", "seasonal", "constant"),
+    [
+        ((1, 1, 1), (0, 0, 0), True),
+        ((0, 1, 0), (0, 0, 0), False),
+        ((2, 0, 1), (1, 0, 0), True),
+        ((1, 0, 0), (0, 1, 1), True),
+        ((0, 1, 1), (0, 1, 1), False),
+    ],
+)
+def test_arima_agrees_with_the_library_run_to_each_origin(order, seasonal, constant):
+    with quiet():
+        model = Arima(MONTHS[:120], order, {"order": seasonal, "period": 12}, include_constant=constant, method="ML")
+    agrees(Kalman(model), lambda levels: forecast_arima(forward_arima(model, levels), 15)["mean"], atol=1e-6)
 
 
-def test_theta_agrees_with_sktime_given_the_smoothing_up_to_each_origin():
-    def path(fitted, levels):
-        # sktime's own update ignores new rows, so it is handed the state that they lead to.
-        moved, params = deepcopy(fitted), fitted._fitted_forecaster.params
-        moved.update(pd.Series(levels), update_params=False)
-        smoothing = ExponentialSmoothing(
-            pd.Series(levels), initialization_method="known", initial_level=params["initial_level"]
-        )
-        moved._fitted_forecaster = smoothing.fit(smoothing_level=params["smoothing_level"], optimized=False)
-        return moved.predict(np.arange(1, 8))
+@pytest.mark.parametrize("period", [1, 12])
+@pytest.mark.parametrize("trend", ["none", "damped", "linear", None])
+def test_ets_agrees_with_the_library_run_to_each_origin(period, trend):
+    fitted = Smoothing.fitted(MONTHS[:120], period, trend)
+    assert len(fitted.models) == (1 if trend else 3)
 
-    fitted, first = agrees(Theta, {}, path)
-    assert 0.1 < fitted._fitted_forecaster.params["smoothing_level"] < 0.9
-    np.testing.assert_allclose(first, fitted.predict(np.arange(1, 8)))
+    def path(model, levels):
+        # Step by step: asked for many at once, statsforecast 2.1 damps each after the first one time too few.
+        for _ in range(15):
+            levels = np.append(levels, forecast_ets(forward_ets(model, levels), 1)["mean"])
+        return levels[-15:]
+
+    agrees(fitted, lambda levels: fitted.weights @ [path(model, levels) for model in fitted.models])
+
+
+def test_theta_agrees_with_the_library_run_to_each_origin():
+    fitted = Theta().plain(MONTHS[:120], TASK, {})
+    assert all(one["par"]["theta"] > 1 for one in fitted.models)
+    agrees(fitted, lambda y: np.mean([forecast_theta(forward_theta(one, y), 15)["mean"] for one in fitted.models], 0))
+
+
+def test_mstl_agrees_with_the_library_at_the_fit_and_then_decomposes_the_latest_rows_once_a_cycle():
+    fitted = MSTL().seasonal(MONTHS[:120], (3, 12), {})
+    library = models.MSTL([3, 12]).fit(MONTHS[:120])
+    forecast = fitted(MONTHS, np.array([119]), EVERY_STEP)[0] + MONTHS[119]
+    rest = fitted.smoothing(MONTHS[:120] - fitted.seasons, np.array([119]), EVERY_STEP)[0]
+    seasons = library.predict(15)["mean"] - library.trend_forecaster.predict(15)["mean"]
+    np.testing.assert_allclose(forecast, MONTHS[119] - fitted.seasons[-1] + rest + seasons, atol=1e-9)
+    origins = np.arange(119, 200)
+    alone = [fitted(MONTHS[: row + 1], np.array([row]), EVERY_STEP)[0] for row in origins[::4]]
+    np.testing.assert_allclose(fitted(MONTHS, origins, EVERY_STEP)[::4], alone, atol=1e-12)
+
+
+def dated(values, frequency, season, longest):
+    times = pd.date_range("2001-01-01", periods=len(values), freq=frequency)
+    return with_season(Series.checked("made", times, values), season, longest)
+
+
+def mean_error(adapter, series, task, origins):
+    fitted = adapter().fit(series.cut(0, origins[0] + 1), task, adapter.defaults, 0)
+    forecast = checked_forecasts(fitted, series, origins, task)["forecast"]
+    return np.abs(forecast - task.outcomes(series, origins)).mean()
+
+
+@pytest.mark.parametrize("adapter", AUTOMATIC)
+def test_a_season_that_grows_with_the_level_is_followed_in_any_unit(adapter):
+    rows, task = np.arange(132), Task(tuple(range(1, 13)), "identity", seasons=(12,), few_origins=True)
+    values = (50 + 3 * rows) * (1 + 0.4 * np.sin(rows * np.pi / 6)) * np.random.default_rng(0).lognormal(0, 0.01, 132)
+    errors = [
+        mean_error(adapter, dated(unit * values, "MS", "year/12", 12), task, np.array([119])) / unit
+        for unit in (1, 2.0**-30)
+    ]
+    assert errors[0] < 0.5 * np.abs(values[120:] - values[108:120]).mean()
+    assert errors[1] == pytest.approx(errors[0], rel=0.02)
+
+
+def test_mstl_follows_the_week_as_well_as_the_day():
+    hours, task = np.arange(1100), Task((1, 24), "identity", seasons=(24, 168))
+    values = 5 * np.sin(hours * np.pi / 12) - 6 * (hours % 168 >= 120) + np.random.default_rng(0).normal(0, 0.3, 1100)
+    assert mean_error(MSTL, dated(values, "h", "day/24", 24), task, np.arange(850, 1070)) < 0.45
+
+
+@pytest.mark.parametrize("adapter", AUTOMATIC)
+@pytest.mark.parametrize("missing", [150, 230], ids=["in the fit", "among the origins"])
+def test_a_missing_row_does_not_shift_the_season(adapter, missing):
+    values = np.resize([90, 80, 85, 95, 130, 170, 55], 280) + np.random.default_rng(0).normal(size=280)
+    whole, task = dated(values, "D", None, 0), Task((1, 3), "identity", seasons=(7,))
+    holed = Series.checked("holed", np.delete(whole.times, missing), np.delete(values, missing))
+    assert mean_error(adapter, with_season(holed, "week/7", 3), task, np.arange(200, 270)) < 1.3
+
+
+@pytest.mark.parametrize("adapter", AUTOMATIC)
+def test_values_that_were_positive_in_the_fit_may_fall_below_zero(adapter):
+    rows, task = np.arange(140), Task((1, 3), "identity", seasons=(12,))
+    values = (50 + 3 * rows) * (1 + 0.4 * np.sin(rows * np.pi / 6)) * np.random.default_rng(0).lognormal(0, 0.01, 140)
+    values[[125, 128]] = 0, -20
+    assert mean_error(adapter, dated(values, "MS", "year/12", 3), task, np.arange(119, 137)) < 300
+
+
+@pytest.mark.parametrize("adapter", [*AUTOMATIC, Croston])
+@pytest.mark.parametrize("transform", ["identity", "log", "signed-log", "returns"])
+@pytest.mark.parametrize(("frequency", "season"), [("MS", "year/12"), ("QS", "year/4")])
+def test_a_holdout_after_a_few_rows_gets_a_modest_forecast(adapter, transform, frequency, season):
+    task = Task((1, 2, 6), transform, few_origins=True)
+    for rows in (1, 3, 6, 7, 12, 26):
+        values = np.random.default_rng(rows).lognormal(0, 0.1, rows + 6) - (transform == "returns")
+        error = mean_error(adapter, dated(values, frequency, season, 6), task, np.array([rows - 1]))
+        assert error < np.ptp(values) * (np.mean(task.horizons) if transform == "returns" else 1)
+
+
+def test_a_suite_may_set_the_order_of_arima():
+    forecast = ARIMA().fit(PAST, TASK, {"p": 0, "q": 0}, 0).predict(SERIES, ORIGINS)
+    np.testing.assert_allclose(forecast, np.tile(TASK.changes(PAST)[1:].mean() * np.array([1, 3, 7]), (4, 1)), 1e-2)
+    assert not ARIMA().fit(PAST, TASK, {"p": 0, "q": 0, "drift": False}, 0).predict(SERIES, ORIGINS).round(12).any()
+    with pytest.raises(ModelError, match="p must be a whole number"):
+        ARIMA().fit(PAST, TASK, {"p": -1}, 0)
+
+
+def demand(chance, loss, params):
+    random = np.random.default_rng(0)
+    series = replace(SERIES, values=(random.random(500) < chance) * random.integers(4, 7, 500).astype(float))
+    task = Task((1, 3), "identity", loss)
+    forecast = Croston().fit(series.cut(50, 400), task, Croston.defaults | params, 0).predict(series, ORIGINS)
+    return series.values, task.values_after(series, ORIGINS, forecast)
+
+
+@pytest.mark.parametrize(
+    ("method", "library"),
+    [("tsb", models.TSB(0.1, 0.1)), ("sba", models.CrostonSBA()), ("adida", models.ADIDA()), ("imapa", models.IMAPA())],
+)
+def test_croston_under_the_squared_loss_is_the_rate_of_the_library(method, library):
+    values, forecast = demand(0.2, "squared", {"method": method})
+    np.testing.assert_allclose(forecast, [library.forecast(values[50 : row + 1], 2)["mean"] for row in ORIGINS])
+
+
+def test_croston_under_the_absolute_loss_is_zero_unless_a_sale_is_likely():
+    assert not demand(0.2, "absolute", {})[1].any()
+    assert np.isin(demand(0.9, "absolute", {})[1], [4, 5, 6]).all()
 
 
 def arch_forecast(spans, origin, **how):

@@ -112,8 +112,8 @@ def test_each_boosting_library_loads_without_the_other():
 
 
 def test_statsmodels_counts_in_the_cache_keys_of_what_it_computes():
-    for model in resolve(["arima", "ets", "theta", "sktime:AutoETS"]):
-        assert {"statsmodels", "sktime"} <= model.sources.libraries.keys()
+    for model in resolve(["arima", "ets", "theta", "mstl", "sktime:AutoETS"]):
+        assert {"statsmodels", "sktime" if ":" in model.name else "statsforecast"} <= model.sources.libraries.keys()
 
 
 @pytest.mark.parametrize("name", ["lightgbm", "xgboost"])
