@@ -13,6 +13,7 @@ from chronos.chronos_bolt import ChronosBoltModelForForecasting
 from transformers import T5Config
 
 from leaderboard.audit.conformance import conformance
+from leaderboard.data.series import Series
 from leaderboard.data.sources.synthetic import simulate
 from leaderboard.engine.discovery import registry
 from leaderboard.engine.jobs import Job, Proposal
@@ -24,6 +25,7 @@ from leaderboard.protocol.adapter import QUANTILE_LEVELS
 from leaderboard.protocol.fold import Fold
 from leaderboard.protocol.prediction import checked_forecasts
 from leaderboard.protocol.task import Task
+from leaderboard.suites.preparing import with_season
 from leaderboard_adapters.neural import pretrained
 
 SERIES, TASK, ORIGINS = simulate("pretrained", 120).series, Task((1, 3, 10)), np.arange(40, 120)
@@ -92,6 +94,51 @@ def test_small_moves_of_a_large_level_are_not_rounded_away(checkpoint):
 
 def test_a_flat_series_is_forecast_not_to_move(checkpoint):
     assert not fitted(checkpoint).quantiles(replace(SERIES, values=np.full(120, 7.0)), ORIGINS, LEVELS).any()
+
+
+def with_covariates(seed=0):
+    """`price` is known in advance, and `rain` is not."""
+    price, rain = np.random.default_rng(seed).normal(size=(2, 130))
+    ahead = {f"price+{horizon}": price[horizon : 120 + horizon] for horizon in TASK.horizons}
+    return replace(SERIES, channels={"price": price[:120], "rain": rain[:120], **ahead}), price, rain
+
+
+def test_chronos_2_gets_the_past_of_each_covariate_and_every_coming_step_of_one_known_in_advance(tmp_path):
+    forecaster, levels = fitted(saved(tmp_path, "2")), TASK.levels(SERIES)
+    series, price, rain = with_covariates()
+    given = {
+        "target": levels[37:101] - levels[100],
+        "past_covariates": {"price": price[37:101], "rain": rain[37:101]},
+        "future_covariates": {"price": price[101:111]},
+    }
+    own = np.sort(forecaster.pipeline.predict([given], prediction_length=10)[0].reshape(9, 10).T[[0, 2, 9]])
+    forecast = forecaster.predict(series.cut(0, 101), np.array([100]))
+    np.testing.assert_allclose(forecast[0], own[:, 4], atol=1e-6)
+    assert not np.allclose(forecast, forecaster.predict(SERIES, np.array([100])), atol=1e-5)
+    checked_forecasts(forecaster, series, np.arange(2, 120), TASK)
+
+
+def test_bolt_ignores_covariates(tmp_path):
+    forecaster = fitted(saved(tmp_path))
+    np.testing.assert_array_equal(
+        forecaster.predict(with_covariates()[0], ORIGINS), forecaster.predict(SERIES, ORIGINS)
+    )
+
+
+@pytest.mark.parametrize("few_origins", [False, True])
+def test_it_sees_a_season_itself_until_a_row_is_missing(checkpoint, few_origins):
+    task = replace(TASK, transform="identity", seasons=(7,), long_lookbacks=(14, 28), few_origins=few_origins)
+    days = np.delete(np.arange(121), 100)
+    values = 100.0 * (days % 7) + np.random.default_rng(0).normal(size=120)
+    plain = Series.checked("sales", np.datetime64("2024-01-01") + days, values)
+    series = with_season(plain, "week/7", 10)
+    params = Proposal(task, settings={"checkpoint": checkpoint}).run(pretrained.Chronos).facts["trial"]["params"]
+    assert params["lookback"] >= 512
+    seasonal, bare = (pretrained.Chronos().fit(one.cut(0, 81), task, params, 0) for one in (series, plain))
+    origins = np.arange(80, 110)
+    forecast = checked_forecasts(seasonal, series, origins, task)["forecast"]
+    np.testing.assert_array_equal(forecast[:10], bare.predict(plain, origins[:10]))
+    assert np.abs(forecast - task.outcomes(series, origins))[10:].mean() < 10
 
 
 def test_a_worker_loads_a_checkpoint_once(checkpoint):
