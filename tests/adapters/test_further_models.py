@@ -2,14 +2,15 @@
 
 from importlib.util import find_spec
 
+import pandas as pd
 import pytest
 
 import leaderboard
 from leaderboard.suites.suite import Suite
-from leaderboard_benchmarks.learning import attainable_skill, learned_skills
+from leaderboard_benchmarks.learning import attainable_skill, skill_of
 
-TUNED = ["arima", "ets", "garch", "pca-ridge", "recursive-ridge", "ridge-pooled", "lightgbm-pooled"]
-TUNED += ["sklearn:BayesianRidge", *(["xgboost"] if find_spec("xgboost") else [])]
+LEARNERS = ["arima", "ets", "garch", "pca-ridge", "recursive-ridge", "ridge-pooled", "lightgbm-pooled"]
+LEARNERS += ["sklearn:BayesianRidge", *(["xgboost"] if find_spec("xgboost") else [])]
 
 
 @pytest.mark.parametrize("source", ["planted-signal", "random-walk"])
@@ -21,10 +22,11 @@ def test_each_recovers_half_of_a_planted_signal_and_loses_little_on_a_walk(sourc
         horizons=[1, 5],
         split={"test_start": -1000, "validation_start": -100, "validation_folds": 1, "refit_every": "never"},
     )
-    run = leaderboard.evaluate(suite, TUNED, budget="quick", out=tmp_path / "run", jobs=1, progress=False)
-    skills = learned_skills(run, run.panel())[TUNED]
+    run = leaderboard.evaluate(suite, LEARNERS, budget="quick", out=tmp_path / "run", jobs=1, progress=False)
+    panel = run.panel()
+    skills = pd.Series({name: skill_of(panel, [part.forecasts[name] for part in panel.parts]) for name in LEARNERS})
     if source == "planted-signal":
-        assert (skills / attainable_skill(run.panel())).between(0.5, 1.1).all(), skills
+        assert (skills / attainable_skill(panel)).between(0.5, 1.1).all(), skills
     else:
         assert skills.between(-0.03, 0.02).all(), skills
     assert [path.name for path in tmp_path.iterdir()] == ["run"]
