@@ -119,7 +119,7 @@ def test_haar_bands_add_up_to_their_row_and_read_no_later_one():
 def test_a_suite_may_set_the_batch_size_and_the_patience():
     recipe = sequence.PlainLSTM().recipe(TASK, {**PARAMS, "batch_size": 5, "patience": 2})
     assert (recipe.batch_size, recipe.patience) == (5, 2)
-    assert set(sequence.PlainLSTM.settable) == {"batch_size", "patience"}
+    assert set(sequence.WaveletRNN.settable) == {"batch_size", "patience"} < set(sequence.PlainLSTM.settable)
 
 
 @pytest.mark.parametrize("setting", [{"batch_size": 0}, {"patience": "long"}, {"lookback": 2.5}, {"width": -1}])
