@@ -26,6 +26,7 @@ from leaderboard.protocol.transform import outcomes
 from leaderboard.scoring.accuracy import Accuracy
 from leaderboard.scoring.comparisons import PairwiseTests, diebold_mariano, tie_groups
 from leaderboard.scoring.losses import Losses
+from leaderboard.scoring.metric_inputs import Observed
 from leaderboard.scoring.panel import Panel, SeriesPanel
 from leaderboard.scoring.power import detectable_gain
 from leaderboard.scoring.standard_errors import SIZE
@@ -126,7 +127,7 @@ def _calls(panel: Panel, world: World) -> dict[str, Floats]:
     centre, useless = losses.models.index(world.centre), np.arange(2 * SIGNALS) + len(BASELINES)
     twins = useless[::2], useless[1::2]  # a signal and its opposite are equally good
     scopes = [PairwiseTests(scope) for scope in (losses, *map(losses.at_horizon, HORIZONS))]
-    longest, accuracy = losses.parts[0].values[..., -1].T, Accuracy(panel.parts[0], panel.task)
+    longest, accuracy = losses.parts[0].values[..., -1].T, Accuracy(Observed(panel.parts[:1], panel.task))
     classic = np.abs(diebold_mariano(longest, HORIZONS[-1])[twins])
     margin = losses.long_run.margin(losses.terms[:, twins[0]] - losses.terms[:, twins[1]])
     table = judge(panel, losses, BASELINES).table

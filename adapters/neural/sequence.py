@@ -15,7 +15,9 @@ from leaderboard.protocol.task import Task
 
 from .base import Encoder, LoopAdapter, NetworkAdapter
 from .layers import HEADS, Attention, Convolution, SoftmaxPooling
+from .pooled import PooledNetworkAdapter
 from .recurrent import GRU, LSTM
+from .windowed import WindowAdapter
 
 _HAAR_LEVELS = 4
 _RECURRENT_DEFAULTS: Params = {"lookback": 32, "width": 16, "learning_rate": 1e-2}
@@ -26,6 +28,13 @@ class LastStep(nn.Module):
         return states[:, -1]
 
 
+class _Sequential(WindowAdapter):
+    """Reads its window row by row, which is slow for one of several seasons."""
+
+    def level_lookbacks(self, task: Task) -> Sequence[int]:
+        return task.lookbacks
+
+
 class GRULayers(LoopAdapter):
     defaults: ClassVar[Params] = _RECURRENT_DEFAULTS
 
@@ -34,19 +43,25 @@ class GRULayers(LoopAdapter):
 
 
 @seasonally_adjusted
-class PlainGRU(GRULayers, NetworkAdapter):
+class PlainGRU(GRULayers, _Sequential):
     """A GRU on the window of changes."""
 
 
-@seasonally_adjusted
-class PlainLSTM(NetworkAdapter):
-    """An LSTM on the window of changes."""
+class PooledGRU(PooledNetworkAdapter, PlainGRU):
+    """One GRU fitted on all series."""
 
+
+class LSTMLayers(LoopAdapter):
     defaults: ClassVar[Params] = _RECURRENT_DEFAULTS
 
     def network(self, task: Task, params: Params, channels: int) -> nn.Module:
         width = params["width"]
         return nn.Sequential(LSTM(channels, width), LastStep(), nn.Linear(width, len(task.horizons)))
+
+
+@seasonally_adjusted
+class PlainLSTM(LSTMLayers, _Sequential):
+    """An LSTM on the window of changes."""
 
 
 class ConvLSTM(PlainLSTM):
@@ -68,7 +83,8 @@ def haar_bands(changes: Floats) -> Floats:
     return -np.diff(smooths, axis=1, append=0.0)
 
 
-class WaveletRNN(PlainLSTM):
+@seasonally_adjusted
+class WaveletRNN(LSTMLayers, NetworkAdapter):
     """An LSTM on the causal Haar wavelet bands of the changes."""
 
     def burn_in(self, past: Series, params: Params) -> int:
@@ -110,7 +126,7 @@ class RowTokens(nn.Module):
 
 
 @seasonally_adjusted
-class Transformer(NetworkAdapter):
+class Transformer(_Sequential):
     """A transformer encoder with a token for each change in the window."""
 
     defaults: ClassVar[Params] = {"lookback": 32, "width": 16, "learning_rate": 1e-2}

@@ -1,6 +1,6 @@
 """Storing `ensemble` and `auto` in a run, as any model is stored."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -16,7 +16,7 @@ from leaderboard.engine.discovery.lineup import groups
 from leaderboard.engine.jobs import Result
 from leaderboard.engine.workers.cache import Cache
 from leaderboard.errors import InputError
-from leaderboard.protocol.table import table_rows
+from leaderboard.protocol.table import forecast_table
 from leaderboard.scoring.panel import Panel, make_panel
 from leaderboard.store import run_folder
 from leaderboard.store.manifest import Manifest, ModelRecord
@@ -47,11 +47,13 @@ def add_combinations(writer: RunWriter) -> None:
 
 def candidate_members(manifest: Manifest, name: str) -> dict[str, ModelRecord]:
     """The models that may be members, by name; none if they cannot make this combination."""
-    # A pretrained model may have been trained on the validation rows.
+    # A pretrained model may have been trained on the validation rows, so it joins only `auto`, and only if asked for.
     usable = {
         model: record
         for model, record in sorted(manifest.models.items())
-        if record.status == "ok" and not record.pretrained and record.members is None
+        if record.status == "ok"
+        and record.members is None
+        and (not record.pretrained or (name == AUTO and record.named))
     }
     baselines = set(manifest.suite.baselines)
     if name == AUTO:
@@ -92,7 +94,7 @@ def _stored(
     members = choose_weights(manifest, name, validation)
     panels = validation, _panel(folder, manifest, series, "test", _used(members))
     tables = {
-        phase: run_folder.write_table(folder, _table(panel, members, list(series)))
+        phase: run_folder.write_table(folder, _table(panel, members))
         for phase, panel in zip(PHASES, panels, strict=True)
     }
     cache.put(key, Result({"members": members, "tables": tables}, {}, {}))
@@ -106,13 +108,14 @@ def _panel(
     return make_panel(tables, series, manifest.origins(phase), manifest.task)
 
 
-def _table(panel: Panel, members: Members, names: Sequence[str]) -> pd.DataFrame:
-    seeds, frames = max((panel.seeds[model] for model in _used(members)), key=len), []
+def _table(panel: Panel, members: Members) -> pd.DataFrame:
+    seeds, answers = max((panel.seeds[model] for model in _used(members)), key=len), {}
     for part in panel.parts:
         blend = weighted_sum(members[part.series.name], part.forecasts)
         for seed, forecast in zip(seeds, np.broadcast_to(blend, (len(seeds), *part.actual.shape)), strict=True):
-            frames.append(table_rows(part.series, part.origins, panel.task, seed, {"forecast": forecast}))
-    return pd.concat(frames).astype({"series": pd.CategoricalDtype(names)})
+            answers[part.series.name, seed] = {"forecast": forecast}
+    table = forecast_table([(part.series, part.origins) for part in panel.parts], panel.task, answers)
+    return table.assign(series=table["series"].cat.set_categories(list(members)))
 
 
 def _record(manifest: Manifest, name: str, members: Members, tables: dict[Phase, str]) -> ModelRecord:
@@ -124,6 +127,7 @@ def _record(manifest: Manifest, name: str, members: Members, tables: dict[Phase,
         code=f"combination@{digest(members, [record.configuration for record in used])}",
         reads=list(dict.fromkeys(label for record in used for label in record.reads)),
         stochastic=any(record.stochastic for record in used),
+        pretrained=any(record.pretrained for record in used),
         members=members,
         seeds=max((record.seeds for record in used), key=len),
         tuning_time_s=sum(record.tuning_time_s for record in used),

@@ -1,16 +1,22 @@
 """Whether validation shows that a model knows something that the baselines do not, series by series.
 
 The test is the verdict's test of a signal. A steady gain counts too, since a blend can use one.
+With few origins a series, it is the verdict's test of a lower loss, across the series.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import logsumexp, ndtr
 
 from leaderboard.arrays import Floats
+from leaderboard.scoring.baselines import best_baseline
+from leaderboard.scoring.comparisons import PairwiseTests
 from leaderboard.scoring.dependence import effective_tests
+from leaderboard.scoring.losses import Losses
 from leaderboard.scoring.panel import Panel
+from leaderboard.scoring.shocks import Shocks
 from leaderboard.scoring.signals import by_date, series_products, signal_scores, tested_horizons
 from leaderboard.scoring.standard_errors import SIZE
 
@@ -27,6 +33,8 @@ def evidence(panel: Panel, baselines: Sequence[str], tried: int) -> Floats:
     A series can earn evidence alone, or share in that of the suite as far as it resembles the series that gain.
     """
     rivals = [model for model in panel.seeds if model not in baselines]
+    if panel.task.few_origins:
+        return np.full(len(panel.parts), _across_series(panel, baselines, rivals, tried))
     products = [series_products(part, panel.task, baselines, rivals, steady=True) for part in panel.parts]
     own = np.array([[signal_scores([one]) for one in horizons] for horizons in products]).clip(
         _FLOOR
@@ -43,6 +51,23 @@ def evidence(panel: Panel, baselines: Sequence[str], tried: int) -> Floats:
     columns = own.reshape(len(own), -1)
     telling = columns[:, np.square(columns.clip(0)).sum(axis=0).argmax()]
     return np.asarray(np.maximum(alone, common * np.interp(_informed(telling), _LIKELY, (0, 1))))
+
+
+def _across_series(panel: Panel, baselines: Sequence[str], rivals: Sequence[str], tried: int) -> float:
+    """Whether a model, the median of all, or either half and half with the best baseline, beats every baseline."""
+    forecasts = {model: panel.stacked(model).mean(axis=0, keepdims=True) for model in panel.seeds}
+    naive = forecasts[best_baseline(Losses.of(panel), baselines)]
+    whole = [forecasts[model] for model in rivals]
+    whole.append(np.median(whole, axis=0))
+    blends = [*(forecasts[model] for model in baselines), *whole, *((one + naive) / 2 for one in whole)]
+    panel = panel.holding({str(number): one for number, one in enumerate(blends)})
+    losses, count = Losses.of(panel), len(baselines)
+    if not losses.testable:
+        return 0.0
+    losses = replace(losses, shocks=losses.shocks and Shocks(panel, unforeseen=False))
+    leads = losses.sample[:, [losses.skill[:count].argmax()]] - losses.sample[:, count:]
+    tries = effective_tests(leads, SIZE) * max(tried / len(rivals), 1)
+    return float(max(1 - tries * PairwiseTests(losses).p_ahead[count:, :count].max(axis=1).min() / SIZE, 0))
 
 
 def _beyond_chance(statistics: Floats, chances: Floats) -> Floats:

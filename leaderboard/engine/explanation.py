@@ -1,5 +1,6 @@
 """Looking into a finished model: what it relies on, and what other lookbacks would have scored."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -11,7 +12,7 @@ from leaderboard.engine.folds import Setup, jobs_of
 from leaderboard.engine.jobs import Job, Proposal, Result
 from leaderboard.engine.permuting import PERMUTATIONS, PermutingJob
 from leaderboard.engine.workers.scheduler import Routine
-from leaderboard.protocol.skill import panel_skill
+from leaderboard.protocol.skill import panel_skill, series_scales
 from leaderboard.suites.plan import PHASES, Phase, Plan, SeriesPlan
 
 
@@ -19,10 +20,12 @@ def reliance(plan: Plan, setup: Setup, seeds: Sequence[int]) -> Routine[dict[str
     """For each input and permutation, by what share the test loss rises."""
     pairs = [(part, PermutingJob.of(job)) for part, job in _jobs(plan, plan.parts, "test", setup, seeds)]
     results = yield [job for _, job in pairs]
-    true = _cell_losses(pairs, results, "forecast")[0]
+    true, scales = _cell_losses(pairs, results, "forecast")[0], _scales(plan, plan.parts, "test")
     return {
         label: -panel_skill(
-            np.array([_cell_losses(pairs, results, f"{n}:{label}")[0] for n in range(PERMUTATIONS)]), true
+            np.array([_cell_losses(pairs, results, f"{n}:{label}")[0] for n in range(PERMUTATIONS)]),
+            true,
+            scales=scales,
         )
         for label in dict.fromkeys(name[2:] for result in results for name in result.arrays if name[:2] == "0:")
     }
@@ -41,7 +44,8 @@ def lookback_skills(plan: Plan, setup: Setup, seeds: Sequence[int]) -> Routine[d
             parts, used = (plan.parts, seeds) if phase == "test" else (plan.tuned_on(setup.pooled), seeds[:1])
             pairs = _jobs(plan, parts, phase, replace(setup, params={**setup.params, "lookback": lookback}), used)
             results = yield [job for _, job in pairs]
-            figure = panel_skill(*_cell_losses(pairs, results, "forecast"))
+            model_loss, zero_loss = _cell_losses(pairs, results, "forecast")
+            figure = panel_skill(model_loss, zero_loss, scales=_scales(plan, parts, phase))
             skills.setdefault(lookback, {})[phase] = float(figure)
     return skills
 
@@ -52,10 +56,16 @@ def _jobs(
     return [(part, job) for part in parts for seed in seeds for job in jobs_of(plan, part, phase, setup, seed)]
 
 
+def _scales(plan: Plan, parts: Sequence[SeriesPlan], phase: Phase) -> Floats | None:
+    return series_scales(((part.series, part.origins(phase)) for part in parts), plan.task)
+
+
 def _cell_losses(pairs: Sequence[tuple[SeriesPlan, Job]], results: Sequence[Result], column: str) -> Floats:
-    """A column's loss, and `zero`'s, in each series and horizon. Where an input is absent, the forecast stands."""
+    """A column's mean loss, and `zero`'s, in each cell. Where an input is absent, the forecast stands."""
     totals: dict[str, Floats] = {}
+    origins: Counter[str] = Counter()
     for (part, job), result in zip(pairs, results, strict=True):
         loss = job.task.total_losses(part.series, job.origins, result.arrays.get(column, result.arrays["forecast"]))
         totals[part.series.name] = loss + totals.get(part.series.name, 0.0)
-    return np.stack(list(totals.values()), axis=1)
+        origins[part.series.name] += len(job.origins)
+    return np.stack([total / origins[name] for name, total in totals.items()], axis=1)

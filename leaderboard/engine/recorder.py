@@ -19,7 +19,7 @@ from leaderboard.engine.tuning import Study
 from leaderboard.engine.walk_forward import Walk
 from leaderboard.errors import ModelError, TooFewRowsError
 from leaderboard.protocol.adapter import UnsupportedTaskError, channels_read
-from leaderboard.protocol.table import table_rows
+from leaderboard.protocol.table import forecast_table
 from leaderboard.store import run_folder
 from leaderboard.store.manifest import Attempt, Caution, Manifest, ModelRecord, SeriesRecord
 from leaderboard.store.writer import RunWriter
@@ -85,6 +85,7 @@ class Recorder:
             reads=["close", *dict.fromkeys(present)],
             stochastic=declared["stochastic"],
             pretrained=declared["pretrained"],
+            named=not model.optional,
             pooled=declared["pooled"],
             device=study.task.device,
             seeds=list(walk.seeds),
@@ -99,12 +100,8 @@ class Recorder:
         )
 
     def _table(self, walk: Walk, phase: Phase) -> pd.DataFrame:
-        parts = {part.series.name: part for part in self._plan.parts}
-        frames = [
-            table_rows(parts[name].series, parts[name].origins(phase), self._plan.task, seed, answers)
-            for (name, seed), answers in walk.answers[phase].items()
-        ]
-        return pd.concat(frames).astype({"series": pd.CategoricalDtype(list(parts))})
+        tested = [(part.series, part.origins(phase)) for part in self._plan.parts]
+        return forecast_table(tested, self._plan.task, walk.answers[phase])
 
     def _store_study(self, name: str, study: Study) -> str:
         """Only this process writes to the storage, so SQLite never sees two writers."""

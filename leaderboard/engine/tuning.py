@@ -82,6 +82,7 @@ def _trial(
             origins[index] += len(job.origins)
         means = loss / origins.clip(min=1)
         counted = counted_cells(means[1], usual, task.loss_definition)
-        skills.append(float(np.nan_to_num(panel_skill(means[0], means[1], counted))))
+        scales = usual[:, 0] * (origins[:, 0] > 0) if task.few_origins else None  # of the series scored so far
+        skills.append(float(np.nan_to_num(panel_skill(means[0], means[1], counted, scales))))
         time_s += total_time_s(results)
     return {**proposal["trial"], "skills": skills, "pruned": len(skills) < len(stages)}, time_s

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from leaderboard.protocol.adapter import QUANTILE_LEVELS
 from leaderboard.protocol.prediction import QUANTILE_COLUMNS
 from leaderboard.scoring.conformal import quantile_offsets
 from leaderboard.scoring.panel import Panel, SeriesPanel
+from leaderboard.scoring.pooled_errors import PooledErrors
 from leaderboard.scoring.quantile_scores import INTERVALS
 
 RECENT_ROWS = 60  # kept with each forecast: to draw, and to recognise the series when its outcome comes
@@ -70,10 +72,21 @@ class RefittedModel:
         )
 
     def _errors(self, series: Series) -> Floats:
+        if self.test.task.few_origins:
+            return self._pooled_errors.offsets(_BLEND, series)
+
         def blended(panel: Panel) -> SeriesPanel | None:
             part = next((part for part in panel.parts if part.series.name == series.name), None)
-            return part and replace(part, forecasts={_BLEND: weighted_sum(self.members[series.name], part.forecasts)})
+            return part and self._blended(part)
 
         test = blended(self.test)
         assert test is not None
         return quantile_offsets(test, blended(self.validation), self.test.task, _BLEND, series)
+
+    @cached_property
+    def _pooled_errors(self) -> PooledErrors:
+        parts = tuple(map(self._blended, self.validation.parts))
+        return PooledErrors(self.test, Panel(self.test.task, parts, {_BLEND: (0,)}))
+
+    def _blended(self, part: SeriesPanel) -> SeriesPanel:
+        return replace(part, forecasts={_BLEND: weighted_sum(self.members[part.series.name], part.forecasts)})

@@ -9,7 +9,7 @@ from leaderboard.arrays import Floats, Rows
 Transform = Literal["log", "signed-log", "identity", "returns"]
 
 
-def apply_transform(values: Floats, transform: Transform, unit: float = 1.0) -> Floats:
+def apply_transform(values: Floats, transform: Transform, unit: float | Floats = 1.0) -> Floats:
     """`g(values)`. The level of returns is their running sum, so they must be consecutive rows."""
     if transform == "log":
         return np.log(values)
@@ -18,7 +18,7 @@ def apply_transform(values: Floats, transform: Transform, unit: float = 1.0) -> 
     return values.cumsum(axis=-1) if transform == "returns" else values
 
 
-def inverse_transform(levels: Floats, transform: Transform, unit: float = 1.0) -> Floats:
+def inverse_transform(levels: Floats, transform: Transform, unit: float | Floats = 1.0) -> Floats:
     """The values whose transform is `levels`."""
     if transform == "log":
         return np.exp(levels)

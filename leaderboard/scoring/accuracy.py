@@ -1,35 +1,34 @@
-"""The metrics of each model's point forecasts of one series."""
+"""The metrics of each model's point forecasts."""
 
 from functools import cached_property
 
 import numpy as np
 
 from leaderboard.arrays import Floats
-from leaderboard.protocol.task import Task
 from leaderboard.scoring.formulas import ratio, varies
 from leaderboard.scoring.metric_inputs import Levels, Observed, Points
 from leaderboard.scoring.metrics import computed_from, figures_of
-from leaderboard.scoring.panel import SeriesPanel
 from leaderboard.scoring.standard_errors import LongRunVariance
 
 
 class Accuracy:
-    """The metrics of each model on one series."""
+    """The metrics of each model on some series."""
 
-    def __init__(self, part: SeriesPanel, task: Task) -> None:
-        self._part, self._task, self._observed = part, task, Observed(part, task)
-        self._targets = part.origins[:, None] + np.array(task.horizons)
+    def __init__(self, observed: Observed) -> None:
+        self._observed, self._task = observed, observed.task
+        self._undefined = np.full(observed.actual.shape[1], np.nan)
 
     def of(self, model: str) -> dict[str, Floats]:
-        """Each metric, for each horizon. One without a suffix is of what the suite scores: steps or changes."""
-        forecast, actual, observed = self._part.forecasts[model], self._part.actual, self._observed
+        """Each metric, for each cell. One without a suffix is of what the suite scores: steps or changes."""
+        observed = self._observed
+        forecast, actual = observed.forecast(model), observed.actual
         whole = figures_of(Points(forecast, actual, observed), "pairs")
-        step = figures_of(Points(np.diff(forecast, prepend=0.0), np.diff(actual, prepend=0.0), observed), "pairs")
+        step = figures_of(Points(observed.steps(forecast), observed.steps(actual), observed), "pairs")
         if not self._task.forecasts_change:  # whose horizons are no path
-            step = {name: np.full_like(figures, np.nan) for name, figures in step.items()}
+            step = dict.fromkeys(step, self._undefined)
         return {
             **(step if self._task.stepwise else whole),
-            **figures_of(Points(self._task.scored(forecast), observed.scored, observed), "points"),
+            **figures_of(Points(observed.as_scored(forecast), observed.scored, observed), "points"),
             **{f"{name}_cumulative": figures for name, figures in whole.items()},
             **{f"{name}_step": figures for name, figures in step.items()},
             **self._levels(forecast),
@@ -37,23 +36,30 @@ class Accuracy:
         }
 
     def _levels(self, forecast: Floats) -> dict[str, Floats]:
+        observed = self._observed
         if not self._task.forecasts_change:
-            return {metric.name: np.full(len(self._task.horizons), np.nan) for metric in computed_from("levels")}
-        with np.errstate(over="ignore", invalid="ignore"):
-            values = self._task.values_after(self._part.series, self._part.origins, forecast)
-        return figures_of(Levels(values, self._observed.values, self._observed), "levels")
+            return {metric.name: self._undefined for metric in computed_from("levels")}
+        return figures_of(Levels(observed.values_after(forecast), observed.values, observed), "levels")
 
     @cached_property
     def _long_runs(self) -> list[LongRunVariance]:
         return [
-            LongRunVariance([self._part.issue_times], [times]) for times in self._part.series.times[self._targets].T
+            LongRunVariance([part.issue_times], [part.series.times[part.origins + horizon]])
+            for part in self._observed.parts
+            for horizon in self._task.horizons
         ]
+
+    @cached_property
+    def _later_rises(self) -> Floats:
+        return _surprises((self._observed.scored[::-1] > 0).astype(float))[::-1]
 
     def direction_p(self, model: str) -> Floats:
         """Pesaran and Timmermann's hypothesis, that calls and moves are independent, tested allowing for overlap."""
-        calls, rises = (self._task.scored(self._part.forecasts[model]) > 0).mean(axis=0), self._observed.scored > 0
+        if self._task.few_origins:
+            return self._undefined
+        calls = (self._observed.scored_forecast(model) > 0).mean(axis=0)
         # Whole-sample means would tie each call to later moves, and credit a bet on reversal with skill.
-        products = _surprises(calls) * varies(calls) * _surprises(rises[::-1].astype(float))[::-1]
+        products = _surprises(calls) * varies(calls) * self._later_rises
         p_values = []
         for long_run, column in zip(self._long_runs, products.T, strict=True):
             terms = long_run.terms([column[:, None]])

@@ -27,7 +27,9 @@ def usual_baseline(validation: Losses, baselines: Sequence[str]) -> str:
 
 
 def baseline_by_series(losses: Losses, baselines: Sequence[str], usual: str) -> dict[str, str]:
-    """For each series the `usual` baseline, unless another is clearly better in it."""
+    """For each series the `usual` one, unless another is clearly better in it, which few origins cannot show."""
+    if losses.few_origins:
+        return {part.name: usual for part in losses.parts}
     naive, index, chosen = losses.among(baselines), list(baselines).index(usual), {}
     for part in naive.parts:
         whole = replace(naive, parts=(part,))

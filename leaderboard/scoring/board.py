@@ -12,10 +12,12 @@ from leaderboard.protocol.skill import skill
 from leaderboard.scoring.accuracy import Accuracy
 from leaderboard.scoring.baselines import baseline_by_series, usual_baseline
 from leaderboard.scoring.cautions import ScoreWarning, model_warnings, odd_series
+from leaderboard.scoring.cells import cell_table, in_rows
 from leaderboard.scoring.comparisons import tie_groups
 from leaderboard.scoring.conclusion import conclude
 from leaderboard.scoring.flags import flags
 from leaderboard.scoring.losses import Losses
+from leaderboard.scoring.metric_inputs import Observed
 from leaderboard.scoring.panel import Panel
 from leaderboard.scoring.power import detectable_gain
 from leaderboard.scoring.quantile_scores import uncertainty_tables
@@ -47,7 +49,7 @@ def score(
     verdicts = judged(verified, tried=tried)
     best = verdicts.best_baseline
     interval_cells, interval_models = uncertainty_tables(panel, validation)
-    cells = _cells(panel, losses).merge(interval_cells, on=["model", "series", "horizon"])
+    cells = pd.concat([_cells(panel, validation, losses), interval_cells.iloc[:, 3:]], axis=1)
     own = _with_skills(verified, verdicts)
     models = own.assign(tie_group=tie_groups(verified), validation_skill=earlier.skill if earlier else np.nan)
     # Their weights were fitted to those very rows.
@@ -67,14 +69,15 @@ def score(
     naive = [name for name in baselines if name in panel.seeds]
     stayed = AUTO in panel.seeds and all(part.twin(AUTO, naive) for part in panel.parts)
     warnings = model_warnings(models[models["model"] != AUTO] if stayed else models, cells, panel.submitted)
+    origins = int(np.diff(panel.edges).max())
     summary = {
         "answer": json.dumps(asdict(conclude(verified, verdicts, baselines, detectable))),
         "best_baseline": best if best in baselines else None,
         "detectable_gain": detectable,
         "configurations_tried": verdicts.configurations,
         "independent_tries": verdicts.independent,
-        "dates": len(losses.long_run.dates),
-        "outcomes": losses.long_run.outcomes,
+        "dates": origins if losses.few_origins else len(losses.long_run.dates),
+        "outcomes": max(origins // losses.overlap, 1) if losses.few_origins else losses.long_run.outcomes,
         "counted_cells": losses.cells,
     }
     return {
@@ -107,12 +110,16 @@ def _baseline_by_series(panel: Panel, validation: Losses | None, baselines: Sequ
     return {part.series.name: usual for part in panel.parts} | baseline_by_series(validation, baselines, usual)
 
 
-def _cells(panel: Panel, losses: Losses) -> pd.DataFrame:
-    frames, horizons = [], np.array(panel.task.horizons)
-    for part, loss, counts in zip(panel.parts, losses.parts, losses.counts, strict=True):
-        accuracy, count = Accuracy(part, panel.task), len(part.origins)
-        facts = {"series": loss.name, "horizon": horizons, "n": count, "outcomes": np.maximum(count // horizons, 1)}
-        for model, means in zip(losses.models, loss.means, strict=True):
-            own = {"counted": counts, "skill": skill(means[:, None], loss.zero_means[:, None])}
-            frames.append(pd.DataFrame({"model": model, **facts, **own, **accuracy.of(model)}))
-    return pd.concat(frames, ignore_index=True)
+def _cells(panel: Panel, validation: Panel | None, losses: Losses) -> pd.DataFrame:
+    batches = map(Accuracy, Observed.batches(panel, validation))
+    table = cell_table(panel, ([accuracy.of(model) for model in panel.seeds] for accuracy in batches))
+    counts, overlaps = np.diff(panel.edges)[:, None], -(-np.array(panel.task.horizons) // panel.task.origin_every)
+    facts = {
+        "n": counts,
+        "outcomes": np.maximum(counts // overlaps, 1),
+        "counted": losses.counts,
+        "skill": skill(losses.means[..., None], losses.zero_means[..., None]),
+    }
+    for place, (label, grid) in enumerate(facts.items(), 3):
+        table.insert(place, label, in_rows(panel, grid))
+    return table

@@ -48,10 +48,11 @@ def model_warnings(
 def odd_series(losses: Losses, baseline_by_series: Mapping[str, str], best: str) -> Iterator[ScoreWarning]:
     """A sentence for each kind of series that does not count as the others do."""
     still, names = losses.zero_means == 0, np.array([part.name for part in losses.parts])
-    for cells, reason in [
-        (still, "zero has no loss there"),
-        (~losses.counts & ~still, "the series froze for much of the test"),
-    ]:
+    reasons = [(still, "zero has no loss there"), (~losses.counts & ~still, "the series froze for much of the test")]
+    if losses.scales is not None:
+        unscaled = np.broadcast_to(losses.scales[:, None] == 0, still.shape)
+        reasons = [(unscaled, "the rows before the test only repeat themselves, and so give no scale")]
+    for cells, reason in reasons:
         places = [
             name if row.all() else f"{name} at {named_horizons(np.array(losses.horizons)[row].tolist())}"
             for name, row in zip(names.tolist(), cells, strict=True)

@@ -20,14 +20,18 @@ class PairwiseTests:
 
     This is the test of Diebold and Mariano, with the small-sample variance and critical values of `Calendar`.
     A short test of many series is also made across them, and the two tests then share the false-alarm rate.
+    With few origins a series it is made only across them, and allows for shocks that they share.
     """
 
     def __init__(self, losses: Losses, seed_errors: Floats | None = None) -> None:
         """`seed_errors` has each model's standard error over its seeds. Without it, the seeds are taken as given."""
         self.gap = differences(losses.terms.sum(axis=0))
         long_run, across = losses.long_run, losses.across
-        samples = [(long_run.gap_error(losses.terms), long_run.degrees)] if long_run.testable or not across else []
-        samples += [(across.gap_error(losses.by_series, losses.terms), across.degrees)] if across else []
+        samples = [(long_run.gap_error(losses.terms), long_run.degrees)] if losses.by_date else []
+        if across:
+            error = np.hypot(across.gap_error(losses.by_series, losses.terms), losses.shock_errors[:-1, :-1])
+            samples.append((error, across.degrees))
+        samples = samples or [(np.full_like(self.gap, np.nan), long_run.degrees)]
         seeds = 0 if seed_errors is None else np.hypot.outer(seed_errors, seed_errors)
         self._errors = np.array([np.hypot(error, seeds) for error, _ in samples])
         self._degrees = np.array([degrees for _, degrees in samples])[:, None, None]
@@ -73,7 +77,7 @@ def pair_table(losses: Losses, by: str) -> pd.DataFrame:
             "result": np.select([*unproven, gaps.gap > 0], ["identical", "not testable", "tied", "better"], "worse"),
         }
         if by == "cell":
-            classic = diebold_mariano(scope.parts[0].values[..., 0].T, scope.horizons[0])
+            classic = diebold_mariano(scope.parts[0].values[..., 0].T, scope.overlap)
             columns["dm"] = np.where(gaps.identical | np.isnan(gaps.p_value), np.nan, classic)
         pairs = {"model": names[first], "against": names[second], **labels, "outcomes": scope.long_run.outcomes}
         frames.append(pd.DataFrame(pairs | {label: matrix[first, second] for label, matrix in columns.items()}))
@@ -98,7 +102,7 @@ def diebold_mariano(losses: Floats, horizon: int) -> Floats:
 def tie_groups(losses: Losses) -> Rows:
     """1 for the models in the 95% confidence set, 2 for those in the set of the rest, and so on."""
     groups = np.ones(len(losses.models), dtype=np.intp)
-    if not (losses.long_run.testable and losses.cells):
+    if not (losses.testable and (losses.by_date or losses.few_origins)):
         return groups
     scores, draws = standardised_differences(losses)
     left = np.arange(len(groups))
@@ -111,7 +115,8 @@ def tie_groups(losses: Losses) -> Rows:
 def standardised_differences(losses: Losses) -> tuple[Floats, Floats]:
     """Each gap as a normal score, which allows for a small sample, and its bootstrap draws at unit variance."""
     gaps = PairwiseTests(losses)
-    draws = differences(losses.long_run.draws(losses.terms))
+    sample = losses.across if losses.few_origins and losses.across else losses.long_run
+    draws = differences(sample.draws(losses.sample))
     spread = np.sqrt(np.square(draws).mean(axis=0))
     return -ndtri(gaps.p_ahead), draws / np.where(gaps.identical | (spread == 0), np.inf, spread)
 

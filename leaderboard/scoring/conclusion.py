@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from leaderboard.scoring.answer import Verdict
+from leaderboard.scoring.comparisons import PairwiseTests
 from leaderboard.scoring.losses import Losses
 from leaderboard.scoring.power import origins_to_settle
 from leaderboard.scoring.verdict import ModelVerdicts
@@ -24,6 +25,8 @@ def conclude(losses: Losses, verdicts: ModelVerdicts, baselines: Sequence[str], 
         return Verdict("unavailable", "No verdict yet.", f"It needs the forecasts of {listed(missing)}.")
     if not losses.cells:
         detail = "The series never change in the test period, so there is nothing to forecast."
+        if losses.scales is not None and not losses.scales.any():
+            detail = "Before the test the series only repeat themselves, which gives no scale for their errors."
         return Verdict("unavailable", "No verdict.", detail)
     table, best = verdicts.table, verdicts.reference
     rivals = table[table["verdict"] != "baseline"].sort_values("gain", ascending=False, kind="stable")
@@ -88,14 +91,31 @@ def _undecided(rivals: pd.DataFrame, losses: Losses, verdicts: ModelVerdicts) ->
     margin, wanted = (gain - low, max(gain, small - gain)) if gain > 0 else (high - gain, large - gain)
     if resting := _resting(rivals):
         return Verdict("undecided", "No win is shown for the panel as a whole.", detail + resting, **_figures(leader))
+    if losses.few_origins:
+        detail += _few_origins(losses, unsettled["model"], verdicts.reference)
+        return Verdict("undecided", "Too little data to tell.", detail, **_figures(leader))
     needed = origins_to_settle(losses, margin, wanted, verdicts.independent)
     detail += f" The test has {counted(len(long_run.dates), 'origin')}"
     if not losses.testable:
         detail += f", holding {counted(long_run.outcomes, 'non-overlapping outcome')}, and needs at least {needed:,}."
     else:
         detail += f", and about {needed:,} would settle it." if needed else "."
-    detail += f" Start it earlier{', shorten the horizons' * (len(losses.horizons) > 1)} or add data."
+    closer = ", lower --origin-every" * (losses.origin_every > max(losses.horizons))
+    detail += f" Start it earlier{', shorten the horizons' * (len(losses.horizons) > 1)}{closer} or add data."
     return Verdict("undecided", "Too little data to tell.", detail, origins_needed=needed, **_figures(leader))
+
+
+def _few_origins(losses: Losses, model: str, baseline: str) -> str:
+    """Why they do not settle it, and what would."""
+    origins, count = max(len(part.issued) for part in losses.parts), len(losses.counted)
+    size = f" The test has {counted(origins, 'origin')} in {'each of ' * (count > 1)}{count:,} series"
+    option = "lower --origin-every or start the test earlier" if losses.origin_every > 1 else "leave out --holdout"
+    if not losses.testable:
+        return f"{size}, too few to tell a gain from luck. Add series, or test at many origins: {option}."
+    pair = losses.models.index(model), losses.models.index(baseline)
+    if 2 * losses.shock_errors[pair] ** 2 > PairwiseTests(losses).error[pair] ** 2:
+        return f"{size}, and a shock that they share could explain the gap. Test at many origins: {option}."
+    return f"{size}. Add series, or test at many origins: {option}."
 
 
 def _resting(rivals: pd.DataFrame) -> str:

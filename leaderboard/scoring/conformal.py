@@ -33,7 +33,9 @@ class ConformalQuantiles:
         self._part, self._validation, self._horizons = part, validation, np.array(task.horizons)
         own = np.concatenate([validation.origins, part.origins]) if validation else part.origins
         # Until a model has errors enough of its own, those of persistence stand in.
-        stand_ins = np.arange(max(0, part.origins[0] - max(task.horizons) - STAND_INS + 1), own[0])
+        self._every = every = task.origin_every
+        earliest = max(0, part.origins[0] - max(task.horizons) - every * (STAND_INS - 1))
+        stand_ins = np.arange(own[0] - every, earliest - 1, -every)[::-1]
         self._persistence = task.outcomes(part.series, stand_ins)
         self._origins = np.concatenate([stand_ins, own])
         if task.forecasts_change:
@@ -61,7 +63,7 @@ class ConformalQuantiles:
         scaled = np.divide(errors, self._scale, out=np.zeros_like(errors), where=self._scale > 0)
         first = len(self._origins) - len(part.origins)
         by_horizon = scaled.transpose(0, 2, 1).copy()
-        quantiles, refresh = error_quantiles(by_horizon, self._origins, self._horizons, first, stand_ins)
+        quantiles, refresh = error_quantiles(by_horizon, self._origins, self._horizons, first, stand_ins, self._every)
         for level in quantiles.transpose(3, 1, 0, 2):
             yield level.take(refresh, axis=1)
 
@@ -90,7 +92,7 @@ def quantile_offsets(
 
 
 def error_quantiles(
-    errors: Floats, origins: Rows, horizons: Rows, first: int, stand_ins: int = 0
+    errors: Floats, origins: Rows, horizons: Rows, first: int, stand_ins: int = 0, every: int = 1
 ) -> tuple[Floats, Rows]:
     """Quantiles of the matured errors, seeds × horizons × origins, for the origins from index `first`.
 
@@ -100,10 +102,11 @@ def error_quantiles(
     """
     nominal = np.array(QUANTILE_LEVELS)
     aims = np.broadcast_to(nominal, (*errors.shape[:2], len(nominal)))
-    rate = LEARNING_RATE / np.sqrt(horizons)[:, None]
+    overlaps = -(-horizons // every)  # each horizon, counted in origins
+    rate = LEARNING_RATE / np.sqrt(overlaps)[:, None]
     starts = _refreshes(first, len(origins))
     stops = [*starts[1:], len(origins)]
-    lag, enough = int(horizons.max()), np.maximum(MIN_ERRORS, MIN_HORIZONS * horizons)
+    lag, enough = int(overlaps.max()), np.maximum(MIN_ERRORS, MIN_HORIZONS * overlaps)
     quantiles: list[Floats] = []
     misses = np.zeros((*aims.shape, len(origins) - first), dtype=np.bool_)
     seen = np.full(len(horizons), first)
@@ -120,7 +123,7 @@ def error_quantiles(
         counted = (rows < known[:, None]) & ((rows >= stand_ins) | (known - stand_ins < enough)[:, None])
         pool = np.where(counted, errors[..., oldest:start], np.inf)
         pool.sort()
-        quantiles.append(_quantiles(pool, counted.sum(axis=1, keepdims=True), np.sort(aims)))
+        quantiles.append(sorted_quantiles(pool, counted.sum(axis=1, keepdims=True), np.sort(aims)))
         misses[..., start - first : stop - first] = errors[:, :, None, start:stop] < quantiles[-1][..., None]
     return np.stack(quantiles), np.repeat(np.arange(len(starts)), np.subtract(stops, starts))
 
@@ -133,7 +136,7 @@ def _refreshes(first: int, stop: int) -> list[int]:
     return starts
 
 
-def _quantiles(ordered: Floats, counts: Rows, aims: Floats) -> Floats:
+def sorted_quantiles(ordered: Floats, counts: Rows, aims: Floats) -> Floats:
     """Under 39 errors reach no 2.5% quantile. There the extremes move out from the median as Student's t would."""
     found = _order_statistics(ordered, counts, aims)
     if counts.min() >= 1 / QUANTILE_LEVELS[0] - 1:

@@ -33,8 +33,9 @@ def flags(panel: Panel) -> dict[str, str]:
         for model, horizon, fits in correlations(part, panel):
             where, shift = f"on {part.series.name} at horizon {horizon}", int(np.abs(fits).argmax())
             shift = shift if abs(fits[shift]) > abs(fits[0]) + SHIFT_MARGIN else 0
+            later = counted(shift * panel.task.origin_every, "row")
             text = (
-                f"shifted in time: fits the outcomes of {counted(shift, 'row')} later better than its own {where}"
+                f"shifted in time: fits the outcomes of {later} later better than its own {where}"
                 if shift
                 else f"too good to be true: correlates {fits[0]:+.2f} with what the past leaves unexplained {where}"
             )
@@ -45,7 +46,7 @@ def flags(panel: Panel) -> dict[str, str]:
 
 
 def correlations(part: SeriesPanel, panel: Panel) -> Iterator[tuple[str, int, Floats]]:
-    """For each entry and horizon: its partial correlation with the outcomes 0, 1, 2... rows later, where suspect."""
+    """For each entry and horizon: its partial correlation with the outcomes 0, 1, 2... origins on, where suspect."""
     task, past = panel.task, _past(part, panel.task)
     shifts = min(LATEST_SHIFT, len(part.origins) // 10)
     count = len(part.origins) - shifts
@@ -64,7 +65,7 @@ def correlations(part: SeriesPanel, panel: Panel) -> Iterator[tuple[str, int, Fl
         # Pearson's can rest on one outlier, and Spearman's on the fit's own error: both must agree.
         linear, ranked = _correlation(*left), _correlation(*(np.asarray(pd.DataFrame(one).rank()) for one in left))
         fits = np.where(np.abs(linear) < np.abs(ranked), linear, ranked) * (linear * ranked > 0)
-        evidence = np.sqrt(max((count - basis.shape[1]) / horizon - 3, 1))
+        evidence = np.sqrt(max((count - basis.shape[1]) / -(-horizon // task.origin_every) - 3, 1))
         fits[np.abs(fits) < max(CORRELATION, np.tanh(STATISTIC / evidence))] = 0
         yield from ((model, horizon, row) for model, row in zip(panel.submitted, fits, strict=True))
 

@@ -12,9 +12,10 @@ import numpy as np
 from leaderboard.arrays import Floats
 from leaderboard.protocol.adapter import QUANTILE_LEVELS
 from leaderboard.scoring.formulas import column_ranks, correlation, direction, mean_square, ratio, varies, youden_j
-from leaderboard.scoring.metric_inputs import Points
+from leaderboard.scoring.metric_inputs import Points, Quantiles
 
 HIGH, LOW = np.inf, -np.inf
+_ROUNDING = 1e-9
 
 Source = Literal["pairs", "points", "levels", "quantiles"]
 Format = Literal["number", "percent", "signed_percent", "correlation", "duration"]
@@ -46,11 +47,17 @@ class Metric:
         What `compute` is given. `points` has `forecast`, `actual`, `errors` and `naive`, as the suite scores them.
         `pairs` promises to read no more than those, and so is also given for steps, whole changes and any period.
         `levels` has the same in the series' units, and is undefined for a target other than the change. `quantiles`
-        has `actual`, `pinball` and `intervals`.
+        has `actual`, `pinball` and `intervals`. Several series may stand side by side, as further horizons.
     on_board : bool
         False keeps it in the cells.
     hint : str or None
         Shown over its heading on the web.
+    every_cell : bool
+        Whether the board's figure takes in the cells that skill leaves out too, as a published one does.
+    sums : tuple of str, optional
+        Two other metrics. The board's figure is then the ratio of their sums over the cells.
+    many_origins : bool
+        Whether it means something only over many origins, and so is undefined in a test with few.
 
     Examples
     --------
@@ -70,6 +77,9 @@ class Metric:
     source: Source = "points"
     on_board: bool = True
     hint: str | None = None
+    every_cell: bool = False
+    sums: tuple[str, str] | None = None
+    many_origins: bool = False
 
     def __post_init__(self) -> None:
         for label in ("title", "heading"):
@@ -83,10 +93,15 @@ def computed_from(*sources: Source) -> list[Metric]:
     return [metric for metric in METRICS.values() if metric.compute and metric.source in sources]
 
 
-def figures_of(inputs: object, *sources: Source) -> dict[str, Floats]:
+def figures_of(inputs: Points | Quantiles, *sources: Source) -> dict[str, Floats]:
     """Each metric of these sources, for each horizon: the mean over seeds, and NaN where that is not finite."""
     with np.errstate(over="ignore", invalid="ignore"):
-        by_seed = {one.name: one.compute(inputs) for one in computed_from(*sources) if one.compute}
+        undefined = np.full(inputs.actual.shape[-1], np.nan)
+        by_seed = {
+            one.name: undefined if one.many_origins and inputs.few_origins else one.compute(inputs)
+            for one in computed_from(*sources)
+            if one.compute
+        }
         means = {name: np.atleast_2d(figures).mean(axis=0) for name, figures in by_seed.items()}
     return {name: np.where(np.isfinite(figures), figures, np.nan) for name, figures in means.items()}
 
@@ -120,6 +135,13 @@ def _relative_errors(x: Points) -> Floats:
     return np.asarray(np.divide(errors, np.abs(x.actual), out=np.full_like(errors, np.inf), where=x.actual != 0))
 
 
+def _smape(x: Points) -> Floats:
+    sizes = np.abs(x.forecast) + np.abs(x.actual)
+    # A forecast of 0 comes back from its change with rounding, which would count as 200% wrong.
+    is_zero = sizes <= _ROUNDING * np.abs(x.naive)
+    return np.asarray(np.divide(2 * np.abs(x.errors), sizes, out=np.zeros_like(sizes), where=~is_zero).mean(axis=1))
+
+
 def _rank_correlation(x: Points) -> Floats:
     return correlation(np.stack([column_ranks(seed) for seed in x.forecast]), x.observed.ranks)
 
@@ -148,7 +170,7 @@ _define(
     ),
     Metric("skill", None, HIGH, "Skill", "skill%", "signed_percent", hint="The share of zero's error that is saved"),
     Metric("mae", _mae, LOW, "MAE", "MAE", source="pairs"),
-    Metric("rmse", _rmse, LOW, "RMSE", "RMSE", source="pairs"),
+    Metric("rmse", _rmse, LOW, "RMSE", "RMSE", source="pairs", many_origins=True),
     Metric(
         "direction",
         lambda x: direction(x.forecast, x.actual),
@@ -169,11 +191,20 @@ _define(
         "correlation",
         no_call=0.0,
         source="pairs",
+        many_origins=True,
     ),
-    Metric("rank_correlation", _rank_correlation, HIGH, "Rank correlation", no_call=0.0),
-    Metric("youden_j", lambda x: youden_j(x.forecast, x.actual), HIGH, "Youden's J", no_call=0.0),
-    Metric("slope", _slope, 1.0, "Slope"),
-    Metric("mse_skill", lambda x: _squares_saved(x, x.naive), HIGH, "MSE skill", "MSE skill%", "signed_percent"),
+    Metric("rank_correlation", _rank_correlation, HIGH, "Rank correlation", no_call=0.0, many_origins=True),
+    Metric("youden_j", lambda x: youden_j(x.forecast, x.actual), HIGH, "Youden's J", no_call=0.0, many_origins=True),
+    Metric("slope", _slope, 1.0, "Slope", many_origins=True),
+    Metric(
+        "mse_skill",
+        lambda x: _squares_saved(x, x.naive),
+        HIGH,
+        "MSE skill",
+        "MSE skill%",
+        "signed_percent",
+        many_origins=True,
+    ),
     Metric(
         "r2_oos",
         lambda x: _squares_saved(x, x.observed.scored_forecast("historical-mean")),
@@ -181,16 +212,55 @@ _define(
         "R² out of sample",
         "R² oos%",
         "signed_percent",
+        many_origins=True,
     ),
     Metric("mae_level", _mae, LOW, "MAE of the level", source="levels"),
-    Metric("rmse_level", _rmse, LOW, "RMSE of the level", source="levels"),
+    Metric("rmse_level", _rmse, LOW, "RMSE of the level", source="levels", many_origins=True),
     Metric("mape", lambda x: _relative_errors(x).mean(axis=1), LOW, "MAPE", "MAPE%", "percent", source="levels"),
     Metric(
-        "mdape", lambda x: np.median(_relative_errors(x), axis=1), LOW, "MdAPE", "MdAPE%", "percent", source="levels"
+        "mdape",
+        lambda x: np.median(_relative_errors(x), axis=1),
+        LOW,
+        "MdAPE",
+        "MdAPE%",
+        "percent",
+        source="levels",
+        many_origins=True,
     ),
-    Metric("mase", lambda x: ratio(_mae(x), x.observed.usual_step), LOW, "MASE", source="levels"),
+    Metric(
+        "mase",
+        lambda x: ratio(_mae(x), x.observed.usual_step),
+        LOW,
+        "MASE",
+        "MASE",
+        source="levels",
+        every_cell=True,
+        hint="The mean absolute error over that of the seasonal naive step before the test",
+    ),
+    Metric("smape", _smape, LOW, "sMAPE", "sMAPE%", "percent", source="levels", every_cell=True),
+    Metric(
+        "standardised_mse",
+        lambda x: ratio(mean_square(x.errors), x.observed.training_variance),
+        LOW,
+        "Standardised MSE",
+        "std. MSE",
+        source="levels",
+        every_cell=True,
+        hint="The mean squared error over the variance of the rows before validation",
+    ),
     Metric("pinball", lambda x: x.pinball.mean(axis=0), LOW, "Pinball loss", source="quantiles"),
     Metric("crps", lambda x: 2 * _LEVEL_WEIGHTS @ x.pinball, LOW, "CRPS", "CRPS", source="quantiles"),
+    Metric(
+        "wql",
+        lambda x: ratio(x.quantile_loss, x.size),
+        LOW,
+        "WQL",
+        "WQL",
+        source="quantiles",
+        every_cell=True,
+        sums=("quantile_loss_sum", "absolute_value_sum"),
+        hint="The weighted quantile loss, in the series' own units",
+    ),
     Metric("coverage_80", lambda x: x.coverage(80), 0.8, "80% coverage", "in 80%", "percent", source="quantiles"),
     Metric("coverage_95", lambda x: x.coverage(95), 0.95, "95% coverage", "in 95%", "percent", source="quantiles"),
     Metric("width_80", lambda x: x.width(80), LOW, "80% width", "width 80", source="quantiles"),
@@ -205,11 +275,22 @@ _define(
         format="percent",
         source="pairs",
     ),
-    Metric("pt", _pesaran_timmermann, on_board=False),
-    Metric("forecast_up", lambda x: (x.forecast > 0).mean(axis=1), on_board=False),
-    Metric("forecast_down", lambda x: (x.forecast < 0).mean(axis=1), on_board=False),
-    Metric("forecast_spread", lambda x: ratio(x.forecast.std(axis=1), x.actual.std(axis=0)), on_board=False),
-    Metric("mse_skill_level", lambda x: _squares_saved(x, x.naive), source="levels", on_board=False),
-    Metric("r2_level", lambda x: _variance_explained(x, x.forecast), source="levels", on_board=False),
-    Metric("r2_level_zero", lambda x: _variance_explained(x, x.naive), source="levels", on_board=False),
+    Metric("pt", _pesaran_timmermann, on_board=False, many_origins=True),
+    Metric("forecast_up", lambda x: (x.forecast > 0).mean(axis=1), on_board=False, many_origins=True),
+    Metric("forecast_down", lambda x: (x.forecast < 0).mean(axis=1), on_board=False, many_origins=True),
+    Metric(
+        "forecast_spread",
+        lambda x: ratio(x.forecast.std(axis=1), x.actual.std(axis=0)),
+        on_board=False,
+        many_origins=True,
+    ),
+    Metric("mse_skill_level", lambda x: _squares_saved(x, x.naive), source="levels", on_board=False, many_origins=True),
+    Metric(
+        "r2_level", lambda x: _variance_explained(x, x.forecast), source="levels", on_board=False, many_origins=True
+    ),
+    Metric(
+        "r2_level_zero", lambda x: _variance_explained(x, x.naive), source="levels", on_board=False, many_origins=True
+    ),
+    Metric("quantile_loss_sum", lambda x: x.quantile_loss, source="quantiles", on_board=False),
+    Metric("absolute_value_sum", lambda x: x.size, source="quantiles", on_board=False),
 )

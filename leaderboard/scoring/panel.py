@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -41,6 +42,32 @@ class Panel:
     seeds: dict[str, tuple[int, ...]]  # of each model
     submitted: tuple[str, ...] = ()  # the models that were not run here
 
+    @cached_property
+    def edges(self) -> Rows:
+        """Where each series starts among the origins of all, and where the last one stops."""
+        return np.cumsum([0, *(len(part.origins) for part in self.parts)])
+
+    @cached_property
+    def actual(self) -> Floats:
+        """The origins of all series × horizons."""
+        return np.vstack([part.actual for part in self.parts])
+
+    def stacked(self, model: str) -> Floats:
+        """Seeds × the origins of all series × horizons."""
+        return np.concatenate([part.forecasts[model] for part in self.parts], axis=1)
+
+    def holding(self, stacked: Mapping[str, Floats]) -> "Panel":
+        """The same rows with other models, whose forecasts are shaped as those of `stacked`."""
+        parts = (
+            SeriesPanel(part.series, part.origins, part.actual, {model: one[:, rows] for model, one in stacked.items()})
+            for part, rows in zip(self.parts, map(slice, self.edges, self.edges[1:]), strict=True)
+        )
+        return Panel(self.task, tuple(parts), {model: tuple(range(len(one))) for model, one in stacked.items()})
+
+    def series_means(self, values: Floats) -> Floats:
+        """Over each series' origins, which are the last axis but one."""
+        return np.asarray(np.add.reduceat(values, self.edges[:-1], axis=-2) / np.diff(self.edges)[:, None])
+
 
 def make_panel(
     tables: Iterable[tuple[str, pd.DataFrame]], series: Mapping[str, Series], origins: Mapping[str, Rows], task: Task
@@ -49,31 +76,42 @@ def make_panel(
     parts = tuple(
         SeriesPanel(series[name], rows, task.outcomes(series[name], rows), {}) for name, rows in origins.items()
     )
-    seeds = {}
+    panel, horizons = Panel(task, parts, {}), np.array(task.horizons)
+    issued = np.concatenate([np.zeros(0, "datetime64[us]"), *(part.issue_times for part in parts)])
     for model, table in tables:
-        seeds[model] = tuple(np.unique(table["seed"]).tolist())
-        groups = table.groupby("series", observed=True).indices
-        if groups.keys() != origins.keys():
-            raise InputError(f"{model} does not forecast the same series as the others.")
-        for part in parts:
-            rows = table.iloc[groups[part.series.name]]
-            order = _order(model, rows, part, seeds[model], task)
-            part.forecasts[model] = rows["forecast"].to_numpy()[order]
-            if set(QUANTILE_COLUMNS) <= set(rows.columns):
-                quantiles = np.stack([rows[label].to_numpy()[order] for label in QUANTILE_COLUMNS])
-                if np.isfinite(quantiles).all():
-                    part.quantiles[model] = quantiles
-    return Panel(task, parts, seeds)
+        seeds = panel.seeds[model] = tuple(np.sort(table["seed"].unique()).tolist())
+        order = _order(model, table, panel, np.array(seeds), issued, horizons)
+        forecasts, quantiles = table["forecast"].to_numpy()[order], None
+        if set(QUANTILE_COLUMNS) <= set(table.columns):
+            quantiles = np.stack([table[label].to_numpy()[order] for label in QUANTILE_COLUMNS])
+        for part, start, stop in zip(parts, len(seeds) * panel.edges, len(seeds) * panel.edges[1:], strict=False):
+            shape = (len(seeds), *part.actual.shape)
+            part.forecasts[model] = forecasts[start:stop].reshape(shape)
+            if quantiles is not None and np.isfinite(quantiles[:, start:stop]).all():
+                part.quantiles[model] = quantiles[:, start:stop].reshape(-1, *shape)
+    return panel
 
 
-def _order(model: str, rows: pd.DataFrame, part: SeriesPanel, seeds: tuple[int, ...], task: Task) -> Rows:
-    """The position in `rows` of each seed, origin and horizon."""
-    shape = (len(seeds), *part.actual.shape)
-    keys = [rows[label].to_numpy() for label in ("horizon", "issue_time", "seed")]
-    expected = [np.array(task.horizons), part.issue_times[:, None], np.array(seeds)[:, None, None]]
-    order = np.lexsort(keys)
-    if len(rows) != np.prod(shape) or any(
-        (key[order].reshape(shape) != wanted).any() for key, wanted in zip(keys, expected, strict=True)
-    ):
-        raise InputError(f"{model} does not forecast the same rows of {part.series.name} as the others.")
-    return np.asarray(order.reshape(shape))
+def _order(model: str, table: pd.DataFrame, panel: Panel, seeds: Rows, issued: Times, horizons: Rows) -> Rows:
+    """The position in the table of each series, seed and origin × each horizon."""
+    names = pd.Index([part.series.name for part in panel.parts])
+    codes, found = pd.factorize(table["series"])
+    if set(found) != set(names):
+        raise InputError(f"{model} does not forecast the same series as the others.")
+    places, counts = names.get_indexer(pd.Index(list(found)))[codes], np.diff(panel.edges)
+    wrong = np.flatnonzero(np.bincount(places) != counts * len(seeds) * len(horizons))
+    if not len(wrong):
+        series = np.repeat(np.arange(len(names)), counts * len(seeds))
+        seed, origin = np.divmod(np.arange(len(series)) - len(seeds) * panel.edges[series], counts[series])
+        keys = [*(table[label].to_numpy() for label in ("horizon", "issue_time", "seed")), places]
+        expected = [horizons, issued[panel.edges[series] + origin, None], seeds[seed, None], series[:, None]]
+
+        def misplaced(order: Rows | slice) -> Rows:
+            differ = (key[order].reshape(len(series), -1) != one for key, one in zip(keys, expected, strict=True))
+            return np.asarray(series[np.logical_or.reduce(list(differ)).any(axis=1)])
+
+        if not len(misplaced(slice(None))):  # as a run writes them
+            return np.arange(len(table)).reshape(len(series), -1)
+        if not len(wrong := misplaced(order := np.lexsort(keys))):
+            return np.asarray(order.reshape(len(series), -1))
+    raise InputError(f"{model} does not forecast the same rows of {names[wrong[0]]} as the others.")

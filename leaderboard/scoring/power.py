@@ -26,22 +26,29 @@ def detectable_gain(panel: Panel, losses: Losses, baseline: str, tries: float) -
     """
     task = panel.task
     errors = [task.scored(part.forecasts[baseline] - part.actual)[0, :, :1] for part in panel.parts]
-    # Where a series often stands still, any shift of its errors of exactly 0 costs loss with no variance at all.
-    random = np.random.default_rng(0)
-    errors = [error + random.normal(0, _BLUR * np.abs(error).mean(), error.shape) for error in errors]
+    sizes = [np.abs(error).mean() for error in errors]
     # A steady gain shows first at the first horizon, which shares its false alarms with the others.
     first, chance = losses.at_horizon(task.horizons[0]), SCOPE_SIZE / tries / len(task.horizons)
     if not first.testable:
         return np.nan
+    random = np.random.default_rng(0)
+    if first.scales is not None:
+        # One error says little of a series' size. The signal has a sign of its own in each, so no shock mimics it.
+        units = first.scales ** (1 / (first.loss.degree or 1))
+        usual = np.mean([size / unit for size, unit in zip(sizes, units, strict=True) if unit])
+        sizes = list(usual * units * random.choice([-1, 1], len(units)))
+    # Where a series often stands still, any shift of its errors of exactly 0 costs loss with no variance at all.
+    errors = [one + random.normal(0, _BLUR * abs(size), one.shape) for one, size in zip(errors, sizes, strict=True)]
+    sizes = sizes if first.few_origins else [np.abs(error).mean() for error in errors]
     loss, gains, shares = task.loss_definition.function, [], []
     actuals = [task.scored(part.actual)[:, :1] for part in panel.parts]
     for size in _SIGNAL_SIZES:
         signs = np.array([0, size, -size])[:, None, None]
         parts = (
-            replace(part, values=loss(actual + error + signs * np.abs(error).mean(), actual))
-            for part, error, actual in zip(first.parts, errors, actuals, strict=True)
+            replace(part, values=loss(actual + error + signs * unit, actual))
+            for part, error, unit, actual in zip(first.parts, errors, sizes, actuals, strict=True)
         )
-        gaps = PairwiseTests(replace(first, models=("informed", "low", "high"), parts=tuple(parts)))
+        gaps = PairwiseTests(replace(first, models=("informed", "low", "high"), parts=tuple(parts), shocks=None))
         # Averaging both signs cancels whatever bias the baseline happens to have.
         gains.append(max(gaps.gap[0, 1:].mean(), 0))
         shares.append(gains[-1] / max((gaps.margin(chance) + gaps.margin(1 - POWER))[0, 1:].mean(), 1e-12))
@@ -58,7 +65,7 @@ def origins_to_settle(losses: Losses, margin: float, wanted: float, tries: float
     long_run = losses.long_run
     dates = len(long_run.dates)
     if not losses.testable:
-        least = MIN_DEGREES * OUTCOMES_PER_DEGREE * max(losses.horizons)
+        least = MIN_DEGREES * OUTCOMES_PER_DEGREE * losses.overlap
         return max(least, _MIN_DATES, int(np.ceil(dates * _LONGER[0])))
     degrees = max(long_run.degrees, losses.across.degrees if losses.across else 0)
     later = (long_run.degrees * _LONGER ** (2 / 3)).clip(degrees, max(degrees, MAX_DEGREES))

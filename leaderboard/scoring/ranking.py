@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from leaderboard.errors import unknown
+from leaderboard.scoring.formulas import ratio
 from leaderboard.scoring.metrics import METRICS
 
 BEST = {name: metric.best for name, metric in METRICS.items() if metric.on_board and metric.best is not None}
@@ -18,13 +19,19 @@ def cell_means(cells: pd.DataFrame) -> pd.DataFrame:
 
     Where a model makes no call in some of them, it scores there as a coin would. Any other gap leaves it no figure.
     """
+    names = [name for name in _MEANS if name in cells]
+    figures, (codes, models) = cells[names], pd.factorize(cells["model"], sort=True)
     if "counted" in cells and cells["counted"].any():
-        cells = cells[cells["counted"]]
-    figures, models = cells[[name for name in _MEANS if name in cells]], cells["model"]
+        figures = figures.where(cells[["counted"]].to_numpy() | [METRICS[name].every_cell for name in names])
     shared = figures.notna().groupby([cells["series"], cells["horizon"]]).transform("any")
     filled = figures.fillna(_NO_CALL).where(shared)
-    whole = (filled.notna() == shared).groupby(models).all() & figures.notna().groupby(models).any()
-    return filled.groupby(models).mean().where(whole)
+    whole = (filled.notna() == shared).groupby(codes).all() & figures.notna().groupby(codes).any()
+    means = filled.groupby(codes).mean().where(whole)
+    for name in names:
+        if sums := METRICS[name].sums:
+            above, below = (np.bincount(codes, cells[label]) for label in sums)
+            means[name] = ratio(above, below)
+    return means.set_axis(models.rename("model"))
 
 
 def metric_named(name: str) -> str:

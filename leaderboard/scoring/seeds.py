@@ -18,7 +18,7 @@ def seed_tables(panel: Panel, losses: Losses, baselines: Sequence[str]) -> tuple
     rows, models = [], []
     for model, seeds in panel.seeds.items():
         means = _cell_losses(panel, model)
-        skills, won = panel_skill(means, losses.zero_means, losses.counts), means < to_beat
+        skills, won = panel_skill(means, losses.zero_means, losses.counts, losses.scales), means < to_beat
         rows.append(pd.DataFrame({"model": model, "seed": seeds, "skill": skills, "cells_won": won.sum(axis=(1, 2))}))
         models.append(
             {
@@ -46,4 +46,4 @@ def seed_errors(seeds: pd.DataFrame) -> dict[str, float]:
 
 def _cell_losses(panel: Panel, model: str) -> Floats:
     """Seeds × series × horizons."""
-    return np.stack([panel.task.losses(part.forecasts[model], part.actual).mean(axis=1) for part in panel.parts], 1)
+    return panel.series_means(panel.task.losses(panel.stacked(model), panel.actual))

@@ -56,8 +56,9 @@ def series_products(
     scale, found = volatility(part.series, task)[part.origins], []
     for index, horizon in enumerate(np.array(task.horizons)[columns]):
         groups = np.zeros(len(actual), np.intp) if places is None else places[part.origins + horizon]
+        overlap = -(-horizon // task.origin_every)
         naive, own = np.split(forecasts[..., index].T, [len(baselines)], axis=1)
-        found.append(_products(part.issue_times, own, naive, actual[:, index], scale, groups, horizon, steady))
+        found.append(_products(part.issue_times, own, naive, actual[:, index], scale, groups, overlap, steady))
     return found
 
 
@@ -88,7 +89,7 @@ def signal_scores(products: Sequence[Products]) -> Floats:
 
 
 def _products(
-    issued: Times, own: Floats, naive: Floats, actual: Floats, scale: Floats, groups: Rows, horizon: int, steady: bool
+    issued: Times, own: Floats, naive: Floats, actual: Floats, scale: Floats, groups: Rows, overlap: int, steady: bool
 ) -> Products:
     """Against the baseline that leaves least to explain. `own` and `naive` are origins × models."""
     left = _winsorised(actual[:, None] - naive, _ERROR_LIMIT)
@@ -119,7 +120,7 @@ def _products(
         earlier * later,
         np.square(earlier).sum(axis=0) * np.square(later).mean(),
         *_persistence(earlier, *whole),
-        (len(actual) - len(np.unique(groups)) * (not steady)) / horizon,
+        (len(actual) - len(np.unique(groups)) * (not steady)) / overlap,
     )
 
 

@@ -35,12 +35,13 @@ def regimes(part: SeriesPanel, task: Task) -> Rows:
 def leads(losses: Losses, against: str) -> Floats:
     """Dates × models: the loss saved on each date, as a share of the whole loss of `against`, averaged over cells."""
     index = losses.models.index(against)
-    saved = []
-    for place in losses.counted:
-        part, counts = losses.parts[place], losses.counts[place]
-        whole = np.maximum(part.means[index], PERFECT * part.zero_means)
-        saved.append(((part.values[index] - part.values) @ (counts / np.where(counts, whole, 1))).T)
-    return losses.long_run.terms(saved) / (losses.cells or np.nan)
+    if losses.few_origins:
+        weights = losses.slopes[0][index]
+    else:
+        whole = np.maximum(losses.means[index], PERFECT * losses.zero_means)
+        weights = losses.counts / np.where(losses.counts, whole, 1) / (losses.cells or np.nan)
+    parts = ((losses.parts[place], weights[place]) for place in losses.counted)
+    return losses.long_run.terms([((part.values[index] - part.values) @ own).T for part, own in parts])
 
 
 def lead_table(losses: Losses, against: str) -> pd.DataFrame:
@@ -55,8 +56,14 @@ def best_periods(losses: Losses, against: str) -> pd.DataFrame:
     long_run, saved = losses.long_run, leads(losses, against)
     period = (PERIODS * (long_run.elapsed[:-1] + long_run.shares / 2)).astype(int)
     sums = pd.DataFrame(saved).groupby(period).sum()
-    total = sums.sum().where(lambda lead: lead > 1e-9)
-    spans = pd.Series(long_run.dates).groupby(period).agg(["first", "last"]).loc[sums.idxmax()].reset_index(drop=True)
+    total = sums.sum().where(lambda lead: (lead > 1e-9) & (not losses.few_origins))
+    spans = (
+        pd.Series(long_run.dates)
+        .groupby(period)
+        .agg(["first", "last"])
+        .loc[sums.fillna(0).idxmax()]
+        .reset_index(drop=True)
+    )
     return pd.DataFrame(
         {
             "model": losses.models,

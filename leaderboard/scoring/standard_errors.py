@@ -26,14 +26,14 @@ class LongRunVariance:
 
     def __init__(self, issued: Sequence[Times], matured: Sequence[Times]) -> None:
         """For each series: when each forecast was issued, and when its last outcome became known."""
-        self.dates = np.unique(np.concatenate(issued))
-        self._slots = [np.searchsorted(self.dates, times) for times in issued]
-        self.shares = self.terms([np.ones((len(times), 1)) for times in issued])[:, 0] / len(issued)
+        self.dates, slots = np.unique(np.concatenate(issued), return_inverse=True)
+        self._slots, self._counts = slots, np.array([len(times) for times in issued])
+        self.shares = self.terms([np.ones((len(slots), 1))])[:, 0] / len(issued)
         self.elapsed = np.append(0, np.cumsum(self.shares))
-        self._overlap = max(
-            float(np.median(self.elapsed[np.searchsorted(self.dates, ends)] - self.elapsed[slots]))
-            for slots, ends in zip(self._slots, matured, strict=True)
-        )
+        spans = self.elapsed[np.searchsorted(self.dates, np.concatenate(matured))] - self.elapsed[slots]
+        ordered = spans[np.lexsort([spans, np.repeat(np.arange(len(issued)), self._counts)])]
+        middles = np.cumsum(self._counts) - self._counts + (self._counts - [[1], [0]]) // 2
+        self._overlap = float(ordered[middles].mean(axis=0).max())  # the largest of the series' medians
         self._length = float(1 / np.square(self.shares).sum())  # in dates of equal weight
         self.outcomes = int((1 + 1e-7) / self._overlap)
         # The rule of Lazarus, Lewis, Stock and Watson (2018), held below the frequencies that overlap damps.
@@ -46,8 +46,12 @@ class LongRunVariance:
     def terms(self, values: Sequence[Floats]) -> Floats:
         """The terms of the sum, over series, of the mean over origins. Each series gives origins × figures."""
         terms = np.zeros((len(self.dates), values[0].shape[1]))
-        for slots, part in zip(self._slots, values, strict=True):
-            terms[slots] += part / len(slots)
+        shares = np.concatenate(values) / np.repeat(self._counts, self._counts)[:, None]
+        if len(shares) == len(terms):  # no two share a date
+            terms[self._slots] = shares
+        else:
+            for column, own in zip(terms.T, shares.T, strict=True):
+                column[:] = np.bincount(self._slots, own)
         return terms
 
     def error(self, terms: Floats) -> Floats:
@@ -159,6 +163,10 @@ class AcrossSeries:
 
     def critical(self, chance: float) -> float:
         return float(-stdtrit(self.degrees, chance))
+
+    def draws(self, shares: Floats) -> Floats:
+        """Draws × figures of the error, from a normal weight on each series. Every call draws the same weights."""
+        return np.asarray(np.random.default_rng(0).normal(size=(DRAWS, len(shares))) @ self._deviations(shares))
 
     def _deviations(self, shares: Floats) -> Floats:
         inflation = (1 + (self.count - 1) * self.correlation) / (1 - self.correlation)

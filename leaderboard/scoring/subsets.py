@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 from leaderboard.arrays import Times
 from leaderboard.errors import InputError
 from leaderboard.protocol.skill import skill
+from leaderboard.scoring.cells import cell_table
 from leaderboard.scoring.losses import Losses
 from leaderboard.scoring.metric_inputs import Observed, Points
 from leaderboard.scoring.metrics import computed_from, figures_of
-from leaderboard.scoring.panel import Panel
+from leaderboard.scoring.panel import Panel, SeriesPanel
 
 PERIOD_METRICS = tuple(metric.name for metric in computed_from("pairs"))
 Period = tuple[np.datetime64, np.datetime64]  # its first and last issue time
@@ -84,15 +85,16 @@ def cell_skills(losses: Losses) -> pd.DataFrame:
 
 def period_cells(panel: Panel, subset: Subset) -> pd.DataFrame:
     """The `PERIOD_METRICS` of each model, series and horizon, over the subset's origins."""
-    labels, figures, task = [], [], panel.task
+    parts = []
     for part in panel.parts:
         chosen = np.flatnonzero(subset.holds(part.issue_times))
-        if subset.series not in (None, part.series.name) or not len(chosen):
-            continue
-        rows, observed = slice(chosen[0], chosen[-1] + 1), Observed(part, task)
-        for model, forecast in part.forecasts.items():
-            scores = figures_of(Points(task.scored(forecast[:, rows]), observed.scored[rows], observed), "pairs")
-            labels += [(model, part.series.name, horizon) for horizon in task.horizons]
-            figures.append(np.column_stack(list(scores.values())))
-    index = pd.MultiIndex.from_tuples(labels, names=["model", "series", "horizon"])
-    return pd.DataFrame(np.vstack(figures), index, PERIOD_METRICS).reset_index()
+        if subset.series in (None, part.series.name) and len(chosen):
+            rows = slice(chosen[0], chosen[-1] + 1)
+            forecasts = {model: forecast[:, rows] for model, forecast in part.forecasts.items()}
+            parts.append(SeriesPanel(part.series, part.origins[rows], part.actual[rows], forecasts))
+    within = replace(panel, parts=tuple(parts))
+    figures = (
+        [figures_of(Points(one.scored_forecast(model), one.scored, one), "pairs") for model in panel.seeds]
+        for one in Observed.batches(within)
+    )
+    return cell_table(within, figures)

@@ -92,7 +92,7 @@ def signal_p_values(
     panel: Panel, losses: Losses, baselines: Sequence[str], models: Sequence[str], unseen: float
 ) -> Floats:
     """For each model, the chance of so clear a signal in any of the configurations tried, were none real."""
-    if not losses.cells:
+    if not losses.cells or losses.few_origins:
         return np.full(len(models), np.nan)
     products = [series_products(panel.parts[index], panel.task, baselines, models) for index in losses.counted]
     chances = []
@@ -108,7 +108,7 @@ class _Contest:
     def __init__(self, losses: Losses, naive: NDArray[np.bool_], best: str, seed_errors: Floats, unseen: int) -> None:
         self.losses, self._naive, self.best = losses, naive, losses.models.index(best)
         self.gaps = PairwiseTests(losses, seed_errors)
-        self.leads = np.nan_to_num(losses.terms[:, [self.best]] - losses.terms)
+        self.leads = np.nan_to_num(losses.sample[:, [self.best]] - losses.sample)
         self.independent = effective_tests(self.leads[:, ~naive], SCOPE_SIZE) + unseen
         count = len(losses.counted)
         self._is_panel, self._others = count >= MIN_PANEL, np.sqrt(count / max(count - 1, 1))
@@ -161,8 +161,7 @@ def _horizon_p_values(whole: _Contest, contests: Sequence[_Contest]) -> Floats:
     leads = np.zeros((len(whole.leads[0]), len(whole.leads), len(contests)))  # models × dates × horizons
     for column, contest in enumerate(contests):
         if contest.losses.cells:
-            leads[:, np.searchsorted(whole.losses.long_run.dates, contest.losses.long_run.dates), column] = (
-                contest.leads.T
-            )
+            dates = whole.losses.long_run.dates, contest.losses.long_run.dates
+            leads[:, slice(None) if whole.losses.few_origins else np.searchsorted(*dates), column] = contest.leads.T
     tests = np.array([effective_tests(own, SCOPE_SIZE / whole.independent) for own in leads])
     return np.array([contest.p_values(tests) for contest in contests])

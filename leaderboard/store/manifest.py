@@ -44,6 +44,7 @@ class ModelRecord(BaseModel):
     reads: list[str] = []
     stochastic: bool = False
     pretrained: bool = False
+    named: bool = False  # asked for by its own name, and not with a group
     pooled: bool = False
     members: dict[str, dict[str, float]] | None = None  # of a combination: for each series, each model's weight
     device: str = "cpu"

@@ -5,10 +5,11 @@ from sklearn import metrics as sk
 from statsmodels.stats.diagnostic import pesaran_timmermann
 
 from leaderboard.scoring.accuracy import Accuracy
+from leaderboard.scoring.metric_inputs import Observed
 
 
 def figures(panel, model):
-    return Accuracy(panel.parts[0], panel.task).of(model)
+    return Accuracy(Observed(panel.parts[:1], panel.task)).of(model)
 
 
 def obvious(forecast, actual, mean, origin, outcome, training):

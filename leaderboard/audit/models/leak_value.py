@@ -15,7 +15,7 @@ from leaderboard.engine.workers.cache import Cache
 from leaderboard.engine.workers.pool import Pool
 from leaderboard.engine.workers.scheduler import Routine, run_routines
 from leaderboard.errors import InputError, LeaderboardError
-from leaderboard.protocol.skill import panel_skill
+from leaderboard.protocol.skill import panel_skill, series_scales
 from leaderboard.suites.plan import Plan
 
 COLUMNS = ("model", "apparent_skill", "twin", "twin_skill", "twin_failure")
@@ -64,4 +64,6 @@ def _forecasts(walked: Walk) -> Forecasts:
 
 def _skill(plan: Plan, forecasts: Forecasts) -> float:
     cells = [plan.task.total_losses(p.series, p.origins("test"), forecasts[p.series.name]) for p in plan.parts]
-    return float(panel_skill(*np.stack(cells, axis=1)))
+    tested = [(part.series, part.origins("test")) for part in plan.parts]
+    model_loss, zero_loss = np.stack(cells, axis=1) / [[len(origins)] for _, origins in tested]
+    return float(panel_skill(model_loss, zero_loss, scales=series_scales(tested, plan.task)))

@@ -16,8 +16,9 @@ from leaderboard.scoring.ranking import metric_named
 
 _COLUMNS = ("rank", "model", "gain", "gain_low", "gain_high", "skill", "seed_sd")
 _FURTHER = ("mae", "rmse", "direction", "correlation", "time_s")
+_OF_FEW_ORIGINS = ("mase", "smape", "wql", "time_s")
 # These give way to a long name, in this order.
-_SPARE = ("rmse", "correlation", "mae", "time_s", "direction", "seed_sd", "skill")
+_SPARE = ("rmse", "correlation", "mae", "wql", "time_s", "direction", "seed_sd", "smape", "skill")
 
 
 def print_board(run: Run, metric: str = "skill", form: str = "table", with_details: bool = False) -> None:
@@ -33,12 +34,14 @@ def print_board(run: Run, metric: str = "skill", form: str = "table", with_detai
         print_csv(board)
     else:
         scored, by = board[board["status"] == "ok"], metric_named(metric)
-        table, notes_below = _table(scored, by), main_notes(run, board)
+        further = _OF_FEW_ORIGINS if run.manifest.task.few_origins else _FURTHER
+        table, notes_below = _table(scored, by, further), main_notes(run, board)
         if form != "table":  # for publishing, whole and at any width
             print_text(table, [*notes_below, *details(run, board), run.verdict], form)
             return
         print_sentences([run.answer.headline, *filter(None, [run.answer.detail]), *run.answer.cautions, ""])
-        table = fit_to_terminal(table, format_columns(scored, [label for label in _SPARE if label != by]))
+        spare = [label for label in _SPARE if label != by and label in (*_COLUMNS, *further)]
+        table = fit_to_terminal(table, format_columns(scored, spare))
         more = details(run, board) if with_details else [f"More: leaderboard show {quote(str(run.folder))} --details"]
         print_text(table, [*notes_below, *more], form)
 
@@ -48,8 +51,8 @@ def with_margin(table: pd.DataFrame, figure: str = "skill") -> pd.DataFrame:
     return table.assign(margin=(table[f"{figure}_high"] - table[f"{figure}_low"]) / 2)
 
 
-def _table(scored: pd.DataFrame, metric: str) -> pd.DataFrame:
-    table = format_columns(scored, dict.fromkeys([*_COLUMNS, *[metric] * (metric not in _FURTHER), *_FURTHER]))
+def _table(scored: pd.DataFrame, metric: str, further: tuple[str, ...]) -> pd.DataFrame:
+    table = format_columns(scored, dict.fromkeys([*_COLUMNS, *[metric] * (metric not in further), *further]))
     table["verdict"] = list(map(verdict_label, scored.itertuples()))
     submitted = (scored["trust"] == RESCORED).to_numpy()
     return table.assign(verdict=table["verdict"].where(~submitted, table["verdict"] + "?"))

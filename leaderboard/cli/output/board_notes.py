@@ -35,15 +35,19 @@ def _legend(run: Run, scored: pd.DataFrame) -> Iterator[str]:
         f"gain: {task.loss} error saved{', step by step,' if task.stepwise else ''} against {baseline}, the best "
         "baseline, with its 95% interval (from, to). skill: the same against zero, the forecast of no change."
     )
+    if task.few_origins:
+        step = f"step of {task.seasons[0]} rows" if task.seasons else "step"
+        yield f"As in MASE, each series' errors are measured against those of the naive {step} before its test."
     if (scored["signal"] & (scored["verdict"] != "better")).any():
         yield "signal: the forecasts carry information that the baselines lack, though a lower loss is not shown."
 
 
 def _test(run: Run, scored: pd.DataFrame) -> Iterator[str]:
-    summary = run.summary
+    summary, few_origins = run.summary, run.manifest.task.few_origins
+    outcomes = f", which hold {counted(summary['outcomes'], 'non-overlapping outcome')} at the longest horizon"
     yield (
-        f"The test has {counted(summary['dates'], 'origin')}, which hold "
-        f"{counted(summary['outcomes'], 'non-overlapping outcome')} at the longest horizon."
+        f"The test has {counted(summary['dates'], 'origin')}"
+        f"{f' a series, in {len(run.manifest.series):,} series' if few_origins else outcomes}."
         + (
             f" It would detect a steady gain of {percent(gain)}%."
             if pd.notna(gain := summary["detectable_gain"])
@@ -51,7 +55,7 @@ def _test(run: Run, scored: pd.DataFrame) -> Iterator[str]:
         )
     )
     yield "seed: the standard deviation of skill over seeds; - for a deterministic model."
-    if pd.notna(up := scored["always_up"].iloc[0]):
+    if not few_origins and pd.notna(up := scored["always_up"].iloc[0]):
         yield f"dir: the share of moves whose direction was called. Always calling a rise scores {percent(up)}%."
     if scored["tie_group"].nunique() > 1:
         best = scored["model"][scored["tie_group"].eq(1).fillna(False)].tolist()
