@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
 from leaderboard.features.windows import chunks, split_for_early_stopping, spread, trailing
-from leaderboard.protocol.adapter import Adapter, Forecaster, Params, PooledAdapter, StackingAdapter
+from leaderboard.protocol.adapter import Adapter, Forecaster, Params, StackingAdapter
 from leaderboard.protocol.loss import Loss
 from leaderboard.protocol.parameter_checks import count
 from leaderboard.protocol.task import Task
@@ -194,24 +194,10 @@ class NetworkAdapter(LoopAdapter, StackingAdapter):
     (300, 1)
     >>> len(adapter.fit_many([series, series], task, params, seeds=[0, 1]))
     2
-    >>> OneLayer.pooled()().fit_pooled([series, series], task, params, seed=0).predict(series, np.array([299])).shape
-    (1, 2)
     """
 
     targets: ClassVar[tuple[str, ...]] = ("any",)
     windows_at_once: ClassVar[int] = 512
-
-    @classmethod
-    def pooled(cls) -> type[PooledAdapter] | None:
-        """The same network, trained once on all series.
-
-        Returns
-        -------
-        subclass of PooledAdapter
-        """
-        from .pooled import PooledNetworkAdapter
-
-        return cls if issubclass(cls, PooledAdapter) else type(cls.__name__, (PooledNetworkAdapter, cls), {})
 
     def encoder(self, past: Series, task: Task, params: Params) -> Encoder:
         """Fit the inputs' scaling to `past`. By default they are the changes, at unit size.

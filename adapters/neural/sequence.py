@@ -15,9 +15,7 @@ from leaderboard.protocol.task import Task
 
 from .base import Encoder, LoopAdapter, NetworkAdapter
 from .layers import HEADS, Attention, Convolution, SoftmaxPooling
-from .pooled import PooledNetworkAdapter
 from .recurrent import GRU, LSTM
-from .windowed import WindowAdapter
 
 _HAAR_LEVELS = 4
 _RECURRENT_DEFAULTS: Params = {"lookback": 32, "width": 16, "learning_rate": 1e-2}
@@ -28,13 +26,6 @@ class LastStep(nn.Module):
         return states[:, -1]
 
 
-class _Sequential(WindowAdapter):
-    """Reads its window row by row, which is slow for one of several seasons."""
-
-    def level_lookbacks(self, task: Task) -> Sequence[int]:
-        return task.lookbacks
-
-
 class GRULayers(LoopAdapter):
     defaults: ClassVar[Params] = _RECURRENT_DEFAULTS
 
@@ -43,25 +34,19 @@ class GRULayers(LoopAdapter):
 
 
 @seasonally_adjusted
-class PlainGRU(GRULayers, _Sequential):
+class PlainGRU(GRULayers, NetworkAdapter):
     """A GRU on the window of changes."""
 
 
-class PooledGRU(PooledNetworkAdapter, PlainGRU):
-    """One GRU fitted on all series."""
+@seasonally_adjusted
+class PlainLSTM(NetworkAdapter):
+    """An LSTM on the window of changes."""
 
-
-class LSTMLayers(LoopAdapter):
     defaults: ClassVar[Params] = _RECURRENT_DEFAULTS
 
     def network(self, task: Task, params: Params, channels: int) -> nn.Module:
         width = params["width"]
         return nn.Sequential(LSTM(channels, width), LastStep(), nn.Linear(width, len(task.horizons)))
-
-
-@seasonally_adjusted
-class PlainLSTM(LSTMLayers, _Sequential):
-    """An LSTM on the window of changes."""
 
 
 class ConvLSTM(PlainLSTM):
@@ -83,8 +68,7 @@ def haar_bands(changes: Floats) -> Floats:
     return -np.diff(smooths, axis=1, append=0.0)
 
 
-@seasonally_adjusted
-class WaveletRNN(LSTMLayers, NetworkAdapter):
+class WaveletRNN(PlainLSTM):
     """An LSTM on the causal Haar wavelet bands of the changes."""
 
     def burn_in(self, past: Series, params: Params) -> int:
@@ -126,7 +110,7 @@ class RowTokens(nn.Module):
 
 
 @seasonally_adjusted
-class Transformer(_Sequential):
+class Transformer(NetworkAdapter):
     """A transformer encoder with a token for each change in the window."""
 
     defaults: ClassVar[Params] = {"lookback": 32, "width": 16, "learning_rate": 1e-2}

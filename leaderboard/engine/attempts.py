@@ -16,7 +16,7 @@ import numpy as np
 from leaderboard.arrays import digest
 from leaderboard.data.series import Series
 from leaderboard.engine.discovery.code_hash import own_code_digest
-from leaderboard.engine.discovery.registry import POOLED, Model, registered
+from leaderboard.engine.discovery.registry import Model, registered
 from leaderboard.errors import InputError
 from leaderboard.store import run_folder
 from leaderboard.store.manifest import Attempt, Manifest, ModelRecord, Periods
@@ -112,7 +112,7 @@ def _identity(model: Model) -> Any:
         return entry.attribute, own_code_digest(model.sources)
     target = entry.home, entry.attribute
     names = (name for name, point in registered().items() if (point.module, point.attr) == target)
-    return min(names, default=entry.name) + POOLED * entry.pooled, entry.bridged
+    return min(names, default=entry.name), entry.bridged
 
 
 def _file_code(record: ModelRecord) -> str | None:

@@ -120,7 +120,7 @@ def check_parameters(models: Sequence[Model], task: Task, workers: Workers) -> N
     def asked() -> Routine[None]:
         yield [ParameterCheck(task)]
 
-    typed = [model for model in models if model.entry.bridged or model.entry.pooled or model.entry.settings]
+    typed = [model for model in models if model.entry.bridged or model.entry.settings]
     outcomes = {model.name: outcome for model, outcome in run_routines([(one, asked()) for one in typed], workers)}
     if faults := [one.name for one in typed if isinstance(outcomes[one.name], SettingError)]:
         raise InputError("\n".join(f"Cannot run {name}: {outcomes[name]}" for name in faults))

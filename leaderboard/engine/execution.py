@@ -31,7 +31,7 @@ def execute(entry: AdapterSource, calls: Sequence[Call]) -> list[Result]:
                 new = [replace(call, settings=entry.settings).run(adapter)]
             elif call.pooled_data and issubclass(adapter, PooledAdapter):
                 new = _run_pooled(adapter, call.pooled_data, jobs)
-            elif call.task.device != "cpu" and not call.task.few_origins and issubclass(adapter, StackingAdapter):
+            elif call.task.device != "cpu" and issubclass(adapter, StackingAdapter):
                 new = _run_stacked(adapter, jobs)
             else:
                 new = [call.run(adapter)]

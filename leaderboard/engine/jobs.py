@@ -15,7 +15,7 @@ import numpy as np
 from leaderboard.arrays import Floats, Rows, derived_seed, digest
 from leaderboard.data.series import BAR_CHANNELS, Series
 from leaderboard.engine.discovery.code_hash import PACKAGE_FOLDER, is_installed
-from leaderboard.errors import ModelError, TooFewRowsError
+from leaderboard.errors import ModelError
 from leaderboard.protocol.adapter import (
     Adapter,
     Forecaster,
@@ -32,7 +32,6 @@ from leaderboard.protocol.seeding import seed_global_generators
 from leaderboard.protocol.task import Task
 
 MEMORY_ADVICE = "use fewer --jobs, a smaller --budget or fewer rows"
-TOO_FEW_ROWS = "too_few_rows"  # among the facts of a job that gave the naive forecast for that reason
 _TORCH_OUT_OF_MEMORY = ("can't allocate memory", "CUDA out of memory")  # both come as a RuntimeError
 _CHANNELS = ("close", "covariates", *BAR_CHANNELS)
 
@@ -74,7 +73,7 @@ class Proposal:
             "causal_twin": adapter.causal_twin,
             "pooled": issubclass(adapter, PooledAdapter),
             "uses_device": adapter.uses_device,
-            "stacks": not issubclass(adapter, PooledAdapter) and issubclass(adapter, StackingAdapter),
+            "stacks": issubclass(adapter, StackingAdapter),
             "about": dict(adapter().describe(self.task, trial["params"])),
         }
         return Result(json.loads(json.dumps({"trial": trial, **declared})))
@@ -127,22 +126,14 @@ class Job:
 
     def run(self, adapter: type[Adapter]) -> Result:
         started = time.perf_counter()
-        answers, facts = [], {}
+        answers = []
         for fold in self.folds:
-            try:
-                answers.append(self.forecast(adapter, self._fitted(adapter, fold), fold))
-            except TooFewRowsError as error:
-                if not self.task.few_origins:
-                    raise
-                # A competition scores every series, however short. The board says in how many this happened.
-                answers.append({"forecast": np.zeros((len(fold.origins), len(self.task.horizons)))})
-                facts[TOO_FEW_ROWS] = str(error)
-        return Result({"time_s": time.perf_counter() - started, **facts}, concatenate_folds(answers))
-
-    def _fitted(self, adapter: type[Adapter], fold: Fold) -> Forecaster:
-        with self._blamed(fold):
-            seed_global_generators(seed := self.fit_seed(fold))
-            return adapter().fit(self.past(adapter, fold), self.task, dict(self.params), seed)
+            with self._blamed(fold):
+                seed = self.fit_seed(fold)
+                seed_global_generators(seed)
+                forecaster = adapter().fit(self.past(adapter, fold), self.task, dict(self.params), seed)
+            answers.append(self.forecast(adapter, forecaster, fold))
+        return Result({"time_s": time.perf_counter() - started}, concatenate_folds(answers))
 
     def fit_seed(self, fold: Fold) -> int:
         return derived_seed(self.seed, self.series.name, self.series.when(fold.start))

@@ -1,14 +1,13 @@
 """One model's way through a plan: tune on validation folds, then walk forward."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 from leaderboard.arrays import Floats
 from leaderboard.engine.folds import jobs_of, total_time_s
-from leaderboard.engine.jobs import TOO_FEW_ROWS, Proposal, Result, concatenate_folds
+from leaderboard.engine.jobs import Proposal, Result, concatenate_folds
 from leaderboard.engine.tuning import Study, tune
 from leaderboard.engine.workers.scheduler import Routine
-from leaderboard.errors import TooFewRowsError
 from leaderboard.suites.plan import PHASES, Phase, Plan
 
 ForecastColumns = dict[tuple[str, int], dict[str, Floats]]
@@ -23,7 +22,6 @@ class Walk:
     seeds: tuple[int, ...]
     answers: Mapping[Phase, ForecastColumns]
     test_time_s: float
-    too_short: tuple[str, ...] = ()  # the series whose test got the naive forecast, for lack of rows to fit on
 
 
 def walk(plan: Plan, device: str, expect: Callable[[int], None] = lambda fits_left: None) -> Routine[Walk]:
@@ -48,22 +46,7 @@ def walk(plan: Plan, device: str, expect: Callable[[int], None] = lambda fits_le
     for (phase, job), result in zip(jobs, results, strict=True):
         pieces[phase].setdefault((job.series.name, job.seed), []).append(result)
     answers = {
-        phase: {key: _joined(parts) for key, parts in pieces[phase].items()}
+        phase: {key: concatenate_folds([part.arrays for part in parts]) for key, parts in pieces[phase].items()}
         for phase in PHASES
     }
-    reasons = {
-        name: one.facts[TOO_FEW_ROWS]
-        for (name, _), parts in pieces["test"].items()
-        for one in parts
-        if TOO_FEW_ROWS in one.facts
-    }
-    if 2 * len(reasons) > len(plan.parts):
-        raise TooFewRowsError(next(iter(reasons.values())))
-    return Walk(study, seeds, answers, sum(total_time_s(parts) for parts in pieces["test"].values()), tuple(reasons))
-
-
-def _joined(results: Sequence[Result]) -> dict[str, Floats]:
-    """The naive forecast that stands in for a fit has no quantiles."""
-    if any(TOO_FEW_ROWS in one.facts for one in results):
-        return concatenate_folds([{"forecast": one.arrays["forecast"]} for one in results])
-    return concatenate_folds([one.arrays for one in results])
+    return Walk(study, seeds, answers, sum(total_time_s(parts) for parts in pieces["test"].values()))

@@ -14,7 +14,6 @@ from types import ModuleType
 from leaderboard.engine.discovery.code_hash import OWN_PACKAGES, file_digest, is_installed
 from leaderboard.errors import ModelError
 from leaderboard.protocol.adapter import Adapter, Bridge, Params
-from leaderboard.protocol.parameter_checks import SettingError
 
 FILE_MODULE = "leaderboard_user_adapter"
 
@@ -28,7 +27,6 @@ class AdapterSource:
     attribute: str
     bridged: str | None = None  # the name of a model in the library that the class is a bridge to
     settings: Params = field(default_factory=dict)  # the suite's values and spaces for its parameters
-    pooled: bool = False  # stands for the class's `pooled()` form
 
     @property
     def package(self) -> str | None:
@@ -53,11 +51,7 @@ class AdapterSource:
                 found = reduce(getattr, self.attribute.split("."), module or import_module(str(home)))
             if not (isinstance(found, type) and issubclass(found, Adapter)):
                 raise ModelError(f"{self.attribute} is not a subclass of leaderboard.Adapter")
-            if self.bridged and issubclass(found, Bridge):
-                found = found.of(self.bridged)
-            if self.pooled and not (found := found.pooled()):
-                raise SettingError("it has no form that is fitted across series")
-            yield found
+            yield found.of(self.bridged) if self.bridged and issubclass(found, Bridge) else found
 
 
 @contextmanager

@@ -21,7 +21,6 @@ from leaderboard.store.manifest import UNHASHED
 from leaderboard.suites.parameters import BASE_MODEL
 
 GROUP = "leaderboard.adapters"
-POOLED = "-pooled"  # after an installed model's name: the same model, fitted once over all series
 # The engine's own code that runs in a job, which is part of every model's.
 _JOB_FILES = {
     f"leaderboard.engine.{name}": code_hash.PACKAGE_FOLDER / "engine" / f"{name}.py"
@@ -71,9 +70,7 @@ def registered() -> dict[str, EntryPoint]:
 
 
 def point_name(spec: str) -> str:
-    """The name under which a model would be registered: `sktime:` for `sktime:Theta`, and `mlp` for `mlp-pooled`."""
-    if spec.endswith(POOLED) and spec not in registered():
-        spec = spec.removesuffix(POOLED)
+    """The name under which a model would be registered: for `sktime:Theta`, its bridge's, `sktime:`."""
     return "".join(spec.partition(":")[:2])
 
 
@@ -141,13 +138,12 @@ def with_parameters(model: Model, name: str, parameters: Params) -> Model:
 
 def _from_text(spec: str, points: dict[str, EntryPoint], offered: Iterable[str]) -> Model:
     if point := points.get(point_name(spec)):
-        pooled = spec.endswith(POOLED) and spec != point.name
-        _, colon, bridged = spec.removesuffix(POOLED).partition(":")
+        _, colon, bridged = spec.partition(":")
         if colon and not bridged.isidentifier():
             raise InputError(f"{spec} needs the name of one of that library's classes after the colon.")
         if advice := missing_extra(point.name, points):
             raise InputError(f"Cannot run {spec}: {advice}")
-        return hash_model(AdapterSource(spec, point.module, point.attr, bridged or None, pooled=pooled))
+        return hash_model(AdapterSource(spec, point.module, point.attr, bridged or None))
     if spec in COMBINATIONS:
         raise InputError(f"No entry can be made from {spec}, which only combines other models' forecasts.")
     file, _, attribute = spec.rpartition(":")
@@ -184,7 +180,6 @@ def hash_model(entry: AdapterSource) -> Model:
         found = code_hash.trace(_JOB_FILES | {FILE_MODULE: entry.home}, entry.home.parent)
         return Model(entry, found, f"{found.files[entry.home]}:{entry.attribute}@{found.digest}", "files")
     module, attribute = str(entry.home), ":".join(filter(None, [entry.attribute, entry.bridged]))
-    attribute += POOLED * entry.pooled
     parents = [module.rsplit(".", depth)[0] for depth in range(module.count(".") + 1)]
     found = code_hash.trace(_JOB_FILES | {name: path for name in parents if (path := code_hash.module_file(name))})
     return Model(entry, found, f"{module}:{attribute}@{found.digest}", parents[-1])

@@ -21,9 +21,7 @@ Routine = Generator[Sequence[Call], list[Result], T]
 OnFits = Callable[[str, int, float], None]
 
 MAX_STACK = 96  # fits that go to a GPU together
-# Quick jobs travel together, so that the trip and the file are a small part of their cost. A long list of calls
-# goes in about `_BATCHES` batches, and slower jobs than `_BATCHED_JOB_S` in smaller ones.
-_MIN_BATCH, _BATCHES, _BATCHED_JOB_S = 32, 16, 0.002
+_SHORTEST_BATCH_S = 0.05  # quicker jobs travel together, so that the trip is a small part of their cost
 
 
 class Workers(Protocol):
@@ -54,8 +52,7 @@ class _Running(Generic[T]):
         if isinstance(first, Job) and first.task.device != "cpu":
             size = MAX_STACK // len(first.folds)
         else:
-            most = max(_MIN_BATCH, len(self.calls) // _BATCHES)
-            size = min(int(most * _BATCHED_JOB_S / self.job_time_s), most) if self.job_time_s else 1
+            size = min(int(_SHORTEST_BATCH_S / self.job_time_s), 32) if self.job_time_s else 1
         batch = [self.unsent.popleft()]
         while self.unsent and len(batch) < size and _alike(first, self.calls[self.unsent[0]]):
             batch.append(self.unsent.popleft())
@@ -122,10 +119,9 @@ class _Scheduler(Generic[T]):
     def _look_up(self, running: _Running[T], calls: Sequence[Call]) -> None:
         running.calls, running.results = calls, {}
         running.keys = [key_of(running.model.code, call.key) for call in calls]
-        stored = self._cache.get_many(running.keys) if self._cache else {}
-        for index, key in enumerate(running.keys):
-            if key in stored:
-                running.results[index] = stored[key]
+        for index in range(len(calls)):
+            if self._cache and (result := self._cache.get(running.keys[index])):
+                running.results[index] = result
             else:
                 running.unsent.append(index)
         if running.unsent:
@@ -134,22 +130,17 @@ class _Scheduler(Generic[T]):
     def _store(self, running: _Running[T], batch: list[int], results: list[Result]) -> None:
         if self._cache and (changed := running.model.sources.changed_file()):
             raise ModelError(f"{changed.name} changed during the run; run it again")
-        # A key covers the files that the source leads to. Others were reached by a computed path or name.
-        traced, kept, fits, times = set(running.model.sources.files.values()), {}, 0, []
         for index, result in zip(batch, results, strict=True):
-            running.results[index] = result
             # A pretrained model's proposal names its weights, which may change while its code does not.
-            if not result.facts.get("pretrained"):
+            if self._cache and not result.facts.get("pretrained"):
+                # The key covers the files that the source leads to. Others were reached by a computed path or name.
+                traced = running.model.sources.files.values()
                 others = {path: content for path, content in result.files.items() if content not in traced}
-                kept[running.keys[index]] = replace(result, files=others)
+                self._cache.put(running.keys[index], replace(result, files=others))
+            running.results[index] = result
             if isinstance(job := running.calls[index], Job):
-                fits += len(job.folds)
-                times.append(result.facts["time_s"])
-        if self._cache and kept:
-            self._cache.put_many(kept)
-        if times:
-            running.job_time_s = sum(times) / len(times)
-            self._on_fits(running.model.name, fits, sum(times))
+                running.job_time_s = result.facts["time_s"]
+                self._on_fits(running.model.name, len(job.folds), result.facts["time_s"])
 
     def _send(self) -> None:
         """Models take turns. A few batches more than there are workers keep them busy while we store results."""
