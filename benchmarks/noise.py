@@ -10,6 +10,7 @@ import argparse
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -37,6 +38,7 @@ from .verdicts import allowed, useless_signals
 Random = np.random.Generator
 MODELS = ("last", "log-linear", "ridge")
 _STRAYS = (0.1, 0.001)  # of the standard deviation of the baseline's errors
+_SERIES, _HOLDOUT = 60, 6
 _WEEK = np.array([1.0, 0.9, 0.95, 1.05, 1.3, 1.7, 0.6])
 
 
@@ -105,27 +107,74 @@ FAMILIES: dict[str, Callable[[Random], pd.DataFrame]] = {
 }
 
 
+def _months(values: Floats, random: Random, ragged: int = 0) -> pd.DataFrame:
+    """From rows × series. With `ragged`, each series ends up to so many rows early."""
+    wide = _table({f"s{n}": column for n, column in enumerate(values.T)}, "MS")
+    wide = wide.where(np.arange(len(wide))[:, None] < len(wide) - random.integers(0, ragged + 1, wide.shape[1]))
+    return wide.melt(var_name="series", ignore_index=False).dropna()
+
+
+def _short_walks(random: Random, common: float = 0.0, sectors: int = 1, jump: float = 0.0, rows: int = 72) -> Floats:
+    """Each shares this much of its variance with its sector. All `jump`, by so many steps, early in the holdout."""
+    shared = random.normal(size=(rows, sectors))[:, np.arange(_SERIES) % sectors]
+    steps = np.sqrt(common) * shared + np.sqrt(1 - common) * random.standard_t(5, (rows, _SERIES)) / np.sqrt(5 / 3)
+    steps[1 - _HOLDOUT] += jump * random.choice([-1, 1])
+    return np.asarray((100 + steps.cumsum(axis=0)) * random.lognormal(0, 1, _SERIES))
+
+
+def _short_noise(random: Random, swing: float = 0.0) -> Floats:
+    pattern = swing * np.sin(np.arange(72)[:, None] * np.pi / 6 + random.uniform(0, 2, _SERIES))
+    return np.asarray((50 + pattern + random.normal(0, 4, (72, _SERIES))) * random.lognormal(0, 1, _SERIES))
+
+
+_HELD_OUT: dict[str, Callable[[Random], pd.DataFrame]] = {
+    "holdout, walks": lambda random: _months(_short_walks(random), random),
+    "holdout, a common factor": lambda random: _months(_short_walks(random, random.choice([0.1, 0.5])), random),
+    "holdout, four sectors": lambda random: _months(_short_walks(random, 0.5, 4), random),
+    "holdout, a jump in the test": lambda random: _months(_short_walks(random, jump=random.uniform(0.5, 4)), random),
+    "holdout, ragged ends": lambda random: _months(_short_walks(random, 0.5, rows=84), random, 18),
+    "holdout, levels": lambda random: _months(_short_noise(random), random),
+    "holdout, seasonal": lambda random: _months(_short_noise(random, 12), random),
+    "holdout, sparse sales": lambda random: _months(np.array([_sparse(random, 48) for _ in range(_SERIES)]).T, random),
+}
+_SPACED: dict[str, Callable[[Random], pd.DataFrame]] = {
+    "every 6th, price": lambda random: _table({"close": _walk(random, 2400)}, "B"),
+    "every 6th, hourly": lambda random: _table({"load": _hourly(random, 2400)}, "h"),
+    "every 6th, correlated walks": lambda random: _months(_short_walks(random, 0.3, rows=120), random),
+}
+FAMILIES |= _HELD_OUT | _SPACED
+SETTINGS: dict[str, dict[str, Any]] = {
+    **{family: {"holdout": _HOLDOUT} for family in _HELD_OUT},
+    **{family: {"origin_every": 6, "horizons": "1-6"} for family in _SPACED},
+}
+
+
 def board(family: str, number: int, models: Sequence[str] = MODELS) -> pd.DataFrame:
     """The verdict on each model of one board."""
     random = np.random.default_rng(derived_seed(family, number))
-    problem = load_problem(FAMILIES[family](random), {})
+    problem = load_problem(FAMILIES[family](random), SETTINGS.get(family, {}))
     plan = make_plan(problem.suite, problem.series, BUDGETS["quick"])
     baselines = plan.suite.baselines
     walks = {name: done for name in (*baselines, *models) if (done := _walked(plan, name))}
     validation, test = (_panel(plan, walks, phase) for phase in PHASES)
     earlier = Losses.of(validation)
-    by_series = baseline_by_series(earlier, baselines, usual_baseline(earlier, baselines))
+    usual = usual_baseline(earlier, baselines)
+    by_series = {part.series.name: usual for part in test.parts} | baseline_by_series(earlier, baselines, usual)
     held = choice.auto(validation, baselines, len(models)).of(by_series)
     for part in test.parts:
         centre = part.forecasts[by_series[part.series.name]]
-        spread = _STRAYS[number % 2] * (part.actual - centre[0]).std(axis=0)
-        changes = plan.task.changes(part.series)
+        changes, errors = plan.task.changes(part.series), part.actual - centre[0]
+        # Few origins give no spread, and one made from their own errors would know the outcome.
+        known = changes[1 : part.origins[0] + 1].std() * np.sqrt(plan.task.horizons)
+        spread = _STRAYS[number % 2] * (known if plan.task.few_origins else errors.std(axis=0))
         part.forecasts[AUTO] = weighted_sum(held[part.series.name], part.forecasts)
-        for index, values in enumerate(useless_signals(changes / changes.std(), part.origins, random)):
+        size = changes[: part.origins[0] + 1].std() or 1 if plan.task.few_origins else changes.std()
+        for index, values in enumerate(useless_signals(changes / size, part.origins, random)):
             stray = np.outer(values, spread)
             part.forecasts.update({f"with-{index}": centre + stray, f"against-{index}": centre - stray})
     test = replace(test, seeds=dict.fromkeys(test.parts[0].forecasts, (0,)))
-    return judge(test, Losses.of(test), baselines, by_series=by_series).table
+    left = any(not set(weights) <= set(baselines) for weights in held.values())
+    return judge(test, Losses.of(test), baselines, by_series=by_series).table.assign(auto_left=left)
 
 
 def _walked(plan: Plan, name: str) -> Walk | None:
@@ -147,6 +196,8 @@ def _panel(plan: Plan, walks: dict[str, Walk], phase: Phase) -> Panel:
     parts = []
     for part in plan.parts:
         series, origins = part.series, part.origins(phase)
+        if not len(origins):
+            continue
         forecasts = {
             name: one.answers[phase][series.name, one.seeds[0]]["forecast"][None] for name, one in walks.items()
         }
@@ -157,11 +208,15 @@ def _panel(plan: Plan, walks: dict[str, Walk], phase: Phase) -> Panel:
 
 
 def false_wins(family: str, numbers: range, models: Sequence[str] = MODELS) -> dict[str, float]:
-    """The share of boards on which any model is `better`, and on which any has a `signal`, as every winner has."""
+    """The share of boards on which any model is `better`, and on which any has a `signal`, as every winner has.
+
+    `auto` is the share on which that left the baselines in any series.
+    """
     tables = [board(family, number, models) for number in numbers]
     return {
         "better": float(np.mean([table["verdict"].eq("better").any() for table in tables])),
         "signal": float(np.mean([table["signal"].any() for table in tables])),
+        "auto": float(np.mean([table["auto_left"].any() for table in tables])),
     }
 
 
@@ -169,14 +224,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--boards", type=int, default=300)
     parser.add_argument("--models", default=",".join(MODELS))
-    parser.add_argument("--only", choices=FAMILIES, action="append")
+    parser.add_argument("--only", action="append", help="the families whose names begin so")
     args = parser.parse_args()
-    families, worst = args.only or list(FAMILIES), 0.0
-    print(f"{'':30} better signal")
+    families, worst = [name for name in FAMILIES if name.startswith(tuple(args.only or [""]))], 0.0
+    if not families:
+        parser.error(f"--only takes the beginning of one of: {'; '.join(FAMILIES)}")
+    print(f"{'':30} better signal   auto")
     for family in families:
         rates = false_wins(family, range(args.boards), args.models.split(","))
-        print(f"{family:30} {rates['better']:6.1%} {rates['signal']:6.1%}", flush=True)
-        worst = max(worst, *rates.values())
+        print(f"{family:30} {rates['better']:6.1%} {rates['signal']:6.1%} {rates['auto']:6.1%}", flush=True)
+        worst = max(worst, rates["better"], rates["signal"])
     sys.exit(0 if worst <= allowed(args.boards, len(families)) else 1)
 
 

@@ -1,7 +1,7 @@
 """Whether validation shows that a model knows something that the baselines do not, series by series.
 
 The test is the verdict's test of a signal. A steady gain counts too, since a blend can use one.
-With few origins a series, it is the verdict's test of a lower loss, across the series.
+With few origins a series, the tests are made across the series, which then share one answer.
 """
 
 from collections.abc import Sequence
@@ -13,10 +13,10 @@ from scipy.special import logsumexp, ndtr
 from leaderboard.arrays import Floats
 from leaderboard.scoring.baselines import best_baseline
 from leaderboard.scoring.comparisons import PairwiseTests
+from leaderboard.scoring.cross_signals import cross_signal_p_values
 from leaderboard.scoring.dependence import effective_tests
 from leaderboard.scoring.losses import Losses
 from leaderboard.scoring.panel import Panel
-from leaderboard.scoring.shocks import Shocks
 from leaderboard.scoring.signals import by_date, series_products, signal_scores, tested_horizons
 from leaderboard.scoring.standard_errors import SIZE
 
@@ -54,20 +54,31 @@ def evidence(panel: Panel, baselines: Sequence[str], tried: int) -> Floats:
 
 
 def _across_series(panel: Panel, baselines: Sequence[str], rivals: Sequence[str], tried: int) -> float:
-    """Whether a model, the median of all, or either half and half with the best baseline, beats every baseline."""
+    """Whether some model beats every baseline, by more than a shock could give or else with a signal behind it.
+
+    The median of the models counts as one, and so does any of them half and half with the best baseline.
+    """
     forecasts = {model: panel.stacked(model).mean(axis=0, keepdims=True) for model in panel.seeds}
-    naive = forecasts[best_baseline(Losses.of(panel), baselines)]
+    best, count = best_baseline(Losses.of(panel), baselines), len(baselines)
     whole = [forecasts[model] for model in rivals]
     whole.append(np.median(whole, axis=0))
-    blends = [*(forecasts[model] for model in baselines), *whole, *((one + naive) / 2 for one in whole)]
-    panel = panel.holding({str(number): one for number, one in enumerate(blends)})
-    losses, count = Losses.of(panel), len(baselines)
+    blends = [*(forecasts[model] for model in baselines), *whole, *((one + forecasts[best]) / 2 for one in whole)]
+    losses = Losses.of(panel.holding({str(number): one for number, one in enumerate(blends)}))
     if not losses.testable:
         return 0.0
-    losses = replace(losses, shocks=losses.shocks and Shocks(panel, unforeseen=False))
-    leads = losses.sample[:, [losses.skill[:count].argmax()]] - losses.sample[:, count:]
-    tries = effective_tests(leads, SIZE) * max(tried / len(rivals), 1)
-    return float(max(1 - tries * PairwiseTests(losses).p_ahead[count:, :count].max(axis=1).min() / SIZE, 0))
+    trials = max(tried / len(rivals), 1)
+    tries = trials * effective_tests(losses.sample[:, [baselines.index(best)]] - losses.sample[:, count:], SIZE)
+
+    def lower_loss(tested: Losses) -> float:
+        return float(tries * PairwiseTests(tested).p_ahead[count:, :count].max(axis=1).min())
+
+    chance = lower_loss(losses)
+    if losses.shocks:
+        signals, tests = cross_signal_p_values(panel, losses.shocks.moves, best, baselines, rivals)
+        # A blend must lead here too, but the signal has paid for the tries.
+        plain = lower_loss(replace(losses, shocks=None)) / tries
+        chance = min(chance, max(trials * tests * signals.min(), plain))
+    return max(1 - chance / SIZE, 0)
 
 
 def _beyond_chance(statistics: Floats, chances: Floats) -> Floats:

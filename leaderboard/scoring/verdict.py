@@ -12,6 +12,7 @@ from leaderboard.arrays import Floats
 from leaderboard.protocol.skill import MIN_PANEL
 from leaderboard.scoring.baselines import best_baseline
 from leaderboard.scoring.comparisons import PairwiseTests, differences
+from leaderboard.scoring.cross_signals import cross_signal_p_values
 from leaderboard.scoring.dependence import effective_tests
 from leaderboard.scoring.losses import Losses
 from leaderboard.scoring.panel import Panel
@@ -92,6 +93,10 @@ def signal_p_values(
     panel: Panel, losses: Losses, baselines: Sequence[str], models: Sequence[str], unseen: float
 ) -> Floats:
     """For each model, the chance of so clear a signal in any of the configurations tried, were none real."""
+    if losses.shocks and losses.testable:
+        best = best_baseline(losses, baselines)
+        p_values, tests = cross_signal_p_values(panel, losses.shocks.moves, best, baselines, models)
+        return np.asarray((p_values * (tests + unseen) * SIZE / SIGNAL_SIZE).clip(max=1))
     if not losses.cells or losses.few_origins:
         return np.full(len(models), np.nan)
     products = [series_products(panel.parts[index], panel.task, baselines, models) for index in losses.counted]

@@ -56,6 +56,9 @@ def default_baselines(all_series: Sequence[Series], suite: Suite) -> tuple[str, 
     if 2 * sum(bool(past.season) for past in pasts) < sum(bool(one.season) for one in series):
         # Most start too late to be judged. Models are given their pattern, so a baseline must have it too.
         chosen |= {"seasonal-drift", "smoothed-level"}
+    if suite.split.holdout and 2 * len(pasts) < len(series):
+        # Most are too short to be judged, while a pooled model learns from them all whether they have a level.
+        chosen |= {"running-mean", "linear-trend", *["seasonal-mean"] * any(one.season for one in series)}
     # Whichever average did better by chance, the one that minimises the loss is the right answer on noise.
     for kind in ("running", "seasonal"):
         if chosen & {f"{kind}-mean", f"{kind}-median"}:

@@ -34,8 +34,9 @@ def board(run):
 
 @pytest.mark.parametrize("family", noise.FAMILIES)
 def test_noise_seldom_gets_a_winner_or_a_signal(family):
-    boards = 3 if "panel" in family else 12
-    assert max(noise.false_wins(family, range(boards)).values()) <= allowed(boards)
+    boards = 2 if family in noise.SETTINGS else 3 if "panel" in family else 12
+    rates = noise.false_wins(family, range(boards))
+    assert max(rates["better"], rates["signal"]) <= allowed(boards)
 
 
 def test_independent_counts_are_best_forecast_by_their_average(evaluate, random):

@@ -77,13 +77,27 @@ def copy(run, tmp_path):
     return leaderboard.load(shutil.copytree(run.folder, tmp_path / "copy"))
 
 
-def test_only_ranked_models_that_are_not_pretrained_are_members(run):
+def test_only_ranked_models_are_members_and_of_the_ensemble_none_is_pretrained(run):
     assert list(run.failures) == ["Peeks"]
     assert combining.weights(run, "ensemble") == {name: {"Trend": 0.5, "ridge": 0.5} for name in data()}
     held = combining.weights(run, "auto")
-    assert "Trend" in held["signal"]
-    assert set(held["signal"]) <= {"Trend", "ridge", *run.manifest.suite.baselines}
+    assert (
+        {"Trend", "Pretrained"}
+        <= set(held["signal"])
+        <= {"Trend", "Pretrained", "ridge", *run.manifest.suite.baselines}
+    )
     assert [(name in run.manifest.suite.baselines, weight) for name, weight in held["walk"].items()] == [(True, 1)]
+
+
+def test_a_pretrained_model_joins_auto_only_if_named_and_then_marks_it(copy):
+    assert copy.board().set_index("model").loc[list(BOTH), "pretrained"].tolist() == [False, True]
+    with RunWriter.open(copy.folder) as writer:
+        writer.manifest.models["Pretrained"].named = False  # as if it had come with a group
+        entries.add_combinations(writer)
+    record = leaderboard.load(copy.folder).manifest.models["auto"]
+    assert not record.pretrained
+    assert "Trend" in record.members["signal"]
+    assert set(record.members["signal"]) <= {"Trend", "ridge", *copy.manifest.suite.baselines}
 
 
 @pytest.mark.parametrize("phase", ["validation", "test"])
