@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from leaderboard.data.channels import HOLIDAY, comes_from
 from leaderboard.data.readers.options import ReadOptions
+from leaderboard.data.steps import with_step_numbers
 from leaderboard.disk import saving
 from leaderboard.engine.discovery.lineup import groups
 from leaderboard.errors import InputError, unknown
@@ -56,7 +58,7 @@ def submission_template(on: On, to: str | Path | None = None, *, data_dir: str |
     1  planted-1 2015-06-15  2015-06-18        3       NaN
     """
     grid, _ = _subject(on, data_dir)
-    table = grid.table(grid.blank()).drop(columns=["seed", "actual"]).astype({"series": str})
+    table = with_step_numbers(grid.table(grid.blank())).drop(columns=["seed", "actual"]).astype({"series": str})
     if any(one.unit != 1 for one in grid.series.values()):
         table["unit"] = table["series"].map({name: one.unit for name, one in grid.series.items()})
     if to is not None:
@@ -94,7 +96,7 @@ def create_submission(
     name : str
         The entry's name on the board: up to 80 characters.
     forecasts : DataFrame, str or Path, optional
-        A filled template, or the result of a Nixtla `cross_validation`, or a file of either.
+        A filled template, a Nixtla frame from `cross_validation` or `predict`, or a file of either.
         docs/how-to/submissions.md lists the columns. Without it, `on` must be a run, and `model` one of its models.
     model : str, optional
         Which model to take from a table that holds several, or from the run.
@@ -146,7 +148,10 @@ def create_submission(
     elif isinstance(on, Run) and model:
         answers = _answers_of(on, model)
         if record := on.manifest.models.get(model):
-            details |= {"reads": record.reads, "pretrained": pretrained or record.pretrained}
+            details |= {
+                "reads": _columns_read(record.reads, on.manifest.suite),
+                "pretrained": pretrained or record.pretrained,
+            }
     else:
         raise InputError("Give a table of forecasts with --from, or a run and one of its models with --model.")
     content = grid.submission(answers, details).encoded()
@@ -287,6 +292,12 @@ def _answers_of(run: Run, model: str) -> SubmittedForecasts:
     for part in panel.parts:
         values[part.series.name] = np.stack([part.forecasts[model], *part.quantiles.get(model, ())], axis=-1)
     return SubmittedForecasts(panel.seeds[model], values)
+
+
+def _columns_read(channels: Sequence[str], suite: Suite) -> list[str]:
+    """A covariate is named once, however many channels it has."""
+    names = [*(covariate.name for covariate in suite.covariates), HOLIDAY]
+    return list(dict.fromkeys(next((name for name in names if comes_from(one, name)), one) for one in channels))
 
 
 def _files(paths: Sequence[str | Path]) -> Iterator[Path]:

@@ -38,7 +38,7 @@ def forecast(
     data: reading.Data | None = None,
     data_dir: str | Path | None = None,
     refresh: bool = False,
-    end: str | date | None = None,
+    end: str | date | int | None = None,
     calendar: str | None = None,
     code: ModelSpec | Sequence[ModelSpec] = (),
     jobs: int | None = None,
@@ -62,8 +62,8 @@ def forecast(
         A folder with a newer `<series>.csv` for each of the suite's tables.
     refresh : bool, default False
         Read the suite's own files and sources again, which may download them.
-    end : str or date, optional
-        Leave out the rows after this date. By default, none is left out.
+    end : str, date or int, optional
+        Leave out the rows after this date or step. By default, none is left out.
     calendar : str, optional
         The exchange whose sessions give the target dates, such as `XNYS`. By default the suite's; without one, the
         dates are estimated from the spacing of the rows.
@@ -165,6 +165,8 @@ def _new_tables(
     suite, names, left_out = run.manifest.suite, list(run.series), list(run.manifest.left_out)
     if data is not None and (folder or refresh):
         raise InputError("Give newer rows in one way: --data, --data-dir or --refresh.")
+    if (data is not None or folder or refresh) and run.has_steps:
+        options = {**options, "steps": True}  # a few later steps may look like years
     if data is not None:
         return reading.from_tables(suite, names, data, options, left_out)
     if folder or refresh:

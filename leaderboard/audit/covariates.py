@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from leaderboard.arrays import Floats
+from leaderboard.data.channels import comes_from
 from leaderboard.data.notes import Note
 from leaderboard.data.series import Series
 from leaderboard.protocol.task import Task
@@ -50,6 +51,8 @@ def _note(covariate: Covariate, pasts: list[Series], task: Task) -> Note:
 
     critical = -stdtrit(_BLOCKS - 1, _FALSE_ALARMS / (len(pasts) * len(task.horizons)))
     found = [knowledge for past in pasts for knowledge in _knowledge(covariate, past, task, critical)]
+    if not found and len(pasts) > 1 and all(_is_constant(covariate, past) for past in pasts):
+        return Note(f"Covariate {covariate.name} is a static attribute: only a model of all series can learn from it.")
     if not found:
         return Note(f"Covariate {covariate.name} is not screened: it is constant or has too few rows before the test.")
     most = max(found)
@@ -63,13 +66,18 @@ def _note(covariate: Covariate, pasts: list[Series], task: Task) -> Note:
     return Note(text, "caution", (covariate.name,))
 
 
+def _is_constant(covariate: Covariate, past: Series) -> bool:
+    columns = (column for label, column in past.channels.items() if comes_from(label, covariate.name))
+    return all(len(np.unique(column[~np.isnan(column)])) <= 1 for column in columns)
+
+
 def _knowledge(covariate: Covariate, past: Series, task: Task, critical: float) -> list[_Knowledge]:
     """For each horizon, how much the covariate lowers the held-out error of a regression on the series' past."""
-    ahead = [f"{covariate.name}+{horizon}" for horizon in task.horizons] if covariate.known_in_advance else []
     count = max(0, len(past) - max(task.horizons))
     own = _features(task.levels(past)[:, None])[:count]
-    given = np.column_stack([past.channels[label] for label in [covariate.name, *ahead]])[:count]
-    extra = _features(given if (given <= 0).any() else np.log(given))
+    extra = np.column_stack([one for label, one in past.channels.items() if comes_from(label, covariate.name)])[:count]
+    if covariate.name in past.channels:  # a category has many channels, and their changes would add little
+        extra = _features(extra if (extra <= 0).any() else np.log(extra))
     rows = np.flatnonzero(np.isfinite(own).all(axis=1) & np.isfinite(extra).all(axis=1))
     if len(rows) < _MIN_ROWS or not np.ptp(extra[rows], axis=0).any():
         return []

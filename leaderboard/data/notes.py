@@ -21,9 +21,11 @@ class Reading:
     """The series of one table. `spans` has each one's first and last time as written, with any UTC offset.
 
     `quotes` has the close as quoted, for each series that was scaled by an adjusted close.
+    `coming` has the covariates of the rows that follow a series' last value. Their own values mean nothing.
     """
 
     series: Sequence[Series]
     notes: Sequence[Note] = ()
     spans: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     quotes: Mapping[str, Series] = field(default_factory=dict)
+    coming: Mapping[str, Series] = field(default_factory=dict)

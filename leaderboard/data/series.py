@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from leaderboard.arrays import Floats, Rows, Times, digest, format_time
 from leaderboard.data.seasons import Season
+from leaderboard.data.steps import are_steps, as_times, step_numbers
 from leaderboard.errors import InputError
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ class Series:
     name : str
         Its name in every table.
     times : ndarray of datetime64[ns]
-        The time of each row, increasing.
+        The time of each row, increasing. Numbered steps have stand-in times; `to_frame` gives their numbers.
     values : ndarray of float
         What is forecast, such as the close, in the data's own units.
     channels : mapping of str to ndarray
@@ -98,7 +99,7 @@ class Series:
         name : str
             Its name in every table.
         times : array-like
-            Dates, times or their ISO text, increasing.
+            Dates, times or their ISO text, or the numbers of steps, increasing.
         values : array-like
             One finite number for each time.
         channels : mapping of str to array-like, optional
@@ -116,7 +117,7 @@ class Series:
         """
         series = cls(
             name,
-            _frozen(times, "datetime64[ns]"),
+            _frozen(as_times(times)),
             _frozen(values, np.float64),
             {label: _frozen(column, np.float64) for label, column in (channels or {}).items()},
         )
@@ -315,7 +316,7 @@ class Series:
         Returns
         -------
         str
-            The date, with the clock if it has one.
+            The date, with the clock if it has one, or the number of the step.
         """
         return format_time(self.times[row])
 
@@ -325,11 +326,12 @@ class Series:
         Returns
         -------
         DataFrame
-            The values, as `close`, and every channel, on an index named `time`.
+            The values, as `close`, and every channel, on an index named `time`: of dates, or of step numbers.
         """
         import pandas as pd
 
-        return pd.DataFrame(self.columns, index=pd.DatetimeIndex(self.times, name="time", copy=True))
+        times = step_numbers(self.times) if are_steps(self.times) else self.times
+        return pd.DataFrame(self.columns, index=pd.Index(times, name="time", copy=True))
 
 
 def _frozen(array: ArrayLike, dtype: Any = None) -> NDArray[Any]:

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from leaderboard.arrays import digest
+from leaderboard.data.channels import own_labels
 from leaderboard.data.series import Series
 from leaderboard.engine.discovery.code_hash import own_code_digest
 from leaderboard.engine.discovery.registry import Model, registered
@@ -149,5 +150,7 @@ def _covariates(series: Mapping[str, Series], names: list[str], periods: Periods
     for name in sorted(periods.keys() & series.keys()):
         one, (first, last) = series[name], np.array(periods[name], "datetime64[ns]")
         rows = slice(one.rows_before(first), one.rows_until(last))
-        columns += [np.nan_to_num(one.channels[label][rows]) for label in names if label in one.channels]
+        columns += [
+            np.nan_to_num(one.channels[label][rows]) for own in names for label in own_labels(one.channels, own)
+        ]
     return digest(*columns)

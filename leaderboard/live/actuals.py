@@ -17,6 +17,7 @@ from leaderboard.live.log import FOLDER, Log, LoggedForecast, Outcome, OutcomeBa
 from leaderboard.live.matching import match
 from leaderboard.protocol.task import Task
 
+NUMBERED = "the rows are numbered steps, with no clock to show that the next one was still unknown"
 CUT = "rows after the origin are already known"
 FUTURE = "the origin is dated after this machine's clock"
 STALE = "the row after the origin could already be known. Give newer rows with --data or --refresh"
@@ -42,6 +43,8 @@ def mark_live(issue: LoggedForecast, log: Log, latest: Mapping[str, np.datetime6
 
 
 def _reason(outlook: SeriesForecast, now: datetime, reached: datetime) -> str | None:
+    if outlook.has_steps:
+        return NUMBERED
     if outlook.origin > now + EASTMOST.item():
         return FUTURE
     if outlook.origin < reached:

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from leaderboard.arrays import Floats
+from leaderboard.data.channels import comes_from
 from leaderboard.data.series import Series
 from leaderboard.engine.discovery.code_hash import file_digest
 from leaderboard.engine.discovery.registry import Model, ModelSpec
@@ -83,20 +84,22 @@ def _fold(manifest: Manifest, record: SeriesRecord, series: Series) -> Fold:
     # A suite may stop fitting early to keep its test apart. Past the test, that reason is gone.
     stops = [fold.fit_stop for fold in folds if split.fit_until != "origin" and fold.start < rows <= fold.stop]
     stop = min([rows, *stops])
+    stop -= (stop - rows) % split.origin_every  # models learn from the origins that are in step with a fit's last row
     return Fold(max(0, stop - (split.window or stop)), stop, rows - 1, rows)
 
 
 def require_inputs(manifest: Manifest, names: Iterable[str], series: Mapping[str, Series]) -> None:
     """Refuse to run a model on fewer inputs than it was scored with."""
     suite = manifest.suite
-    ahead = {f"{one.name}+{h}": one.name for one in suite.covariates if one.known_in_advance for h in suite.horizons}
+    ahead = [one.name for one in suite.covariates if one.known_in_advance]
     for name in names:
         for record in manifest.series:
             one = series[record.name]
             read = [label for label in record.channels if label in manifest.models[name].reads]
             if absent := [label for label in read if label not in one.channels]:
                 raise InputError(f"{name} reads {some(absent)}, which the new rows of {one.name} lack.")
-            if unknown := [ahead[label] for label in read if label in ahead and np.isnan(one.channels[label][-1])]:
+            blank = [label for label in read if np.isnan(one.channels[label][-1])]
+            if unknown := [covariate for covariate in ahead if any(comes_from(label, covariate) for label in blank)]:
                 raise InputError(
                     f"{name} reads {unknown[0]} in advance, which {one.name} does not have for the "
                     f"{counted(max(suite.horizons), 'row')} after {one.when(-1)}. Give --data with those rows at its "

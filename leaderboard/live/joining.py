@@ -5,15 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from leaderboard.arrays import Floats, format_time
+from leaderboard.data.channels import ahead_label, own_labels
 from leaderboard.data.frequency import describe_frequency, step_s
 from leaderboard.data.series import Series
 from leaderboard.errors import InputError
 from leaderboard.live.dates import schedule
 from leaderboard.live.matching import Match, match, usual_step
 from leaderboard.live.reading import NewData
+from leaderboard.suites.categories import levels_of, with_channels
 from leaderboard.suites.preparing import prepare_series
 from leaderboard.suites.suite import Suite
 from leaderboard.words import counted
@@ -35,7 +37,7 @@ def append_rows(old: Series, new_data: NewData, suite: Suite, notes: list[str]) 
 
 
 def _joined(old: Series, new_data: NewData, suite: Suite, notes: list[str]) -> Series:
-    raw = new_data.series
+    raw = _as_in_the_run(new_data.series, old, suite, notes)
     _require_lead_in(old, raw, suite, new_data.quotes is not None)
     new = prepare_series(raw, suite.model_copy(update={"start": None, "end": None}))
     # Earlier rows than the run's would change what an expanding fit learns from.
@@ -54,16 +56,39 @@ def _joined(old: Series, new_data: NewData, suite: Suite, notes: list[str]) -> S
             )
     before, after = old.to_frame(), new.to_frame()
     frame = pd.concat([before[before.index < after.index[0]], after], join="inner")
+    coming = new_data.coming and _as_in_the_run(new_data.coming, old, suite, notes)
+    columns = {label: frame[label] for label in frame}
     for covariate in suite.covariates:
-        # A delay or a gap leaves the arrival's first rows without a value that the run knows.
-        frame[covariate.name] = frame[covariate.name].fillna(before[covariate.name]).ffill()
-        if covariate.known_in_advance:
-            for label, column in _ahead(frame[covariate.name], new_data.ahead.get(covariate.name), suite).items():
-                frame[label] = pd.Series(column, frame.index).fillna(before[label])
-    rows = Series.checked(old.name, frame.index, frame["close"], frame.drop(columns="close").to_dict("series"))
+        for label in own_labels(old.channels, covariate.name):
+            # A delay or a gap leaves the arrival's first rows without a value that the run knows.
+            columns[label] = frame[label].fillna(before[label]).ffill()
+            if covariate.known_in_advance:
+                for ahead, column in _ahead(columns[label], coming.channels[label] if coming else [], suite).items():
+                    columns[ahead] = pd.Series(column, frame.index).fillna(before[ahead])
+    rows = Series.checked(old.name, frame.index, columns.pop("close"), columns)
     whole = replace(rows, unit=old.unit, season=old.season, utc_offsets=_utc_offsets(old, new))
     _check_added(old, whole, suite, notes)
     return whole
+
+
+def _as_in_the_run(new: Series, old: Series, suite: Suite, notes: list[str]) -> Series:
+    """New rows with the run's channels. A few rows may lack some values of a category, or any mark of a flag."""
+    for name in (covariate.name for covariate in suite.covariates):
+        labels, given = own_labels(old.channels, name), own_labels(new.channels, name)
+        known = np.array([old.channels[label] for label in labels])
+        known = known[:, ~np.isnan(known).any(axis=0)]
+        if labels != [name]:
+            table = levels_of(new, name, labels)
+            unseen = [label for label in given if label not in (name, *labels) and new.channels[label].any()]
+            notes += [f"The run never saw {label}, so it counts as none of the other values." for label in unseen]
+            if known.size and not unseen and (known == known[:, :1]).all():  # a static attribute need not be repeated
+                table = np.where(table.any(axis=0), table, known[:, :1])
+            new = with_channels(new, name, labels, table)
+        elif given != [name]:
+            raise InputError(f"{name} holds words, where the run had numbers.")
+        elif np.isnan(new.channels[name]).all() and np.isin(known, (0, 1)).all() and not known.all():
+            new = with_channels(new, name, labels, np.zeros((1, len(new))))
+    return new
 
 
 def _utc_offsets(old: Series, new: Series) -> NDArray[np.timedelta64] | None:
@@ -120,10 +145,9 @@ def _scaled(series: Series, factors: Mapping[str, float]) -> Series:
     return replace(series, values=columns.pop("close"), channels=columns)
 
 
-def _ahead(column: pd.Series, further: Series | None, suite: Suite) -> dict[str, Floats]:
-    later = further.values[further.times > column.index[-1].to_datetime64()] if further else []
+def _ahead(column: pd.Series, later: ArrayLike, suite: Suite) -> dict[str, Floats]:
     values = np.concatenate([column, later, np.full(max(suite.horizons), np.nan)])
-    return {f"{column.name}+{horizon}": values[horizon : horizon + len(column)] for horizon in suite.horizons}
+    return {ahead_label(column.name, horizon): values[horizon : horizon + len(column)] for horizon in suite.horizons}
 
 
 def _check_added(old: Series, whole: Series, suite: Suite, notes: list[str]) -> None:

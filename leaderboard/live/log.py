@@ -12,7 +12,7 @@ import numpy as np
 from filelock import FileLock
 from pydantic import BaseModel, Field, TypeAdapter
 
-from leaderboard.arrays import digest
+from leaderboard.arrays import digest, is_step
 from leaderboard.data.series import Series
 from leaderboard.disk import write_whole
 from leaderboard.protocol.transform import Transform
@@ -50,6 +50,15 @@ class SeriesForecast(BaseModel):
     @property
     def origin(self) -> datetime:
         return self.times[-1]
+
+    @property
+    def has_steps(self) -> bool:
+        return is_step(np.datetime64(self.origin))
+
+    @property
+    def is_estimated(self) -> bool:
+        """Whether the targets' dates are a guess from the spacing of the rows."""
+        return not (self.calendar or self.has_steps)
 
     @property
     def change(self) -> list[float]:

@@ -1,8 +1,7 @@
 """Reading newer data as a run read its own."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -15,13 +14,14 @@ from leaderboard.data.readers.options import ReadOptions
 from leaderboard.data.readers.reader import read_file, read_frame
 from leaderboard.data.readers.synonyms import key
 from leaderboard.data.series import Series
+from leaderboard.data.steps import are_steps
 from leaderboard.errors import InputError, unknown
 from leaderboard.suites.loading import Table, named_tables, read_subject
 from leaderboard.suites.suite import Covariate, SeriesSpec, Suite, validated
 from leaderboard.words import some
 
 Data: TypeAlias = Table | Sequence[Table] | Mapping[str, Table]
-Reader: TypeAlias = Callable[[SeriesSpec, Sequence[Covariate]], Reading]
+Reader: TypeAlias = Callable[[SeriesSpec], Reading]
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class NewData:
     in_utc: bool
     quotes: Series | None  # if it is adjusted for dividends, so that its level depends on the row at which it starts
     cautions: Sequence[str] = ()
-    ahead: Mapping[str, Series] = field(default_factory=dict)  # covariates known in advance, past the last value
+    coming: Series | None = None  # the covariates of the rows past the last value
 
 
 def from_tables(
@@ -47,7 +47,7 @@ def from_tables(
         spec = next(iter(own or [spec for spec in specs if key(spec.name) == key(label)]), specs[0])
         alike = [name for name in known if name == label] or [name for name in known if key(name) == key(label)]
         name = known[0] if len(known) == 1 else spec.name if own else next(iter(alike), label)
-        yield from _new_tables(partial(_read, table, name), spec, suite, names, where, left_out)
+        yield from _new_tables(partial(_read, table, name, suite.covariates), spec, suite, names, where, left_out)
 
 
 def from_suite(
@@ -63,8 +63,8 @@ def from_suite(
     if not folder and (lost := [spec.name for spec in specs if not (spec.file or spec.source)]):
         raise InputError(f"The run does not know a file or a source of {some(lost)}. Give the rows with --data.")
 
-    def read(spec: SeriesSpec, covariates: Sequence[Covariate]) -> Reading:
-        alone = suite.model_copy(update={"series": (spec,), "covariates": tuple(covariates), "end": end})
+    def read(spec: SeriesSpec) -> Reading:
+        alone = suite.model_copy(update={"series": (spec,), "end": end})
         return read_subject(alone, {"data_dir": folder}).readings[spec.name]
 
     for spec in specs:
@@ -78,7 +78,7 @@ def _specs(suite: Suite, options: Mapping[str, Any]) -> tuple[SeriesSpec, ...]:
     return tuple(validated(SeriesSpec, spec.model_dump() | given, "options") for spec in suite.series)
 
 
-def _read(table: Table, name: str, spec: SeriesSpec, covariates: Sequence[Covariate]) -> Reading:
+def _read(table: Table, name: str, covariates: Sequence[Covariate], spec: SeriesSpec) -> Reading:
     labels = [covariate.name for covariate in covariates]
     if isinstance(table, str | Path):
         return read_file(Path(table), name, spec, labels)
@@ -88,24 +88,16 @@ def _read(table: Table, name: str, spec: SeriesSpec, covariates: Sequence[Covari
 def _new_tables(
     read: Reader, spec: SeriesSpec, suite: Suite, names: Sequence[str], where: str, left_out: Sequence[str]
 ) -> Iterator[NewData]:
-    reading, ahead = read(spec, suite.covariates), {}
+    reading = read(spec)
     if not any(series.name in names or series.name in left_out for series in reading.series):
         raise InputError(
             f"{where} holds {some([series.name for series in reading.series])}, and the run has {some(names)}. "
             "Name each file after its series."
         )
-    # The reader drops rows without a value, so each covariate that is known in advance is also read as if it were one.
-    for label in (covariate.name for covariate in suite.covariates if covariate.known_in_advance):
-        with suppress(InputError):  # a model that needs what is missing says so
-            ahead[label] = read(spec.model_copy(update={"value_column": (label,), "bar_columns": {}}), ()).series
     cautions = [f"{where}: {note.text}" for note in reading.notes if note.kind == "caution"]
     for series in reading.series:
         if series.name in names:
-            in_utc = series.name in reading.spans and pd.Timestamp(reading.spans[series.name][1]).tz is not None
-            own = {
-                label: one
-                for label, found in ahead.items()
-                for one in found
-                if len(found) == 1 or one.name == series.name
-            }
-            yield NewData(series, where, in_utc, reading.quotes.get(series.name), cautions, own)
+            span = None if are_steps(series.times) else reading.spans.get(series.name)
+            in_utc = span is not None and pd.Timestamp(span[1]).tz is not None
+            quotes, coming = reading.quotes.get(series.name), reading.coming.get(series.name)
+            yield NewData(series, where, in_utc, quotes, cautions, coming)

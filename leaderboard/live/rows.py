@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from leaderboard.arrays import digest
+from leaderboard.data.calendars import with_holidays
 from leaderboard.data.series import Series
 from leaderboard.disk import replacing
 from leaderboard.errors import InputError
@@ -18,6 +19,7 @@ from leaderboard.live.joining import append_rows, jump_notes
 from leaderboard.live.reading import NewData
 from leaderboard.store import run_folder
 from leaderboard.store.manifest import Manifest
+from leaderboard.suites.clocks import require_fitting_times
 from leaderboard.suites.preparing import prepare_series
 from leaderboard.suites.suite import Suite
 from leaderboard.words import some
@@ -62,6 +64,7 @@ def latest_data(
         notes.append(f"No data was given for {some(left)}, so the run's own rows are used.")
     latest = {name: max(one.times[-1], stored[name].times[-1]) for name, one in series.items()}
     if end:
+        require_fitting_times(next(iter(series.values())), suite.model_copy(update={"end": end}))
         if late := [one for one in series.values() if one.times[0] > np.datetime64(end)]:
             raise InputError(f"--end leaves nothing to fit on: {late[0].name} starts at {late[0].when(0)}.")
         only_dates = suite.model_copy(update={"end": end, "trailing_mean": 1, "covariates": ()})
@@ -70,9 +73,15 @@ def latest_data(
         if len(one) > 2:  # every level is reckoned from the origin, whoever gave it
             notes += jump_notes(one.view(0, len(one) - 1), one.view(len(one) - 2, len(one)))
     for name, one in series.items():
-        if one.season:  # by the dates that the forecast will show, even where `end` hides true ones
-            coming = schedule(one.times, max(suite.horizons), calendars.get(name), in_utc=False)
-            series[name] = one.with_season(one.season, coming.times)
+        if one.season or suite.holidays:  # by the dates that the forecast will show, even where `end` hides true ones
+            coming = schedule(one.times, max(suite.horizons), calendars.get(name), in_utc=False).times
+            marked = with_holidays(one, suite.holidays, suite.horizons, coming) if suite.holidays else one
+            series[name] = marked.with_season(one.season, coming)
+    if odd := [name for name, one in series.items() if not _is_in_step(one, manifest)]:
+        notes.append(
+            f"The test forecast from one row in {suite.split.origin_every}, and the last row of {some(odd)} is not "
+            "such a row. The models are fitted for this one, but the verdict and the intervals come from the test's."
+        )
     in_utc = frozenset(name for name, new_data in given.items() if new_data.in_utc)
     quotes = run_folder.read_quotes(folder, manifest)
     if bare := [name for name, new_data in given.items() if name in quotes and not new_data.quotes]:
@@ -82,6 +91,12 @@ def latest_data(
         )
     quoted = {name: _quote(one, quotes.get(name), new_tables, suite) for name, one in series.items()}
     return LatestData(series, latest, in_utc, quoted, list(dict.fromkeys(notes)))
+
+
+def _is_in_step(series: Series, manifest: Manifest) -> bool:
+    """Whether the last row lies a whole number of `origin_every` rows from the test's origins."""
+    first = np.datetime64(manifest.test_periods[series.name][0], "ns")
+    return (len(series) - 1 - series.rows_before(first)) % manifest.suite.split.origin_every == 0
 
 
 def _quote(series: Series, stored: Series | None, new_tables: Sequence[NewData], suite: Suite) -> float:

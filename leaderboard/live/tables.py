@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from leaderboard.arrays import Floats
+from leaderboard.data.steps import are_steps, step_numbers, with_step_numbers
 from leaderboard.live.dates import is_dated
 from leaderboard.live.log import LoggedForecast, SeriesForecast
 from leaderboard.protocol.transform import values_after
@@ -23,13 +24,14 @@ def forecast_table(issue: LoggedForecast, outlook: SeriesForecast) -> pd.DataFra
         f"level_{label}".removesuffix("_change"): _levels(issue, outlook, np.array(change))
         for label, change in changes.items()
     }
-    return pd.DataFrame(
+    table = pd.DataFrame(
         {"series": outlook.series, "issue_time": outlook.origin, "last_value": outlook.quoted}
-        | {"horizon": issue.horizons, "target_time": outlook.targets, "estimated": outlook.calendar is None}
+        | {"horizon": issue.horizons, "target_time": outlook.targets, "estimated": outlook.is_estimated}
         | changes
         | levels
         | {"live": outlook.not_live is None}
     )
+    return with_step_numbers(table)
 
 
 def _levels(issue: LoggedForecast, outlook: SeriesForecast, changes: Floats) -> Floats:
@@ -68,7 +70,7 @@ def format_forecast(issue: LoggedForecast, outlook: SeriesForecast) -> pd.DataFr
     else:
         change = (table["level"] - table["last_value"]).map(lambda step: format(step, f"+{form}"))
     times = time_texts([*outlook.times[-2:], *outlook.targets])[-len(table) :]
-    columns = {"h": table["horizon"].astype(str), "target": ["~" * (not outlook.calendar) + time for time in times]}
+    columns = {"h": table["horizon"].astype(str), "target": ["~" * outlook.is_estimated + time for time in times]}
     is_sum = issue.transform == "returns"
     columns |= {"return": levels("level")} if is_sum else {"level": levels("level"), "change": change}
     for percent in outlook.bounds:
@@ -82,6 +84,8 @@ def format_forecast(issue: LoggedForecast, outlook: SeriesForecast) -> pd.DataFr
 def time_texts(times: list[datetime]) -> list[str]:
     """With the clock, and its seconds, only if any of them needs it."""
     stamps = np.array(times, "datetime64[us]")
+    if are_steps(stamps):
+        return list(map(str, step_numbers(stamps)))
     unit = next((unit for unit in ("D", "m", "s") if (stamps == stamps.astype(f"datetime64[{unit}]")).all()), "ms")
     return [str(stamp).replace("T", " ") for stamp in stamps.astype(f"datetime64[{unit}]")]
 
@@ -110,7 +114,7 @@ def legend(issue: LoggedForecast) -> Iterator[str]:
         yield f"Dates are sessions of {some(calendars)}."
     if any(outlook.in_utc and not is_dated(outlook.recent.times) for outlook in issue.outlooks):
         yield "Times are UTC."
-    if any(not outlook.calendar for outlook in issue.outlooks):
+    if any(outlook.is_estimated for outlook in issue.outlooks):
         yield "~: estimated from the spacing of the rows, without holidays."
 
 

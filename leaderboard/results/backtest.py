@@ -62,6 +62,7 @@ class Backtest:
     """
 
     def __init__(self, run: Run, terms: TradingCosts) -> None:
+        _require_every_date(run)
         self.run, self.terms = run, terms
         self._by_series = backtest_series(run.test_panel, run.panel("validation"), terms)
         elsewhere = _replaced(run.manifest) * len(run.manifest.task.horizons) * len(RULES)
@@ -294,6 +295,18 @@ class Backtest:
 def strategy_name(strategy: Any) -> str:
     """`ridge h5 long-cash`."""
     return f"{strategy['model']} h{strategy['horizon']} {strategy['rule']}"
+
+
+def _require_every_date(run: Run) -> None:
+    split = run.manifest.suite.split
+    if run.has_steps:
+        raise InputError(
+            "A backtest needs dates, for its interest and its yearly figures, but these rows are numbered steps. "
+            "Evaluate the prices with their dates."
+        )
+    if split.holdout or split.origin_every > 1:
+        option = "--holdout" if split.holdout else "--origin-every"
+        raise InputError(f"A backtest trades a new forecast at every row. Evaluate without {option} to make those.")
 
 
 def _replaced(manifest: Manifest) -> int:

@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 import pandas as pd
 
+from leaderboard.data.steps import as_times
 from leaderboard.results.run import Run
 from leaderboard.scoring import diagnostics
 from leaderboard.scoring.baselines import best_baseline
@@ -40,7 +41,7 @@ class Explorer:
 
     def __init__(self, run: Run) -> None:
         self.run = run
-        self._intervals = lru_cache(maxsize=2)(run.intervals)
+        self._intervals = lru_cache(maxsize=2)(self._intervals_of)
         self._stability = lru_cache(maxsize=32)(self._stability_of)
 
     def prepare(self) -> None:
@@ -104,6 +105,10 @@ class Explorer:
         """A model's forecasts with their quantiles."""
         table = subset.cells_in(self._intervals(model))
         return table[subset.holds(table["issue_time"].to_numpy())]
+
+    def _intervals_of(self, model: str) -> pd.DataFrame:
+        table = self.run.intervals(model)
+        return table.assign(**{label: as_times(table[label]) for label in ("issue_time", "target_time")})
 
     def calibration(self, model: str, subset: Subset) -> pd.DataFrame:
         return diagnostics.calibration(self.forecasts(model, subset))

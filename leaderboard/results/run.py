@@ -11,6 +11,7 @@ import pandas as pd
 from pydantic import TypeAdapter
 
 from leaderboard.data.series import Series
+from leaderboard.data.steps import are_steps, with_step_numbers
 from leaderboard.errors import InputError, unknown
 from leaderboard.live.log import Log
 from leaderboard.live.record import LiveRecord, live_record
@@ -18,6 +19,7 @@ from leaderboard.protocol.table import COLUMNS
 from leaderboard.results.cautions import cautions_of, overlap_cautions
 from leaderboard.results.export import is_export, write_table
 from leaderboard.results.facts import facts
+from leaderboard.results.levels import with_levels
 from leaderboard.results.stored import StoredScores
 from leaderboard.scoring.answer import Verdict
 from leaderboard.scoring.panel import Panel, make_panel
@@ -131,6 +133,11 @@ class Run:
         """The observed series, by name."""
         return run_folder.read_series(self.folder, self.manifest)
 
+    @property
+    def has_steps(self) -> bool:
+        """Whether the rows are numbered steps, and not dated. The times in its tables are then whole numbers."""
+        return are_steps(np.array(next(iter(self.manifest.test_periods.values())), "datetime64[ns]"))
+
     @cached_property
     def grid(self) -> Grid:
         """The test rows, which a submission must fill."""
@@ -157,10 +164,14 @@ class Run:
         DataFrame
             One row for each `model`, `series`, `seed`, `issue_time` and `horizon`, with its `target_time`. `forecast`
             and `actual` are changes of the transformed value. A model's own quantiles are in `q0.025` to `q0.975`.
+            `forecast_level` and `actual_level` are in the data's own units; of returns, their sum over the horizon.
         """
         tables = [self._table(name, phase).assign(model=name) for name in self._scored(phase)]
         table = pd.concat(tables, ignore_index=True).astype({"series": str})
-        return table[[*COLUMNS, *table.columns.drop(list(COLUMNS))]]
+        if self.manifest.task.forecasts_change:
+            quotes = run_folder.read_quotes(self.folder, self.manifest)
+            table = with_levels(table, self.series, quotes, self.manifest.task.transform)
+        return with_step_numbers(table[[*COLUMNS, *table.columns.drop(list(COLUMNS))]])
 
     def export(self, to: str | Path, phase: Phase = "test") -> None:
         """Write the table of `forecasts` to a file.
@@ -330,6 +341,8 @@ class Run:
         """
         if by not in STABILITY_BY:
             raise unknown("grouping of skill", by, STABILITY_BY)
+        if by == "year" and self.has_steps:
+            raise InputError("The rows are numbered steps, with no year. Divide them by regime, series or horizon.")
 
         def compute() -> pd.DataFrame:
             from leaderboard.scoring.stability import stability_table
@@ -356,7 +369,8 @@ class Run:
         from leaderboard.scoring.stability import lead_table
 
         losses = self.test_losses
-        return lead_table(losses, self._known(against or best_baseline(losses, self.manifest.suite.baselines)))
+        against = self._known(against or best_baseline(losses, self.manifest.suite.baselines))
+        return with_step_numbers(lead_table(losses, against))
 
     def intervals(self, model: str) -> pd.DataFrame:
         """Give a model's test forecasts with their quantiles: its own, or else made from its earlier errors.
@@ -373,12 +387,13 @@ class Run:
         """
         from leaderboard.scoring.quantile_scores import quantile_table
 
-        if self._known(model) not in self.submissions:
-            return quantile_table(self.panel("test", [model]), self.panel("validation", [model]), model)
-        # An entry that repeats a model borrows its validation errors, and only one with the same MAE can be that.
-        errors = self.cells().pivot(index=["series", "horizon"], columns="model", values="mae")
-        alike = [name for name in self._scored("validation") if np.isclose(errors[name], errors[model], 1e-9, 0).any()]
-        return quantile_table(self.panel("test", [*alike, model]), self.panel("validation", alike), model)
+        earlier = [model]
+        if self._known(model) in self.submissions:
+            # An entry that repeats a model borrows its validation errors, and only one with the same MAE can be that.
+            mae = self.cells().pivot(index=["series", "horizon"], columns="model", values="mae")
+            earlier = [name for name in self._scored("validation") if np.isclose(mae[name], mae[model], 1e-9, 0).any()]
+        test = self.panel("test", list(dict.fromkeys([*earlier, model])))
+        return with_step_numbers(quantile_table(test, self.panel("validation", earlier), model))
 
     def live(self) -> LiveRecord:
         """Score the forecasts of the real future that `forecast` has logged in this folder.

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, Field, ModelWrapValidatorHandler, model_validator
 
 from leaderboard.arrays import Rows, digest
+from leaderboard.data.channels import comes_from
 from leaderboard.protocol.fold import Fold, origins_of
 from leaderboard.protocol.task import Budget, Task
 from leaderboard.store.migration import from_format_1
@@ -60,8 +61,8 @@ class ModelRecord(BaseModel):
     explanation: dict[str, list[dict[str, Any]]] | None = None  # the rows of `lookbacks` and `reliance`
 
     def reads_any(self, channels: Collection[str]) -> bool:
-        """Whether it reads one of these channels, or its value some rows ahead."""
-        return any(label in channels or label.rpartition("+")[0] in channels for label in self.reads)
+        """Whether it reads one of these channels, a value of it as a category, or either some rows ahead."""
+        return any(comes_from(label, name) for label in self.reads for name in channels)
 
 
 class Caution(BaseModel):

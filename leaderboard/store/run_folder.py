@@ -16,6 +16,7 @@ import pyarrow.parquet as pq
 from numpy.typing import ArrayLike
 
 from leaderboard.arrays import Floats, digest
+from leaderboard.data.channels import HOLIDAY
 from leaderboard.data.series import Series
 from leaderboard.disk import write_whole
 from leaderboard.errors import InputError
@@ -84,7 +85,7 @@ def write_series(folder: Path, series: Sequence[Series]) -> str:
 
 def stored_columns(series: Series) -> dict[str, Floats]:
     """The values and channels, and the offsets of a local clock."""
-    if series.utc_offsets is None or not series.season:  # only a season needs the clock
+    if series.utc_offsets is None or not (series.season or HOLIDAY in series.channels):  # only they need the clock
         return series.columns
     return series.columns | {_UTC_OFFSET: series.utc_offsets / np.timedelta64(1, "s")}
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from leaderboard.arrays import Floats, Times, format_time
+from leaderboard.data.steps import are_steps, step_times
 from leaderboard.errors import InputError
 from leaderboard.protocol.adapter import QUANTILE_LEVELS
 from leaderboard.protocol.prediction import LARGEST
@@ -85,7 +86,11 @@ def _check_subject(submission: Submission, grid: Grid) -> None:
 
 
 def _check_times(name: str, kind: str, texts: list[str], wanted: Times) -> None:
-    times = pd.to_datetime(pd.Index(texts, dtype=object), format="ISO8601", errors="coerce")
+    counts = np.array([text.isdecimal() for text in texts], bool)
+    if are_steps(wanted):
+        times = pd.Index(step_times(np.where(counts, texts, "0").astype(np.int64))).where(counts)
+    else:
+        times = pd.to_datetime(pd.Index(texts, dtype=object), format="ISO8601", errors="coerce").where(~counts)
     where, written = f"{kind} of {quoted(name)}", texts.__getitem__
     refuse(offenders(f"Impossible {where}", np.flatnonzero(times.isna()), written))
     refuse(

@@ -1,4 +1,4 @@
-"""The columns of a table of forecasts: ours, or those of a Nixtla library's cross-validation frame."""
+"""The columns of a table of forecasts: ours, or those of a Nixtla library's frame, with or without a cutoff."""
 
 import re
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ class Layout:
 
     table: Table
     series: Column | None
-    issued: Column
+    issued: Column | None  # None where each target has one origin
     target: Column | None
     actual: Column | None
     values: list[Column]
@@ -44,12 +44,13 @@ def read(source: pd.DataFrame | Path, options: ReadOptions) -> Table:
     if isinstance(source, pd.DataFrame):
         return frame_table(source, "The table")
     # A Nixtla frame on an integer index has no dates to be found by.
-    return file_table(source, options, labels=("cutoff", "ds"))
+    return file_table(source, options, labels=("ds",))
 
 
 def layout(table: Table, model: str | None) -> Layout:
     """`model` chooses among several: by the `model` column, or by a Nixtla frame's headings."""
-    return _nixtla(table, model) if _column(table, "cutoff") else _ours(table, model)
+    is_nixtla = _column(table, "cutoff") or (_column(table, "ds") and not _column(table, "issue_time"))
+    return _nixtla(table, model) if is_nixtla else _ours(table, model)
 
 
 def names(column: Column) -> tuple[NDArray[np.intp], list[str]]:
@@ -114,9 +115,9 @@ def _ours(table: Table, model: str | None) -> Layout:
 
 
 def _nixtla(table: Table, model: str | None) -> Layout:
-    table = _filled(table, "cutoff")
+    table = _filled(table, "cutoff" if _column(table, "cutoff") else "ds")
     series, issued, target, actual = fixed = [_column(table, label) for label in _NIXTLA]
-    if not (issued and target and actual):
+    if issued and not (target and actual):
         raise InputError(f"{table.name} has a cutoff, so it needs the ds and y of a cross-validation frame too.")
     others = {
         column.label: column

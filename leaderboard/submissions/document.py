@@ -50,7 +50,8 @@ _Item = TypeVar("_Item")
 _List = Annotated[list[_Item], Field(fail_fast=True)]
 _Word = Annotated[str, Field(min_length=1, max_length=80), AfterValidator(_one_line)]
 _Line = Annotated[str, Field(max_length=1000), AfterValidator(_one_line)]
-_Time = Annotated[str, Field(pattern=r"^[0-9]{4}-[0-9]{2}-[0-9]{2}(T[0-9]{2}:[0-9]{2}(:[0-9]{2}(\.[0-9]{1,9})?)?)?$")]
+_DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}(T[0-9]{2}:[0-9]{2}(:[0-9]{2}(\.[0-9]{1,9})?)?)?"
+_Time = Annotated[str, Field(pattern=f"^({_DATE}|[0-9]{{1,10}})$")]
 # A null gets this far so that its refusal can name the row's time.
 _Number = Annotated[float | None, WithJsonSchema({"type": "number"})]
 
@@ -86,7 +87,7 @@ class Scoring(_Fields):
 
 
 class SeriesForecasts(_Fields):
-    """The forecasts of one series. Times are ISO 8601, on the run's own clock, without an offset."""
+    """The forecasts of one series. Times are ISO 8601, on the run's own clock, without an offset; or step numbers."""
 
     name: str
     unit: _Number | None = None
@@ -94,7 +95,7 @@ class SeriesForecasts(_Fields):
     issue_times: _List[_Time]
     """Every test origin, ascending."""
     target_times: _List[_Time]
-    """Every row after the first origin. Counting from 0, origin i at horizon h aims at item i + h - 1."""
+    """Every row after the first origin. An origin at horizon h aims at the hth item that is later than itself."""
     forecasts: _List[_List[_List[_Number]]]
     """Changes: seeds x issue times x horizons."""
     quantiles: _List[_List[_List[_List[_Number]]]] | None = None

@@ -11,6 +11,7 @@ import pandas as pd
 
 from leaderboard.arrays import Floats, Rows, Times
 from leaderboard.data.series import Series
+from leaderboard.data.steps import shown_times
 from leaderboard.protocol.adapter import QUANTILE_LEVELS
 from leaderboard.protocol.prediction import QUANTILE_COLUMNS
 from leaderboard.protocol.table import table_rows
@@ -121,4 +122,4 @@ class Grid:
 
 
 def _written(times: Times) -> list[str]:
-    return list(np.datetime_as_string(times, unit="auto").tolist())
+    return list(map(str, shown_times(times)))

@@ -17,6 +17,7 @@ from leaderboard.data.readers.synonyms import key
 from leaderboard.data.readers.table import Column
 from leaderboard.data.readers.times import parse_times
 from leaderboard.data.series import Series
+from leaderboard.data.steps import are_steps
 from leaderboard.errors import InputError
 from leaderboard.protocol.task import Task
 from leaderboard.submissions.checks import check_numbers, offenders, refuse, row_text
@@ -52,16 +53,18 @@ def table_answers(layout: Layout, grid: Grid, scale: Scale | None, options: Read
 
 class _Reader:
     def __init__(self, layout: Layout, grid: Grid, options: ReadOptions) -> None:
-        self._layout, self._grid, self._task, self._options = layout, grid, grid.task, options
+        self._layout, self._grid, self._task = layout, grid, grid.task
+        numbered = are_steps(next(iter(grid.series.values())).times)
+        self._options = options.model_copy(update={"steps": numbered})
         self._values = np.column_stack([self._numbers(column) for column in layout.values])
         self._actual = self._numbers(layout.actual) if layout.actual and layout.actual.present.any() else None
         if layout.actual and self._actual is not None and (empty := np.isnan(self._actual)).any():
             raise layout.table.fault(layout.actual, empty.argmax(), "is not a number.")
         self._horizons = self._whole(layout.horizon) if layout.horizon else None
-        read: Callable[[Column], np.ndarray] = (
-            self._whole if layout.is_nixtla and _is_counter(layout.issued) else self._times
-        )
-        self._issued = read(layout.issued)
+        time = layout.issued or layout.target
+        self._is_indexed = layout.is_nixtla and not numbered and time is not None and _is_counter(time)
+        read: Callable[[Column], np.ndarray] = self._whole if self._is_indexed else self._times
+        self._issued = read(layout.issued) if layout.issued else None
         self._targets = read(layout.target) if layout.target else None
         seeds = self._whole(layout.seed) if layout.seed else np.zeros(len(self._values), np.intp)
         distinct, self._seed_places = np.unique(seeds, return_inverse=True)
@@ -71,8 +74,13 @@ class _Reader:
 
     def located(self, name: str, rows: Rows) -> _Part:
         series, origins = self._grid.series[name], self._grid.origins[name]
-        if self._issued.dtype.kind != "M":
+        if self._is_indexed:
             part = self._anchored(series, rows)
+        elif self._issued is None:
+            assert self._targets is not None
+            aimed = pd.Index(series.times).get_indexer(self._targets[rows])
+            refuse(offenders(f"Misdated rows, at no time of {quoted(name)}", rows[aimed < 0], self._line))
+            part = self._from_only_origins(series, rows, aimed)
         else:
             index = pd.Index(series.times)
             issued = index.get_indexer(self._issued[rows])
@@ -82,8 +90,8 @@ class _Reader:
             if aimed is not None:
                 misdated = rows[(issued >= 0) & ((aimed != part.targets) | (aimed < 0))]
                 refuse(offenders("Misdated rows, since a horizon counts the series' own rows", misdated, self._line))
-        if self._layout.is_nixtla:  # it has as many windows for each series, so some may lie before the test
-            part = part.kept((part.issued < 0) | ((part.issued >= origins[0]) & (part.issued <= origins[-1])))
+        if self._layout.is_nixtla:  # it has as many windows for each series, so some may lie outside the test
+            part = part.kept((part.issued < 0) | np.isin(part.issued, origins))
             part = part.kept((part.issued < 0) | (part.targets - part.issued <= max(self._task.horizons)))
         extra = part.rows[~np.isin(part.issued, origins)]
         span = f"{series.when(origins[0])} to {series.when(origins[-1])}"
@@ -101,6 +109,8 @@ class _Reader:
                 "The series are returns, which have no level. Give their sum over each horizon with --values changes, "
                 "or each row's own return with --values steps."
             )
+        if self._actual is None and self._layout.is_nixtla:  # those libraries forecast each row's own value
+            stated = stated or scales[1]
         if self._actual is not None:
             order = scales[1:] if self._layout.is_nixtla else scales
             wrong = {scale: np.concatenate([self._unlike(part, scale) for part in parts]) for scale in order}
@@ -135,7 +145,8 @@ class _Reader:
             refuse(offenders(self._other_horizon, part.rows[~wanted], self._line))
         part, shape = part.kept(wanted), (len(self.seeds), len(origins), len(grid.task.horizons))
         horizons = np.searchsorted(grid.task.horizons, part.targets - part.issued)
-        places = np.ravel_multi_index((self._seed_places[part.rows], part.issued - origins[0], horizons), shape)
+        issued = np.searchsorted(origins, part.issued)
+        places = np.ravel_multi_index((self._seed_places[part.rows], issued, horizons), shape)
         missing = np.argwhere(np.bincount(places, minlength=int(np.prod(shape))).reshape(shape) == 0)
         refuse(
             offenders("Missing rows", missing, lambda place: row_text(grid, name, self.seeds, place)),
@@ -156,7 +167,22 @@ class _Reader:
                 f"{quoted(series.name)}, as levels or as steps. Use the suite's data, or put dates in ds and cutoff."
             )
         offset = offsets.pop()
+        if self._issued is None:
+            return self._from_only_origins(series, rows, self._targets[rows] + offset)
         return _Part(series, rows, self._issued[rows] + offset, self._targets[rows] + offset)
+
+    def _from_only_origins(self, series: Series, rows: Rows, targets: Rows) -> _Part:
+        """Without a cutoff, a row is issued at the one origin that aims at it. Rows before the test are left out."""
+        origins, horizons = self._grid.origins[series.name], np.array(self._task.horizons)
+        aims = origins[:, None] + horizons
+        if len(np.unique(aims)) < aims.size:
+            raise InputError(
+                f"{self._layout.table.name} has no cutoff, but the test forecasts some rows of {quoted(series.name)} "
+                "from several origins. Add a column cutoff, with the origin of each forecast."
+            )
+        issued = origins[np.maximum(np.searchsorted(origins, np.arange(len(series))) - 1, 0)]
+        issued[aims] = origins[:, None]
+        return _Part(series, rows, issued[targets], targets).kept(targets > origins[0])
 
     def _unlike(self, part: _Part, scale: Scale) -> Rows:
         assert self._actual is not None
@@ -182,7 +208,7 @@ class _Reader:
         return numbers.astype(np.intp)
 
     def _times(self, column: Column) -> Times:
-        return parse_times(self._layout.table, column, self._options.date_order, []).times
+        return parse_times(self._layout.table, column, self._options, []).times
 
 
 def _rows_by_series(layout: Layout, grid: Grid) -> dict[str, Rows]:

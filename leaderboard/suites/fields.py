@@ -4,8 +4,11 @@ import re
 from datetime import UTC, date, datetime, time
 from typing import Annotated, Any
 
+import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, PlainValidator
 
+from leaderboard.arrays import MAX_STEP, is_step
+from leaderboard.data.steps import step_numbers, step_times
 from leaderboard.protocol.loss import loss_named
 from leaderboard.protocol.targets import target_named
 
@@ -13,6 +16,10 @@ CALENDAR_UNITS = {"year": 12, "quarter": 3, "month": 1}  # in months
 
 
 def _moment(value: Any) -> datetime:
+    """A date, or the stand-in time of a step. Eight digits of text are a date."""
+    if (type(value) is int and 0 <= value <= MAX_STEP) or (isinstance(value, str) and re.fullmatch(r"\d{1,7}", value)):
+        step: datetime = step_times(int(value)).astype("datetime64[us]").item()
+        return step
     if isinstance(value, str):
         try:
             value = datetime.fromisoformat(value)
@@ -27,11 +34,11 @@ def _moment(value: Any) -> datetime:
 
 
 def _boundary(value: Any) -> datetime | float | int:
-    if not isinstance(value, int | float):
+    if not isinstance(value, int | float) or (type(value) is int and value >= 0):
         return _moment(value)
     if 0 < value < 1 or (isinstance(value, int) and value < 0):
         return value
-    raise ValueError(f"{value} is not a date, a share between 0 and 1, or a negative count of rows")
+    raise ValueError(f"{value} is not a date, a step, a share between 0 and 1, or a negative count of rows")
 
 
 def _schedule(value: Any) -> int | str:
@@ -67,7 +74,10 @@ def _country(code: str) -> str:
 
 
 def _as_json(value: Any) -> Any:
-    return value.isoformat() if isinstance(value, datetime) else value
+    if not isinstance(value, datetime):
+        return value
+    stamp = np.array(value, "datetime64[us]")
+    return int(step_numbers(stamp)) if is_step(np.datetime64(value)) else value.isoformat()
 
 
 Count = Annotated[int, Field(gt=0, strict=True)]

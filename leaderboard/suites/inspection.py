@@ -8,6 +8,7 @@ import pandas as pd
 from leaderboard.data.frequency import describe_frequency
 from leaderboard.data.notes import Note
 from leaderboard.data.quality import gap_cautions, quality_notes
+from leaderboard.data.readers.times import Stamps
 from leaderboard.errors import InputError
 from leaderboard.protocol.task import BUDGETS
 from leaderboard.suites.coverage import coverage_notes
@@ -53,7 +54,7 @@ def inspection(subject: Subject, settings: Settings) -> Inspection:
     rows = []
     for reading in problem.readings.values():
         for one in reading.series:
-            first, last = reading.spans.get(one.name) or (pd.Timestamp(one.times[n]).isoformat() for n in (0, -1))
+            first, last = reading.spans.get(one.name) or (Stamps(one.times).iso(row) for row in (0, -1))
             rows.append(
                 {
                     "name": one.name,

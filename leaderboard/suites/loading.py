@@ -14,9 +14,11 @@ from leaderboard.data.readers.options import MAX_SERIES, ReadOptions, within_lim
 from leaderboard.data.readers.reader import read_file, read_frame
 from leaderboard.data.readers.synonyms import key
 from leaderboard.data.series import Series
-from leaderboard.data.sources.catalog import fetch, is_generated, is_source, with_credit
+from leaderboard.data.sources.catalog import fetch, is_generated, is_source, lone_name, with_credit
 from leaderboard.errors import InputError, unknown
 from leaderboard.suites.baselines import default_baselines
+from leaderboard.suites.categories import with_shared_levels
+from leaderboard.suites.clocks import require_one_kind
 from leaderboard.suites.defaults import default_test_start, frequency_defaults
 from leaderboard.suites.selection import select_series, varying_series, within_dates
 from leaderboard.suites.settings import Settings, SuiteOverrides
@@ -58,8 +60,13 @@ class Problem:
 
     def without(self, names: Collection[str]) -> "Problem":
         """The problem with only the other series."""
+        return self.with_series([one for one in self.series if one.name not in names])
+
+    def with_series(self, series: Sequence[Series]) -> "Problem":
+        """The problem with only these, each in place of the series of its name."""
+        kept = {one.name: one for one in series}
         readings = {
-            label: replace(reading, series=[one for one in reading.series if one.name not in names])
+            label: replace(reading, series=[kept[one.name] for one in reading.series if one.name in kept])
             for label, reading in self.readings.items()
         }
         return replace(self, readings=readings)
@@ -108,7 +115,11 @@ def read_subject(subject: Subject, settings: Settings) -> Problem:
     within_limit(suite.name, len(problem.series), MAX_SERIES, "series")
     if twice := [name for name, count in Counter(one.name for one in problem.series).items() if count > 1]:
         raise InputError(f"Two tables have a series named {twice[0]!r}. Rename one, or leave it out with --series.")
-    return problem
+    require_one_kind(problem.series)
+    series = problem.series
+    for covariate in suite.covariates:
+        series = with_shared_levels(series, covariate.name)
+    return problem.with_series(series)
 
 
 def apply_defaults(problem: Problem, settings: Settings) -> Problem:
@@ -221,12 +232,13 @@ def _read(spec: SeriesSpec, suite: Suite, table: InMemory | None, files: Sequenc
         return Reading([Series.checked(spec.name, table.times, table.values, table.channels)])
     if table is not None:
         return read_frame(table, spec.name, spec, covariates)
+    name = lone_name(spec.source) or spec.name
     if files is not None and not is_generated(spec.source):
-        return with_credit(read_file(_stand_in(spec.name, files), spec.name, spec, covariates), spec.source)
+        return with_credit(read_file(_stand_in(spec.name, files), name, spec, covariates), spec.source)
     if spec.file:
         return read_file(spec.file, spec.name, spec, covariates)
     if spec.source:
-        return fetch(spec.source, spec.name, (suite.start, suite.end), spec, covariates)
+        return fetch(spec.source, name, (suite.start, suite.end), spec, covariates)
     raise InputError(f"The series {spec.name} has no file or source. Put {spec.name}.csv in a --data-dir.")
 
 

@@ -15,12 +15,14 @@ from leaderboard.protocol.fold import Cutoff
 from leaderboard.protocol.seasonality import find_seasons
 from leaderboard.protocol.targets import CHANGE
 from leaderboard.protocol.task import Task
+from leaderboard.suites.clocks import require_fitting_times
 from leaderboard.suites.covariates import with_covariates
 from leaderboard.suites.suite import Suite
 
 
 def prepare_series(series: Series, suite: Suite) -> Series:
     """The suite's value over the suite's dates, with each covariate on the rows at which it is known."""
+    require_fitting_times(series, suite)
     series = with_covariates(series, suite)
     if 1 < suite.trailing_mean <= len(series):
         rest = series.view(suite.trailing_mean - 1, len(series))

@@ -68,7 +68,7 @@ COMMAS = Syntax(str, str | list[str], words=_listed)
 REPEATED_COMMAS = Syntax(list[str], str | list[str], ",".join, _listed)
 _WHOLE_NUMBERS = Syntax(str, str | list[int], _whole_numbers, _listed)
 _BOUNDARY = Syntax(str, str | int | float, _boundary)
-_SCHEDULE = Syntax(str, str | int)
+_SCHEDULE = _MOMENT = Syntax(str, str | int)
 _PAIRS = Syntax(str, dict[str, str], _pairs, lambda pairs: _with_commas(map("=".join, pairs.items())))
 
 
@@ -96,7 +96,9 @@ class SuiteOverrides(TypedDict, total=False):
 
     horizons: Annotated[Sequence[int] | str | None, Flag("1,5|1-24", "Rows ahead to forecast.", _WHOLE_NUMBERS)]
     transform: Annotated[str | None, Flag("log|signed-log|identity|returns", "The scale on which changes are taken.")]
-    test_start: Annotated[str | date | float | None, Flag("DATE", "The first test origin, as 2015-01-31.", _BOUNDARY)]
+    test_start: Annotated[
+        str | date | float | None, Flag("DATE|STEP", "The first test origin, as 2015-01-31.", _BOUNDARY)
+    ]
     refit_every: Annotated[
         int | str | None, Flag("ROWS", "Rows between fits, or year, quarter, month, never.", _SCHEDULE)
     ]
@@ -109,8 +111,8 @@ class SuiteOverrides(TypedDict, total=False):
 class ProblemSettings(SuiteOverrides, total=False):
     """What to forecast, and over which rows."""
 
-    start: Annotated[str | date | None, Flag("DATE", "Leave out earlier rows.")]
-    end: Annotated[str | date | None, Flag("DATE", "Leave out later rows.")]
+    start: Annotated[str | date | int | None, Flag("DATE|STEP", "Leave out earlier rows.", _MOMENT)]
+    end: Annotated[str | date | int | None, Flag("DATE|STEP", "Leave out later rows.", _MOMENT)]
     held_out: Annotated[
         str | Sequence[str] | None,
         Flag("NAME", "Keep this series out of tuning and of pooled fits. Repeat it for more.", REPEATED),
@@ -136,6 +138,7 @@ class ReadSettings(TypedDict, total=False):
     bar_columns: Annotated[
         Mapping[str, str] | None, Flag("open=A,high=B", "The columns of open, high, low and volume.", _PAIRS)
     ]
+    steps: Annotated[bool | None, Flag(None, "The times are step numbers, though they look like dates.", SWITCH)]
     date_order: Annotated[Literal["dmy", "mdy", "ymd"] | None, Flag("dmy|mdy|ymd", "How to read 03/04/20.")]
     decimal: Annotated[Literal["point", "comma"] | None, Flag("point|comma", "The decimal mark.")]
     duplicates: Annotated[

@@ -16,6 +16,7 @@ from pydantic import (
     model_validator,
 )
 
+from leaderboard.data.channels import HOLIDAY
 from leaderboard.data.readers.options import ReadOptions
 from leaderboard.data.series import BAR_CHANNELS
 from leaderboard.errors import InputError, unknown
@@ -210,6 +211,8 @@ class Suite(_Strict):
         for kind, names in named.items():
             if twice := [name for name, count in Counter(names).items() if count > 1]:
                 raise ValueError(f"two {kind} are named {twice[0]!r}")
+        if self.holidays and HOLIDAY in named["covariates"]:
+            raise ValueError(f"--holidays adds a covariate named {HOLIDAY}. Rename your column, or leave one out")
         if len(set(self.seeds)) < len(self.seeds):
             raise ValueError("seeds must differ")
         if self.stepwise and self.target != CHANGE:
@@ -306,7 +309,9 @@ class Suite(_Strict):
         for name in ("series", "covariates"):
             fields[name] = [one.model_dump(mode="json", exclude_defaults=True) for one in getattr(self, name)]
         for table, owner in [(fields, self), (fields["split"], self.split)]:
-            moments = {name: value for name, value in owner if isinstance(value, datetime)}
+            moments = {
+                name: value for name, value in owner if isinstance(value, datetime) and isinstance(table[name], str)
+            }
             table |= {name: value if value.time() != time() else value.date() for name, value in moments.items()}
         return tomli_w.dumps({name: value for name, value in fields.items() if value not in ([], {})})
 

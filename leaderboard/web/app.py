@@ -9,6 +9,7 @@ from dash import Dash, Input, Output, State, dcc, html, no_update
 from flask import Response, abort, redirect, request
 from werkzeug.utils import secure_filename
 
+from leaderboard.data.steps import with_step_numbers
 from leaderboard.errors import InputError, unknown
 from leaderboard.results import spreadsheet_safe
 from leaderboard.web.catalog import RunCatalog
@@ -144,4 +145,4 @@ def _serve_tables(app: Dash, catalog: RunCatalog) -> None:
             abort(404, str(error))
         name = secure_filename(f"{chosen.manifest.suite.name}-{key}.csv")
         headers = {"Content-Disposition": f"attachment; filename={name}"}
-        return Response(spreadsheet_safe(tables[key]).to_csv(index=False), 200, headers, "text/csv")
+        return Response(spreadsheet_safe(with_step_numbers(tables[key])).to_csv(index=False), 200, headers, "text/csv")

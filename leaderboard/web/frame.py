@@ -5,6 +5,7 @@ from typing import Any
 
 from dash import html
 
+from leaderboard.data.steps import shown_times
 from leaderboard.errors import InputError, unknown
 from leaderboard.results import Run
 from leaderboard.web.catalog import RunCatalog
@@ -55,12 +56,13 @@ def verdict_banner(run: Run) -> Node:
     """The verdict of the whole run, whatever the filters."""
     manifest, summary, answer = run.manifest, run.summary, run.answer
     firsts, lasts = zip(*manifest.test_periods.values(), strict=True)
+    first, last = (str(end).partition("T")[0] for end in shown_times([min(firsts), max(lasts)]))
     scope = [
         manifest.suite.name,
         counted(len(manifest.models), "model") + (f" ({len(run.failures)} not ranked)" if run.failures else ""),
         f"{len(manifest.series):,} series",
         counted(len(manifest.task.horizons), "horizon"),
-        f"{counted(summary['dates'], 'origin')}, {min(firsts):%Y-%m-%d} to {max(lasts):%Y-%m-%d}",
+        f"{counted(summary['dates'], 'origin')}, {'steps ' * run.has_steps}{first} to {last}",
     ]
     if run.submissions:
         scope.append(f"{counted(len(run.submissions), 'unverified submission')}, left out of this verdict")

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from leaderboard.arrays import Floats
 from leaderboard.audit.cuts import chosen_rows
+from leaderboard.audit.features.frames import times_of
 from leaderboard.audit.features.functions import (
     FileFunction,
     ForeignRowsError,
@@ -101,7 +102,7 @@ class _Probe:
         # Every row, if that takes no more calls than the search for the right ones.
         if last - first <= most + SPACING // 2:
             return list(range(first, last))
-        times = self._frame.index.tz_localize(None).to_numpy()
+        times = times_of(self._frame)
         columns = {label: column.to_numpy() for label, column in self._frame.items()}
         chosen = chosen_rows(times, columns, [(first, last)], most)
         warm_up = first + 2 ** np.arange((last - first - 1).bit_length())

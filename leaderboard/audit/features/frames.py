@@ -7,7 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from leaderboard.arrays import Times
 from leaderboard.data.series import Series
+from leaderboard.data.steps import as_times
 from leaderboard.errors import InputError
 from leaderboard.suites.loading import Subject, read_subject
 from leaderboard.suites.preparing import prepare_series
@@ -42,13 +44,18 @@ def samples(subject: Subject, settings: Settings) -> Iterator[Sample]:
     problem = read_subject(subject, settings)
     for reading in problem.readings.values():
         for series in reading.series:
-            first, last = prepare_series(series, problem.suite).times[[0, -1]]
-            sample = _sample(series.name, series.to_frame()[first:last], split)
+            first, last = np.searchsorted(series.times, prepare_series(series, problem.suite).times[[0, -1]])
+            sample = _sample(series.name, series.to_frame().iloc[first : last + 1], split)
             yield sample
             if any(_MENDED.search(note.text) for note in reading.notes):
                 gap, holed = len(sample.frame) - _MIN_ROWS // 2, sample.frame.copy()
                 holed.iloc[gap] = np.nan
                 yield Sample(f"{series.name}, with a gap like those of its table", holed, gap - 1)
+
+
+def times_of(frame: pd.DataFrame) -> Times:
+    """Of an index of dates, or of step numbers."""
+    return as_times(frame.index.tz_localize(None) if isinstance(frame.index, pd.DatetimeIndex) else frame.index)
 
 
 def _is_ready(subject: Subject) -> bool:
@@ -66,7 +73,7 @@ def _sample(name: str, frame: pd.DataFrame, split: Split | None) -> Sample:
     boxed = [label for label, kind in frame.dtypes.items() if not isinstance(kind, np.dtype) and kind.kind in "fiu"]
     frame = frame.astype(dict.fromkeys(boxed, np.float64))
     if split and len(frame):
-        first = first_test_row(Series(name, frame.index.tz_localize(None).to_numpy(), np.zeros(len(frame))), split)
+        first = first_test_row(Series(name, times_of(frame), np.zeros(len(frame))), split)
     if len(frame) - first < _MIN_ROWS:
         raise InputError(f"{name} has {len(frame) - first} rows to audit, and needs {_MIN_ROWS}.")
     return Sample(name, frame, first)

@@ -8,6 +8,7 @@ import numpy as np
 from leaderboard.arrays import format_time
 from leaderboard.audit.cuts import chosen_rows
 from leaderboard.audit.noise import with_noise
+from leaderboard.data.channels import own_labels
 from leaderboard.data.series import Series
 from leaderboard.suites.plan import Plan, SeriesPlan, make_plan
 from leaderboard.suites.splitting import earliest_test_time
@@ -77,7 +78,8 @@ def _replanned(plan: Plan, observed: Sequence[Series], time: np.datetime64, draw
         channels = dict(noisy.channels)
         for covariate in plan.suite.covariates:
             known = row + max(plan.task.horizons) if covariate.known_in_advance else row - covariate.delay
-            channels[covariate.name] = with_noise(series, known, draw).channels[covariate.name]
+            unknown = with_noise(series, known, draw).channels
+            channels |= {label: unknown[label] for label in own_labels(unknown, covariate.name)}
         rewritten.append(replace(noisy, channels=channels))
     return make_plan(plan.suite, rewritten, plan.budget)
 

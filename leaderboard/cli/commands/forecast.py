@@ -14,7 +14,7 @@ from leaderboard.suites.settings import ReadSettings
 
 
 @app.command(epilog="Example: leaderboard forecast results/runs/prices --data latest.csv")
-@options.bundled(hidden=("covariates", "series"))  # they are the run's
+@options.bundled(hidden=("covariates", "series", "steps"))  # they are the run's
 def forecast(
     *,
     run: options.RunFolder,
@@ -23,7 +23,7 @@ def forecast(
     data: options.DataFiles = None,
     data_dir: options.DataDir = None,
     refresh: Annotated[bool, Option("--refresh", help="Read the suite's own files and sources again.")] = False,
-    end: Annotated[str | None, Option(metavar="DATE", help="Leave out later rows.")] = None,
+    end: Annotated[str | None, Option(metavar="DATE|STEP", help="Leave out later rows.")] = None,
     calendar: Annotated[str | None, Option(metavar="XNYS", help="The exchange whose sessions give the dates.")] = None,
     code: Annotated[
         list[str] | None,

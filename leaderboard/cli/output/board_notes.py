@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from leaderboard.cli.output.live import record_sentences
+from leaderboard.data.channels import HOLIDAY
 from leaderboard.results import Run
 from leaderboard.results.facts import RESCORED
 from leaderboard.results.formats import percent, signed_percent
@@ -94,8 +95,9 @@ def _trust(scored: pd.DataFrame) -> Iterator[str]:
 def _absent(run: Run, board: pd.DataFrame) -> Iterator[str]:
     for row in board[board["status"] != "ok"].itertuples():
         yield f"{row.model} {row.status}: {row.reason}"
-    read = {label for record in run.manifest.models.values() for label in record.reads}
-    if unread := [covariate.name for covariate in run.manifest.suite.covariates if covariate.name not in read]:
+    suite, records = run.manifest.suite, run.manifest.models.values()
+    names = [covariate.name for covariate in suite.covariates] + [HOLIDAY] * bool(suite.holidays)
+    if unread := [name for name in names if not any(record.reads_any([name]) for record in records)]:
         yield f"No ranked model reads {', '.join(unread)}."
     if run.manifest.unfinished:
         yield f"Not finished: {', '.join(run.manifest.unfinished)}. Run the evaluation again to resume it."

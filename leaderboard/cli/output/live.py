@@ -74,7 +74,8 @@ def _fields(forecast: "Forecast") -> dict[str, Any]:
         "logged": forecast.logged,
         "series": [
             one.model_dump(include=facts)
-            | {"deadline": f"{one.deadline.isoformat()}Z", "repeated": one.series in forecast.repeated}
+            | {"deadline": None if one.has_steps else f"{one.deadline.isoformat()}Z"}
+            | {"repeated": one.series in forecast.repeated}
             for one in issue.outlooks
         ],
         "forecasts": [row | {"seeds": own} for row, own in zip(rows, seeds, strict=True)],

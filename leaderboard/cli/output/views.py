@@ -18,7 +18,7 @@ def print_view(run: Run, view: str, form: str, metric: str, by: str | None, agai
         "cells": lambda: _cells(run, board, metric_named(metric)),
         "pairs": lambda: _pairs(run, board, by or "all", against),
         "seeds": lambda: _seeds(run, board),
-        "stability": lambda: _stability(run, board, by or "year"),
+        "stability": lambda: _stability(run, board, by or ("regime" if run.has_steps else "year")),
         "intervals": lambda: _intervals(board),
     }[view]()
     if form == "json":

@@ -164,6 +164,6 @@ def _no_table(name: str, head: Sequence[str]) -> InputError:
     if len(lines) < 2:
         return InputError(f"{name} has no rows of data.")
     return InputError(
-        f"{name} has no column of dates, like 2024-01-31, beside a column of values. "
+        f"{name} has no column of dates, like 2024-01-31, or of steps 1, 2, 3, beside a column of values. "
         f"It begins {lines[0][:80]!r}, then {lines[1][:80]!r}."
     )

@@ -3,11 +3,12 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, groupby
 
 from leaderboard.data.notes import Note
+from leaderboard.data.readers.counters import is_whole
 from leaderboard.data.readers.numbers import is_number
 from leaderboard.data.readers.synonyms import key, role
 from leaderboard.data.readers.table import MISSING
@@ -16,6 +17,7 @@ from leaderboard.words import counted
 
 HEAD_ROWS = 300
 _COLUMNS_SEARCHED = 40
+_MIN_RUN = 3
 
 Cells = Sequence[str]
 
@@ -49,15 +51,9 @@ def _labelled_header(head: Sequence[Cells], labels: Cells) -> Header | None:
 def _dated_header(head: Sequence[Cells]) -> Header | None:
     """None if no row has a time beside another cell."""
     rows = [[_plain(cell) for cell in row[:_COLUMNS_SEARCHED]] for row in head]
-    for is_time in (is_date, is_stamp):
-        places = Counter(place for row in rows if len(row) > 1 for place, cell in enumerate(row) if is_time(cell))
-        # One date in a title does not outweigh a column of epoch counts.
-        if places and (is_time is is_stamp or 4 * max(places.values()) > sum(map(_has_number, rows))):
-            break
-    else:
+    if not (found := _time_cells(rows)):
         return None
-    place, count = places.most_common(1)[0]
-    timed = [len(row) > max(place, 1) and is_time(row[place]) for row in rows]
+    place, timed, is_dated = found
     valued = [_has_number([*row[:place], *row[place + 1 :]]) for row in rows]
     first = next((n for n in range(len(rows)) if timed[n] and valued[n]), timed.index(True))
     width = Counter(_filled_width(row) for row, dated in zip(head, timed, strict=True) if dated).most_common(1)[0][0]
@@ -72,7 +68,35 @@ def _dated_header(head: Sequence[Cells]) -> Header | None:
     size = len(labels) if headed else max(len(row) for row, dated in zip(head, timed, strict=True) if dated)
     labels = [(labels[n] if headed else "") or str(n + 1) for n in range(size)]
     groups = (groups + groups[-1:] * size)[:size] or [""] * size
-    return Header(first, labels, groups, headed, (is_time is is_date, count), notes)
+    return Header(first, labels, groups, headed, (is_dated, sum(timed)), notes)
+
+
+def _time_cells(rows: Sequence[Cells]) -> tuple[int, list[bool], bool] | None:
+    """The column that most likely holds the time, the rows that have one there, and whether they are plain dates."""
+    dates, stamps = (_cells_where(test, rows) for test in (is_date, is_stamp))
+    # One date in a title does not outweigh a column of epoch counts.
+    if 4 * sum(dates[1]) > sum(map(_has_number, rows)):
+        return *dates, True
+    place, whole = _cells_where(is_whole, rows, slack=1)  # a header may hold whole numbers too
+    steps = list(_in_runs(whole))
+    if sum(steps) > sum(stamps[1]):
+        return place, steps, False
+    return (*stamps, False) if any(stamps[1]) else None
+
+
+def _cells_where(test: Callable[[str], bool], rows: Sequence[Cells], slack: int = 0) -> tuple[int, list[bool]]:
+    """The first column with the most cells that pass a test, and which of its cells do."""
+    places = Counter(place for row in rows if len(row) > 1 for place, cell in enumerate(row) if test(cell))
+    best = [place for place, count in places.items() if count >= max(places.values()) - slack]
+    place = min(best, default=0) if slack else next(iter(best), 0)
+    return place, [len(row) > max(place, 1) and test(row[place]) for row in rows]
+
+
+def _in_runs(cells: Sequence[bool]) -> Iterator[bool]:
+    """Without those that stand nearly alone, as a number in a title does."""
+    for passes, run in groupby(cells):
+        length = len(list(run))
+        yield from [passes and length >= _MIN_RUN] * length
 
 
 def _plain(cell: str) -> str:

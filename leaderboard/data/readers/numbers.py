@@ -49,6 +49,10 @@ def holds_numbers(column: Column) -> bool:
     return column.mostly(is_number)
 
 
+def holds_truths(column: Column) -> bool:
+    return bool(column.sample) and {text.lower() for text in column.sample} <= _TRUTHS.keys()
+
+
 def is_ordered(column: Column) -> bool:
     """Whether the first cells mostly rise or mostly fall, as times and row numbers do."""
     steps = np.diff(pd.to_numeric(column.sample, errors="coerce").astype(float))
@@ -82,7 +86,7 @@ def _floats(cells: pa.Array) -> Floats:
 
 def _from_text(table: Table, column: Column, stated: Mark | None, notes: list[Note]) -> Floats:
     cells = column.values
-    if column.sample and {text.lower() for text in column.sample} <= _TRUTHS.keys():
+    if holds_truths(column):
         cells = pc.ascii_lower(cells)
         for word, digit in _TRUTHS.items():
             cells = pc.replace_substring_regex(cells, f"^{word}$", digit)

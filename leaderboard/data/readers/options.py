@@ -30,6 +30,7 @@ class ReadOptions(BaseModel):
     series_column: Names = ()
     bar_columns: dict[Literal["open", "high", "low", "volume"], str] = {}
     series: Names = ()
+    steps: bool = False
     date_order: DateOrder | None = None
     decimal: Literal["point", "comma"] | None = None
     duplicates: Literal["first", "last"] | None = None

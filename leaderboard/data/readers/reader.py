@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ import pyarrow.compute as pc
 from leaderboard.arrays import Floats, Rows, Times, format_time
 from leaderboard.data.notes import Note, Reading
 from leaderboard.data.readers.columns import Roles, find_values
+from leaderboard.data.readers.covariates import parse_covariate
 from leaderboard.data.readers.files import file_table
 from leaderboard.data.readers.long_form import find_names, rows_by_name, stated_names
 from leaderboard.data.readers.numbers import parse_columns
@@ -39,6 +41,16 @@ _TALLIES = {
 }
 
 
+@dataclass(frozen=True)
+class _Layout:
+    """The part that each column plays. `naming` is None while it is yet to be found from the rows."""
+
+    timing: Timing
+    sides: Mapping[str, Roles]
+    extras: Mapping[str, Column]
+    naming: Sequence[Column] | None
+
+
 def read_file(
     path: Path, name: str | None = None, options: ReadOptions = _UNAIDED, covariates: Sequence[str] = ()
 ) -> Reading:
@@ -59,43 +71,60 @@ def read_table(table: Table, name: str, options: ReadOptions = _UNAIDED, covaria
     if not len(table.lines):
         raise InputError(f"{table.name} has no rows of data.")
     notes = list(table.notes)
-    timing = find_timing(table, options.time_column)
+    timing = find_timing(table, options)
     extras = {label: table.named(label, "--covariates") for label in covariates}
     naming = stated_names(table, options.series_column)
     sides = find_values(table, {*timing.parts, *extras.values(), *naming}, options, notes)
     within_limit(table.name, len(sides), MAX_SERIES, "series")
     if not options.time_column:
         refuse_second_dates(table, timing, {roles["close"] for roles in sides.values()})
-    sides = {side: roles | extras for side, roles in sides.items()}
-    used = {*timing.parts, *naming, *(column for roles in sides.values() for column in roles.values())}
+    layout = _Layout(timing, sides, extras, naming if options.series_column else None)
+    reading, layout = _read_rows(table, layout, name, options, notes)
+    if extras and not all(roles["close"].present.all() for roles in sides.values()):
+        with suppress(InputError):  # rows without a value need not be sound, and a model that needs them says so
+            return replace(reading, coming=_coming(table, layout, name, options, reading.series))
+    return reading
+
+
+def _read_rows(
+    table: Table, layout: _Layout, name: str, options: ReadOptions, notes: list[Note]
+) -> tuple[Reading, _Layout]:
+    timing, sides, extras, naming = layout.timing, layout.sides, layout.extras, layout.naming or []
+    used = {*timing.parts, *naming, *extras.values(), *(one for roles in sides.values() for one in roles.values())}
 
     # From here on, only the rows with a value: the others need not even have a time.
     table, moved = _with_values(table, timing, [roles["close"] for roles in sides.values()], notes)
     used = {moved[column] for column in used}
     _refuse_short_lines(table, used)
-    stamps = parse_times(table, moved[timing.joined], options.date_order, notes)
+    stamps = parse_times(table, moved[timing.joined], options, notes)
     times = stamps.times
     naming = [moved[column] for column in naming]
-    if not options.series_column:
+    if layout.naming is None:
         first = moved[next(iter(sides.values()))["close"]]
         naming = find_names(table, used, times, lambda: parse_columns(table, [first], options.decimal, [])[first])
+        layout = replace(layout, naming=[column for column, kept in moved.items() if kept in naming])
     stacks = rows_by_name(table, naming, times)
     within_limit(table.name, len(stacks) * len(sides), MAX_SERIES, "series")
-    notes.extend(_described(table, timing, sides, naming, used))
-
+    notes.extend(_described(table, timing, {side: {**roles, **extras} for side, roles in sides.items()}, naming, used))
     names = {(stack, side): _name(stack, side, len(stacks), len(sides)) for stack in stacks for side in sides}
     wanted = _selected(table, names, options.series)
+
     series, spans, quotes, tally = [], {}, {}, Counter[str]()
     needed = dict.fromkeys(moved[column] for _, side in wanted for column in sides[side].values())
     numbers = parse_columns(table, list(needed), options.decimal, notes)
+    covariates = [parse_covariate(table, label, moved[one], options.decimal, notes) for label, one in extras.items()]
     for (stack, side), label in wanted.items():
         columns = {role: numbers[moved[column]] for role, column in sides[side].items()}
         rows = stacks[stack][~np.isnan(columns["close"][stacks[stack]])]
         if not rows.size:
             notes.append(Note(f"{label} has no values, and was left out.", "caution"))
             continue
-        rows = _in_time_order(table, rows, times, columns, options.duplicates, tally)
-        one = _series(label or name, times[rows], {role: all[rows] for role, all in columns.items()}, tally)
+        compared = columns | {covariate.name: covariate.numbers for covariate in covariates}
+        rows = _in_time_order(table, rows, times, compared, options.duplicates, tally)
+        own = {role: all[rows] for role, all in columns.items()}
+        for covariate in covariates:
+            own |= covariate.channels(rows)
+        one = _series(label or name, times[rows], own, tally)
         series.append(replace(one, utc_offsets=stamps.utc_offsets(rows), column=sides[side]["close"].label))
         spans[label or name] = (stamps.iso(rows[0]), stamps.iso(rows[-1]))
         if "adjusted" in columns:
@@ -103,7 +132,22 @@ def read_table(table: Table, name: str, options: ReadOptions = _UNAIDED, covaria
     if not series:
         raise InputError(f"{table.name} has no row with a value.")
     notes += [Note(note.text.format(counted(tally[k], "row")), note.kind) for k, note in _TALLIES.items() if tally[k]]
-    return Reading(series, list(dict.fromkeys(notes)), spans, quotes)
+    return Reading(series, list(dict.fromkeys(notes)), spans, quotes), layout
+
+
+def _coming(
+    table: Table, layout: _Layout, name: str, options: ReadOptions, observed: Sequence[Series]
+) -> dict[str, Series]:
+    """The rows after each series' last value, found by reading the table as if every time had one."""
+    time = layout.timing.parts[0]
+    timed = time.present & ~np.asarray(pc.equal(time.values.cast(pa.string()), time.label).fill_null(False))
+    filler = Column("", pa.array(np.zeros(len(timed)), mask=~timed))
+    filled = replace(table, columns=[*table.columns, filler], widths=None)
+    layout = replace(layout, sides={side: {"close": filler} for side in layout.sides})
+    whole = _read_rows(filled, layout, name, options.model_copy(update={"duplicates": "last"}), [])[0].series
+    ends = {one.name: one.times[-1] for one in observed}
+    later = (one.cut(one.rows_until(ends[one.name]), len(one)) for one in whole if one.name in ends)
+    return {one.name: one for one in later if len(one)}
 
 
 def _with_values(

@@ -9,14 +9,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from leaderboard.data.readers.counters import is_whole
 from leaderboard.data.readers.dates import month_named
 from leaderboard.data.readers.numbers import holds_numbers, is_ordered
-from leaderboard.data.readers.synonyms import CALENDAR, role
+from leaderboard.data.readers.options import ReadOptions
+from leaderboard.data.readers.synonyms import CALENDAR, key, role
 from leaderboard.data.readers.table import Column, Table, ranked
 from leaderboard.data.readers.times import is_clock, is_date, is_stamp
 from leaderboard.errors import InputError
 from leaderboard.words import some
 
+_STEP_NAMES = ("step", "timestep", "t", "timeidx", "timeindex")
 _DAY_ZERO = "^(?:1899-12-3[01]|1900-01-01)[ T]"
 
 
@@ -28,22 +31,28 @@ class Timing:
     joined: Column
 
 
-def find_timing(table: Table, stated: str | None) -> Timing:
-    """A column of dates and perhaps one of clocks, or columns for the year, the month and so on."""
+def find_timing(table: Table, options: ReadOptions) -> Timing:
+    """A column of dates and perhaps one of clocks, or columns for the year, the month and so on; or else one of steps."""
     dated = [column for column in table.columns if column.mostly(is_date)]
     stamped = [column for column in table.columns if column.mostly(is_stamp)]
     if any(len(set(one.sample)) > 1 for one in dated):
         stamped = [one for one in stamped if is_ordered(one)]  # Data may be Italian for date, or just data
     named = [one for name in ("time", "week", "quarter", "clock") for one in ranked(dated + stamped, name)]
     calendar = {name: found[0] for name in CALENDAR if (found := ranked(table.columns, name))}
-    if stated:
-        first = table.named(stated, "--time-column")
+    if options.time_column:
+        first = table.named(options.time_column, "--time-column")
+    elif options.steps and (counters := _counters(table)):
+        first = counters[0]
     elif not named and not dated and "year" in calendar:
         first = calendar["year"]
     elif candidates := named or dated or [one for one in stamped if _is_unnamed_time(one, table)]:
         first = candidates[0]
+    elif counters := _counters(table):
+        return Timing(counters[:1], counters[0])
     else:
         raise _no_dates(table)
+    if options.steps:
+        return Timing([first], first)
     parts, joined = _from_year(table, calendar) if first is calendar.get("year") else ([first], _text(first))
     if not any(re.search(r"[1-9].?:|:.?[1-9]", text) for text in first.sample):
         clock, text = _clock(table, first, calendar)
@@ -66,10 +75,28 @@ def refuse_second_dates(table: Table, timing: Timing, values: Collection[Column]
             )
 
 
+def _counters(table: Table) -> list[Column]:
+    """The columns that may number the steps: by their name, or else by counting up, where none is named as a time."""
+    whole = [column for column in table.columns if column.mostly(is_whole)]
+    steps = [column for column in whole if key(column.label) in _STEP_NAMES]
+    named = [*ranked(whole, "time"), *steps, *ranked(whole, "clock")]
+    if named or ranked(table.columns, "time") or ranked(table.columns, "clock"):
+        return named
+    counting = [one for one in whole if role(one.label) in CALENDAR and is_ordered(one)]
+    return counting + [
+        one for one in whole if _counts_up(one) and (one is table.columns[0] or role(one.label) == "counter")
+    ]
+
+
+def _counts_up(column: Column) -> bool:
+    gaps = np.diff([float(text.replace(",", ".")) for text in column.sample if is_whole(text)])
+    return len(gaps) > 0 and bool(np.median(gaps) and (gaps == np.median(gaps)).mean() > 0.8)
+
+
 def _no_dates(table: Table) -> InputError:
     first = [str(cell) for one in table.columns[:40] for cell in list(filter(None, one.cells[:9].to_pylist()))[:1]]
     return InputError(
-        f"{table.name} has no column of dates like 2024-01-31: its columns begin {some(first, shown=6)}. "
+        f"{table.name} has no column of dates like 2024-01-31, or of steps 1, 2, 3: its columns begin {some(first, shown=6)}. "
         f"Give each time a row of its own, or name the column with --time-column, from: {table.labels}."
     )
 

@@ -1,4 +1,4 @@
-"""A column of times: dates with or without a clock and a UTC offset, epoch counts, or spreadsheet serials."""
+"""A column of times: dates with or without a clock and a UTC offset, epoch counts, spreadsheet serials or steps."""
 
 import re
 from collections import Counter
@@ -14,12 +14,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from leaderboard.arrays import Rows, Times
+from leaderboard.arrays import Rows, Times, format_time
 from leaderboard.data.notes import Note
+from leaderboard.data.readers.counters import LEAST_EPOCH, SERIALS, row_numbers
 from leaderboard.data.readers.dates import YEARS, Written, in_order, likely_orders, written
-from leaderboard.data.readers.options import DateOrder
+from leaderboard.data.readers.options import DateOrder, ReadOptions
 from leaderboard.data.readers.synonyms import role
 from leaderboard.data.readers.table import Column, Table
+from leaderboard.data.steps import are_steps, step_times
 
 _NS = "datetime64[ns]"
 _SECOND = 10**9
@@ -34,7 +36,6 @@ _COMPACT = r"^((?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01]))[T ]?([01]\
 _COMPACT_HOUR = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d[0-2]\d"
 _HALVES = {"am": "오전|上午|午前", "pm": "오후|下午|午後"}  # these stand before the clock
 _COUNT = r"-?[0-9]+(\.[0-9]*)?([eE][+-]?[0-9]+)?"
-_SERIALS = (3_000, 80_000)  # days since 1899-12-30
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _NOT_A_TIME = "is not a date from 1678 to 2261, like 2024-01-31 or 2024-01-31 09:30."
 
@@ -58,6 +59,8 @@ class Stamps:
         return None if self.offsets is None or self.times is self.local else self.offsets[rows]
 
     def iso(self, row: int) -> str:
+        if are_steps(self.local):
+            return format_time(self.local[row])
         text: str = pd.Timestamp(self.local[row]).isoformat()
         if self.offsets is None:
             return text
@@ -83,11 +86,11 @@ def is_stamp(text: str) -> bool:
     return bool(re.fullmatch(_COUNT, text)) and abs(float(text)) >= 1000
 
 
-def parse_times(table: Table, column: Column, order: DateOrder | None, notes: list[Note]) -> Stamps:
+def parse_times(table: Table, column: Column, options: ReadOptions, notes: list[Note]) -> Stamps:
     """The time of every row."""
     if not column.present.all():
         raise table.fault(column, column.present.argmin(), "is not a time, but the row has a value.")
-    if pa.types.is_timestamp(column.cells.type):
+    if pa.types.is_timestamp(column.cells.type) and not options.steps:
         years = np.asarray(pc.year(column.cells))
         if (outside := (years < YEARS.start) | (years >= YEARS.stop)).any():
             raise table.fault(column, outside.argmax(), _NOT_A_TIME)
@@ -95,6 +98,9 @@ def parse_times(table: Table, column: Column, order: DateOrder | None, notes: li
     if column.is_text and all(re.fullmatch(r"[0-9]+\.0", text) for text in column.sample):
         column = replace(column, cells=pc.replace_substring_regex(column.values, r"\.0$", ""))
     cells = column.values if column.is_text else _whole_if_possible(column.cells).cast(pa.string())
+    if (numbers := row_numbers(table, column, cells, options.steps)) is not None:
+        notes.append(Note(f"The column {column.label} numbers the steps, so the rows have no dates."))
+        return Stamps(step_times(numbers))
     hourly = all(re.fullmatch(_COMPACT_HOUR, text) for text in column.sample)
     if hourly or all(re.match(_COMPACT, text) for text in column.sample):
         cells = pc.binary_join_element_wise(cells, "00", "") if hourly else cells
@@ -108,7 +114,7 @@ def parse_times(table: Table, column: Column, order: DateOrder | None, notes: li
     try:
         return _typed(cells.cast(pa.timestamp("ns")))
     except pa.ArrowInvalid:
-        return _spelled(table, column, cells, order, notes)
+        return _spelled(table, column, cells, options.date_order, notes)
 
 
 def _whole_if_possible(numbers: pa.Array) -> pa.Array:
@@ -131,8 +137,8 @@ def _counted(table: Table, column: Column, cells: pa.Array, notes: list[Note]) -
         raise table.fault(column, counts.argmin(), _NOT_A_TIME)
     numbers = np.asarray(cells.cast(pa.float64()))
     sizes = np.abs(numbers)
-    if np.median(sizes) < 1e8:
-        if (outside := (numbers < _SERIALS[0]) | (numbers > _SERIALS[1])).any():
+    if np.median(sizes) < LEAST_EPOCH:
+        if (outside := (numbers < SERIALS[0]) | (numbers > SERIALS[1])).any():
             raise table.fault(column, outside.argmax(), _NOT_A_TIME)
         notes.append(Note("Times were read as spreadsheet serial numbers, in days since 1899-12-30.", "caution"))
         seconds = np.round(numbers * 86_400).astype("timedelta64[s]")

@@ -9,7 +9,7 @@ from leaderboard.data.notes import Note, Reading
 from leaderboard.data.readers.options import ReadOptions
 from leaderboard.data.readers.reader import read_table
 from leaderboard.data.readers.table import Table, frame_table
-from leaderboard.data.sources import binance, covid, yahoo
+from leaderboard.data.sources import benchmarks, binance, covid, yahoo
 from leaderboard.data.sources.synthetic import PLANTED_STRENGTH, simulate
 from leaderboard.errors import unknown
 
@@ -31,6 +31,7 @@ _TABLES: dict[str, Callable[[str, datetime | None, datetime | None], Table]] = {
     "owid": covid.owid_table,
     "nyt": covid.nyt_table,
     "arch": _embedded_table,
+    "benchmark": benchmarks.benchmark_table,
 }
 _CREDITS = {"yahoo": yahoo.CREDIT, "binance": binance.CREDIT, "owid": covid.OWID_CREDIT, "nyt": covid.NYT_CREDIT}
 
@@ -55,7 +56,14 @@ def is_generated(source: str | None) -> bool:
     return str(source).startswith("generated:")
 
 
+def lone_name(source: str | None) -> str | None:
+    """What the publisher calls the series of a source that has only one."""
+    benchmark = benchmarks.named(source)
+    return benchmark.lone_name if benchmark else None
+
+
 def with_credit(reading: Reading, source: str | None) -> Reading:
     """With the credit that the source's licence asks for."""
-    credit = _CREDITS.get(str(source).partition(":")[0])
+    benchmark = benchmarks.named(source)
+    credit = benchmark.credit if benchmark else _CREDITS.get(str(source).partition(":")[0])
     return replace(reading, notes=[*reading.notes, Note(credit, "credit")]) if credit else reading

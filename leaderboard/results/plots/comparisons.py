@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from leaderboard.data.steps import shown_times
 from leaderboard.results.formats import chance, signed_percent
 from leaderboard.results.plots.style import BLUE, GREY, LINES, RED, blank, downsample, faded, plain, rows, ticks
 
@@ -60,7 +61,7 @@ def lead_figure(leads: pd.DataFrame, models: Sequence[str], near: Sequence[str])
     for index, model in enumerate(models):
         line = downsample(groups.get_group(model), "lead", 400)
         figure.add_scatter(
-            x=np.datetime_as_string(line["time"].to_numpy(), "auto"),
+            x=shown_times(line["time"]),
             y=line["lead"],
             mode="lines",
             line={"color": LINES[index % len(LINES)], "width": 1.6, "dash": "solid" if index < len(LINES) else "dot"},

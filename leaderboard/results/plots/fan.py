@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from leaderboard.data.steps import shown_times
 from leaderboard.live.log import LoggedForecast, SeriesForecast
 from leaderboard.live.tables import forecast_table, time_texts
 from leaderboard.results.plots.style import BLUE, GREY, add_band, blank
@@ -14,7 +15,8 @@ _MIN_ROWS = 20
 def fan_figure(issue: LoggedForecast, outlook: SeriesForecast) -> go.Figure:
     """The recent values, then each horizon's level with its 80% and 95% intervals."""
     table, shown = forecast_table(issue, outlook), max(_MIN_ROWS, 4 * max(issue.horizons))
-    times = time_texts([*outlook.times[-shown:], *outlook.targets])
+    moments = [*outlook.times[-shown:], *outlook.targets]
+    times = shown_times(np.array(moments)).tolist() if outlook.has_steps else time_texts(moments)
     past, ahead = times[: -len(table)], pd.Series(times[-len(table) - 1 :])
     observed = [outlook.quote_scale * value for value in outlook.values[-shown:]]
     if is_returns := issue.transform == "returns":  # their running sum, which is 0 at the origin

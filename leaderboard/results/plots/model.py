@@ -7,6 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from leaderboard.data.series import Series
+from leaderboard.data.steps import shown_times
 from leaderboard.protocol.task import Task
 from leaderboard.results.plots.style import BLUE, GREY, ORANGE, add_band, blank, downsample, faded, plain, rows, ticks
 from leaderboard.suites.plan import Phase
@@ -23,7 +24,7 @@ def forecast_figure(table: pd.DataFrame, task: Task) -> go.Figure:
     yaxis = {"title": title, "tickformat": ".2~%" if transform == "log" else None}
     if not task.forecasts_change:
         yaxis = {"title": f"{task.target.capitalize()}, less its naive forecast"}
-    figure, times = blank(380, yaxis=yaxis), pd.Series(np.datetime_as_string(table["issue_time"].to_numpy(), "auto"))
+    figure, times = blank(380, yaxis=yaxis), pd.Series(shown_times(table["issue_time"]))
     add_band(figure, times, table["q0.025"], table["q0.975"], 0.14, name="95%")
     add_band(figure, times, table["q0.1"], table["q0.9"], 0.22, name="80%")
     figure.add_scatter(x=times, y=table["actual"], mode="markers", marker={"color": GREY, "size": 3}, name="outcome")
@@ -103,14 +104,18 @@ def series_figure(series: Series, folds: Mapping[Phase, Sequence[tuple[int, int,
         yaxis2={"domain": [0, share], "range": [len(drawn), -1], "visible": False, "fixedrange": True},
     )
     line = downsample(pd.DataFrame({"time": series.times, "value": series.values}), "value", 1500)
-    times = np.datetime_as_string(line["time"].to_numpy(), "auto")
+    times = shown_times(line["time"])
     figure.add_scatter(x=times, y=line["value"], line={"color": GREY, "width": 1.2}, showlegend=False, hoverinfo="x+y")
     spans = [("fitted on", row, start, stop) for row, (_, start, stop, _, _) in enumerate(drawn)]
     spans += [(phase, row, start, stop) for row, (phase, _, _, start, stop) in enumerate(drawn)]
     for name, colour in {"fitted on": faded(GREY, 0.35), "validation": ORANGE, "test": BLUE}.items():
         own = [span for span in spans if span[0] == name]
         figure.add_scatter(
-            x=[time for *_, start, stop in own for time in (series.when(start), series.when(stop - 1), None)],
+            x=[
+                time
+                for *_, start, stop in own
+                for time in (*shown_times(series.times[[start, stop - 1]]).tolist(), None)
+            ],
             y=[row for _, row, *_ in own for _ in range(3)],
             yaxis="y2",
             mode="lines",

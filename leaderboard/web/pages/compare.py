@@ -47,6 +47,8 @@ def cards(chosen: Selection) -> Iterator[Card]:
         ("year", "By year", "A lasting edge shows in most years."),
         ("regime", "By volatility", "By how calm the series was at the origin."),
     ]:
+        if by == "year" and chosen.run.has_steps:
+            continue
         groups = explorer.stability(subset, by)
         explanation = f"Skill in percent, over the whole test. {hint} Brackets count origins, summed over series."
         narrow = groups[by].nunique() <= _MAX_IN_HALF

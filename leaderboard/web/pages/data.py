@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 import pandas as pd
 
+from leaderboard.protocol.fold import origins_of
 from leaderboard.results.plots.model import MAX_FOLDS, series_figure
 from leaderboard.store.manifest import SeriesRecord
 from leaderboard.web.components import Card, bullets, facts, graph, table
@@ -51,7 +52,7 @@ def _overview(chosen: Selection, record: SeriesRecord) -> dict[str, object]:
         "first": series.when(0),
         "test_start": series.when(test[0][2]),
         "last": series.when(-1),
-        "origins": test[-1][3] - test[0][2],
+        "origins": len(origins_of(chosen.manifest.folds(record)["test"])),
         "fits": len(test),
         "columns": ", ".join(series.columns),
         **({"unit": f"{series.unit:.12g}"} if chosen.manifest.task.transform == "signed-log" else {}),

@@ -6,15 +6,16 @@ import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import numpy as np
 import pandas as pd
 import pytest
 import yfinance
 from yfinance import exceptions
 
-from leaderboard.data.sources import binance, covid
+from leaderboard.data.sources import benchmarks, binance, covid
 from leaderboard.errors import InputError
-from leaderboard.suites.loading import load_problem
-from support import bars, write_csv
+from leaderboard.suites.loading import load_problem, read_subject
+from support import bars, real_data, write_csv
 
 
 @pytest.fixture(autouse=True)
@@ -58,6 +59,8 @@ def site(monkeypatch):
         server.pages, server.asked, server.otherwise, server.withheld = {}, [], 404, 0
         root = f"http://127.0.0.1:{server.server_port}"
         monkeypatch.setattr(binance, "URL", root)
+        monkeypatch.setattr(benchmarks, "GITHUB_URL", root)
+        monkeypatch.setattr(benchmarks, "ZENODO_URL", root)
         monkeypatch.setattr(covid, "OWID_URL", f"{root}/owid.csv")
         monkeypatch.setattr(covid, "NYT_URL", f"{root}/nyt.csv")
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
@@ -261,4 +264,69 @@ def test_what_is_not_the_whole_table_is_not_kept(site, cache, page, withheld, me
     site.pages["/nyt.csv"], site.withheld = page, withheld
     with pytest.raises(InputError, match=message):
         series_of("nyt:Ohio")
+    assert not stored(cache)
+
+
+def benchmark(suite, **settings):
+    problem = read_subject(suite, settings)
+    assert [note.kind for note in problem.readings[suite].notes].count("credit") == 1
+    return {one.name: one for one in problem.series}
+
+
+@pytest.mark.parametrize("suite", ["m3-monthly", "tourism-monthly"])
+def test_the_installed_competitions_are_those_of_the_shared_files(suite, site):
+    installed, shared = benchmark(suite), benchmark(suite, data_dir=real_data("benchmarks"))
+    assert list(installed) == list(shared)
+    np.testing.assert_allclose(*(np.concatenate([one.values for one in all.values()]) for all in (installed, shared)))
+    assert not site.asked
+
+
+def test_m4_joins_its_test_to_each_ragged_series_and_is_downloaded_once(site):
+    folder = f"/{benchmarks.M4_FOLDER}"
+    site.pages[f"{folder}/Train/Hourly-train.csv"] = b'"V1","V2","V3","V4"\n"H1","5","6",\n"H2","1","2","3"\n'
+    site.pages[f"{folder}/Test/Hourly-test.csv"] = b'"V1","V2"\n"H1","7"\n"H2","4"\n'
+    for _ in range(2):
+        found = {name: one.to_frame()["close"].to_dict() for name, one in benchmark("m4-hourly").items()}
+        assert found == {"H1": {1: 5, 2: 6, 3: 7}, "H2": {1: 1, 2: 2, 3: 3, 4: 4}}
+    assert len(site.asked) == 2
+
+
+def test_each_reading_of_the_transformer_is_a_series(site):
+    site.pages[f"/{benchmarks.ETT_FILE}"] = b"date,HUFL,OT\n2016-07-01 00:00:00,1.5,20\n2016-07-01 01:00:00,2.5,21\n"
+    assert {name: list(one.values) for name, one in benchmark("etth1").items()} == {"HUFL": [1.5, 2.5], "OT": [20, 21]}
+
+
+def test_a_market_keeps_its_name_and_its_two_forecasts(site):
+    rows = b"2012-01-09 00:00:00,30,900,50\n2012-01-09 01:00:00,31,910,60\n"
+    site.pages[f"/{benchmarks.PRICES_FOLDER}/DE.csv"] = b",Price,Load,Sun and wind\n" + rows
+    first = benchmark("epf-de")["DE"].to_frame().iloc[0].to_dict()
+    assert first == {"close": 30, "load_forecast": 900, "wind_solar_forecast": 50}
+
+
+def test_car_parts_come_from_an_r_matrix(site, tmp_path):
+    rdata = pytest.importorskip("rdata")
+    from rdata.conversion.to_r import build_r_object
+
+    sales = np.array([[0, 1], [2, 0], [np.nan, 3]])
+    converter = rdata.conversion.ConverterFromPythonToR()
+    described = {"dim": np.array(sales.shape, np.int32), "dimnames": [None, np.array(["11", "12"])]}
+    described |= {"tsp": np.array([1998, 1998 + 2 / 12, 12]), "class": np.array(["mts", "ts"])}
+    attributes = converter.convert_to_r_attributes(described)
+    matrix = build_r_object(
+        rdata.parser.RObjectType.REAL, value=sales.ravel("F"), is_object=True, attributes=attributes
+    )
+    data = converter.convert_to_r_data({"carparts": 0}, file_type="rda")
+    data.object.value = (matrix, data.object.value[1])
+    rdata.unparser.unparse_file(tmp_path / "parts.rda", data, file_type="rda", compression="bzip2")
+    site.pages[f"/{benchmarks.CAR_PARTS_FILE}"] = (tmp_path / "parts.rda").read_bytes()
+    found = {name: (list(one.values), one.when(-1)) for name, one in benchmark("car-parts").items()}
+    assert found == {"P11": ([0, 2], "1998-02-01"), "P12": ([1, 0, 3], "1998-03-01")}
+
+
+@pytest.mark.parametrize("suite", ["m4-hourly", "etth1", "epf-np"])
+@pytest.mark.parametrize(("page", "message"), [(404, "no longer serves"), (b"<html>Sign in</html>", "not its table")])
+def test_a_benchmark_that_is_gone_or_replaced_is_refused_and_not_kept(suite, page, message, site, cache):
+    site.otherwise = page
+    with pytest.raises(InputError, match=message):
+        benchmark(suite)
     assert not stored(cache)
