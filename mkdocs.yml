@@ -58,6 +58,7 @@ nav:
   - How to:
       - Data:
           - how-to/data.md
+          - how-to/covariates.md
           - how-to/sources.md
           - how-to/units.md
           - how-to/panels.md

@@ -82,8 +82,8 @@ def evaluate(
     transform : {"log", "signed-log", "identity", "returns"}, optional
         The scale on which changes are taken.
     test_start : str, date, float or int, optional
-        The first test origin: a date, the share of the rows that come before it, or a negative count of rows from
-        the end.
+        The first test origin: a date or a step, the share of the rows that come before it, or a negative count of
+        rows from the end.
     refit_every : int or {"year", "quarter", "month", "never"}, optional
         Rows, or a calendar period, between fits.
     origin_every : int, optional
@@ -94,10 +94,10 @@ def evaluate(
         The rows in a season, where the times do not tell it; 1 for none.
     holidays : str, optional
         A country, or a part of one, such as ``US`` or ``DE-BY``, whose public holidays the models are given.
-    start : str or date, optional
-        Leave out earlier rows.
-    end : str or date, optional
-        Leave out later rows.
+    start : str, date or int, optional
+        Leave out the rows before this date or step.
+    end : str, date or int, optional
+        Leave out the rows after this date or step.
     held_out : str or list of str, optional
         Series that are scored, but kept out of tuning and of pooled fits.
     data_dir : str or Path, optional
@@ -114,6 +114,8 @@ def evaluate(
         The columns that name each row's series, in a long table.
     bar_columns : dict, optional
         The column for each of ``open``, ``high``, ``low`` and ``volume``.
+    steps : bool, optional
+        The times are step numbers, even if they could be years or other dates.
     date_order : {"dmy", "mdy", "ymd"}, optional
         How to read a date such as 03/04/20.
     decimal : {"point", "comma"}, optional

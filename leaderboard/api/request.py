@@ -71,7 +71,7 @@ class EvaluationRequest:
         The other keywords of `evaluate`. The question and the split: `horizons`, `transform`, `season`, `holidays`,
         `test_start`, `refit_every`, `origin_every` and `holdout`. The rows: `start`, `end`, `held_out` and `data_dir`.
         How to read a table: `covariates`, `series`, `time_column`, `value_column`, `series_column`, `bar_columns`,
-        `date_order`, `decimal`, `duplicates`, `sheet` and `encoding`.
+        `steps`, `date_order`, `decimal`, `duplicates`, `sheet` and `encoding`.
 
     Raises
     ------

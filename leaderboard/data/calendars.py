@@ -16,7 +16,7 @@ def with_holidays(series: Series, country: str, horizons: Sequence[int], coming:
     later = coming if series.utc_offsets is None else coming + series.utc_offsets[-1]
     days = np.concatenate([series.local_times, later]).astype("datetime64[D]")
     years = range(days.min().item().year, days.max().item().year + 1)
-    flags = 1.0 * np.isin(days, np.concatenate([_holidays(country, year) for year in years]))
+    flags = np.isin(days, np.concatenate([_holidays(country, year) for year in years])).astype(np.float64)
     ahead = {ahead_label(HOLIDAY, horizon): flags[horizon : horizon + len(series)] for horizon in horizons}
     return replace(series, channels={**series.channels, HOLIDAY: flags[: len(series)], **ahead})
 

@@ -77,6 +77,8 @@ def latest_data(
             coming = schedule(one.times, max(suite.horizons), calendars.get(name), in_utc=False).times
             marked = with_holidays(one, suite.holidays, suite.horizons, coming) if suite.holidays else one
             series[name] = marked.with_season(one.season, coming)
+    if manifest.task.few_origins:
+        notes.append("The test had few origins in each series, so the intervals rest on few of this model's errors.")
     if odd := [name for name, one in series.items() if not _is_in_step(one, manifest)]:
         notes.append(
             f"The test forecast from one row in {suite.split.origin_every}, and the last row of {some(odd)} is not "

@@ -15,12 +15,24 @@ def with_shared_levels(all_series: Sequence[Series], name: str) -> list[Series]:
     """Each series with a channel for every value that any has. A value on first rows alone holds for the series."""
     labels = sorted({label for one in all_series for label in own_labels(one.channels, name)} - {name})
     if not labels:
-        return list(all_series)
+        return _with_blank_flags(all_series, name)
     within_levels(name, [label.removeprefix(f"{name}=") for label in labels])
     tables = [levels_of(one, name, labels) for one in all_series]
     if not any(table[:, 1:].any() for table in tables):
         tables = [np.broadcast_to(table[:, :1], table.shape) for table in tables]
     return [with_channels(one, name, labels, table) for one, table in zip(all_series, tables, strict=True)]
+
+
+def _with_blank_flags(all_series: Sequence[Series], name: str) -> list[Series]:
+    """A flag that one table never marks is 0 there, and not unknown."""
+    blank = {one.name for one in all_series if name in one.channels and np.isnan(one.channels[name]).all()}
+    marks = [one.channels[name] for one in all_series if name in one.channels and one.name not in blank]
+    if not (blank and marks and all(np.isin(column, (0, 1)).all() for column in marks) and any(map(np.ptp, marks))):
+        return list(all_series)
+    return [
+        replace(one, channels={**one.channels, name: np.zeros(len(one))}) if one.name in blank else one
+        for one in all_series
+    ]
 
 
 def levels_of(series: Series, name: str, labels: Sequence[str]) -> Floats:

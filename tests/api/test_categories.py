@@ -48,6 +48,10 @@ def test_every_table_gets_the_same_channels():
         prepared({"a": shop(), "b": shop().assign(promo=3)}, covariates="promo")
 
 
+def test_a_flag_that_one_table_never_marks_is_zero_there():
+    assert not prepared({"a": shop(), "b": shop().assign(event=np.nan)}, covariates="event")[1].channels["event"].any()
+
+
 def test_too_many_values_are_refused():
     with pytest.raises(InputError, match="a category may have 50"):
         prepared(shop().assign(promo=[f"offer number {row}" for row in range(300)]), covariates="promo")
@@ -124,6 +128,11 @@ def test_new_rows_get_the_channels_of_the_run(run):
     assert series.channels.keys() == run.series[series.name].channels.keys()
     marked = {label for label, column in series.channels.items() if column[-1] != 0}
     assert marked == {"promo=tv", "promo=none+1", "promo=none+2", "holiday+1"}
+
+
+def test_explain_finds_the_value_that_matters(run):
+    inputs = leaderboard.explain(run, "lightgbm", jobs=1).reliance["input"]
+    assert set(inputs[inputs.str.contains("+", regex=False)][:2]) == {"promo=tv+1", "promo=tv+2"}
 
 
 def test_holidays_need_no_coming_rows(tmp_path):

@@ -50,6 +50,7 @@ SETTINGS = {
     "value_column": ["Adj Close"],
     "series_column": ["shop", "item"],
     "bar_columns": {"open": "O", "high": "H=1"},
+    "steps": True,
     "date_order": "dmy",
     "decimal": "comma",
     "duplicates": "last",

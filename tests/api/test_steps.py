@@ -96,7 +96,7 @@ def test_templates_and_nixtla_frames_are_submitted_by_step(run, tmp_path):
 
 
 def test_features_are_audited_on_an_index_of_steps():
-    found = leaderboard.audit_features(lambda rows: rows["close"].shift(-1), frame(1, 60), series="a", test_start=20)
+    found = leaderboard.audit_features(frame(1, 60), lambda rows: rows["close"].shift(-1), series="a", test_start=20)
     assert found.table["status"].tolist() == ["leaks"]
     assert STAND_IN not in found.table["reason"][0]
 

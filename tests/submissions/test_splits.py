@@ -10,7 +10,7 @@ from leaderboard.submitting import add_submission, create_submission, submission
 from support import real_data
 
 QUICK = {"budget": "quick", "jobs": 1, "progress": False}
-SPLITS = {"origin_every": {"origin_every": 6, "horizons": "1-6"}, "holdout": {"holdout": 6}}
+SPLITS = {"origin_every": {"origin_every": 6, "horizons": "1-6", "test_start": -121}, "holdout": {"holdout": 6}}
 
 
 def frame(rows=600):
@@ -68,9 +68,14 @@ def test_a_backtest_is_refused(run):
 @pytest.mark.parametrize("rows", [600, 602])
 def test_a_forecast_is_right_from_any_last_row(run, rows):
     newer = frame().pipe(lambda old: pd.concat([old, frame(rows)[lambda new: new["ds"] > old["ds"].max()]]))
-    table = leaderboard.forecast(run, "ridge", data=newer, jobs=1).table().query("series == 'a'")
+    made = leaderboard.forecast(run, "ridge", data=newer, jobs=1)
+    table, notes = made.table().query("series == 'a'"), " ".join(made.notes)
     np.testing.assert_allclose(table["level"], 100 + 20 * np.sin(2 * np.pi * (rows + np.arange(6)) / 6), atol=4)
-    assert (table["level_high_80"] - table["level_low_80"]).between(0.5, 20).all()
+    if run.manifest.suite.split.holdout:
+        assert "intervals rest on few" in notes
+    else:
+        assert (table["level_high_80"] - table["level_low_80"]).between(0.5, 20).all()
+        assert ("is not such a row" in notes) == (rows == 602)
 
 
 @pytest.mark.parametrize(

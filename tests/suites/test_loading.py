@@ -186,5 +186,7 @@ def test_a_board_carries_cautions_but_not_details(tmp_path):
 def test_every_suite_can_be_planned_on_the_real_data(name):
     installed = all(spec.source.startswith(("arch:", "generated:")) for spec in load_suite(name).series)
     planned = plan(name, data_dir=None if installed else real_data(""))
-    assert len(planned.parts) == (50 if name == "epidemic-states" else len(planned.suite.series))
+    panels = {"epidemic-states": 50, "m3-monthly": 1428, "tourism-monthly": 366, "m4-hourly": 414}
+    panels |= {"car-parts": 2509, "etth1": 7}
+    assert len(planned.parts) == panels.get(name, len(planned.suite.series))
     assert all(part.folds["validation"] for part in planned.parts)

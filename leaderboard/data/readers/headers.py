@@ -3,9 +3,9 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, groupby
+from itertools import accumulate
 
 from leaderboard.data.notes import Note
 from leaderboard.data.readers.counters import is_whole
@@ -17,7 +17,6 @@ from leaderboard.words import counted
 
 HEAD_ROWS = 300
 _COLUMNS_SEARCHED = 40
-_MIN_RUN = 3
 
 Cells = Sequence[str]
 
@@ -78,7 +77,9 @@ def _time_cells(rows: Sequence[Cells]) -> tuple[int, list[bool], bool] | None:
     if 4 * sum(dates[1]) > sum(map(_has_number, rows)):
         return *dates, True
     place, whole = _cells_where(is_whole, rows, slack=1)  # a header may hold whole numbers too
-    steps = list(_in_runs(whole))
+    # A title may hold a number too, but seldom two.
+    first = next((n for n, row in enumerate(rows) if whole[n] and sum(map(is_number, row)) > 1), len(rows))
+    steps = [is_step and n >= first for n, is_step in enumerate(whole)]
     if sum(steps) > sum(stamps[1]):
         return place, steps, False
     return (*stamps, False) if any(stamps[1]) else None
@@ -90,13 +91,6 @@ def _cells_where(test: Callable[[str], bool], rows: Sequence[Cells], slack: int 
     best = [place for place, count in places.items() if count >= max(places.values()) - slack]
     place = min(best, default=0) if slack else next(iter(best), 0)
     return place, [len(row) > max(place, 1) and test(row[place]) for row in rows]
-
-
-def _in_runs(cells: Sequence[bool]) -> Iterator[bool]:
-    """Without those that stand nearly alone, as a number in a title does."""
-    for passes, run in groupby(cells):
-        length = len(list(run))
-        yield from [passes and length >= _MIN_RUN] * length
 
 
 def _plain(cell: str) -> str:
@@ -124,7 +118,8 @@ def _labels(above: Sequence[Cells], width: int) -> tuple[list[str], list[str]]:
     if not wide:
         return [], []
     known = {n: sum(role(cell) not in ("", "series", "group", "counter") for cell in above[n]) for n in wide}
-    top = max(reversed(wide), key=lambda n: (_filled_width(above[n]) >= width, known[n]))
+    named = {n: any(cell not in MISSING for cell in above[n]) for n in wide}  # a row of units may be all dashes
+    top = max(reversed(wide), key=lambda n: (_filled_width(above[n]) >= width, known[n], named[n]))
     labels = list(above[top])
     if len({label for label in labels if role(label)}) < sum(bool(role(label)) for label in labels):
         for row in (*above[top + 1 : top + 2], *above[max(top - 1, 0) : top]):

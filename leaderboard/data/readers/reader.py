@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from leaderboard.arrays import Floats, Rows, Times, format_time
 from leaderboard.data.notes import Note, Reading
 from leaderboard.data.readers.columns import Roles, find_values
+from leaderboard.data.readers.counters import is_whole
 from leaderboard.data.readers.covariates import parse_covariate
 from leaderboard.data.readers.files import file_table
 from leaderboard.data.readers.long_form import find_names, rows_by_name, stated_names
@@ -140,7 +141,8 @@ def _coming(
 ) -> dict[str, Series]:
     """The rows after each series' last value, found by reading the table as if every time had one."""
     time = layout.timing.parts[0]
-    timed = time.present & ~np.asarray(pc.equal(time.values.cast(pa.string()), time.label).fill_null(False))
+    headers = np.asarray(pc.equal(time.values.cast(pa.string()), time.label).fill_null(False)) & table.headed
+    timed = time.present & ~headers
     filler = Column("", pa.array(np.zeros(len(timed)), mask=~timed))
     filled = replace(table, columns=[*table.columns, filler], widths=None)
     layout = replace(layout, sides={side: {"close": filler} for side in layout.sides})
@@ -158,7 +160,7 @@ def _with_values(
     keep = np.logical_or.reduce([column.present for column in values])
     if empty := int((~keep & time.present).sum()):
         notes.append(Note(f"{counted(empty, 'row')} without a value dropped; nothing was filled in."))
-    if time.is_text:
+    if time.is_text and table.headed:
         headers = np.asarray(pc.equal(time.values, time.label).fill_null(False))
         for column in values if headers.any() else ():
             for row in np.flatnonzero(headers & column.present):
@@ -168,7 +170,7 @@ def _with_values(
     for row in np.flatnonzero(keep)[::-1][:_MAX_FOOTER_ROWS]:
         text = as_text(time.values[int(row)].as_py())
         # What starts with a digit is a damaged time and an error, not a total or a credit.
-        if text.lstrip("-")[:1].isdigit() or is_date(text):
+        if (text.lstrip("-")[:1].isdigit() and not _sums_steps(table, row, text)) or is_date(text):
             break
         keep[row] = False
         notes.append(Note(f"The footer on {table.line(row)} was skipped."))
@@ -178,6 +180,13 @@ def _with_values(
     moved = dict(zip(table.columns, kept.columns, strict=True))
     moved.setdefault(timing.joined, Column(timing.joined.label, timing.joined.cells.filter(pa.array(keep))))
     return kept, moved
+
+
+def _sums_steps(table: Table, row: int, time: str) -> bool:
+    """A spreadsheet's total adds up the step numbers too. A series named Total has more rows than one."""
+    cells = table.columns[0].cells
+    is_total = key(as_text(cells[int(row)].as_py())) in ("total", "sum", "grandtotal")
+    return is_total and is_whole(time) and pc.sum(pc.equal(cells, cells[int(row)])).as_py() == 1
 
 
 def _refuse_short_lines(table: Table, used: set[Column]) -> None:

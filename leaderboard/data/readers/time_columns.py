@@ -32,7 +32,7 @@ class Timing:
 
 
 def find_timing(table: Table, options: ReadOptions) -> Timing:
-    """A column of dates and perhaps one of clocks, or columns for the year, the month and so on; or else one of steps."""
+    """A column of dates and perhaps one of clocks, columns for the year, the month and so on, or one of steps."""
     dated = [column for column in table.columns if column.mostly(is_date)]
     stamped = [column for column in table.columns if column.mostly(is_stamp)]
     if any(len(set(one.sample)) > 1 for one in dated):
@@ -96,7 +96,8 @@ def _counts_up(column: Column) -> bool:
 def _no_dates(table: Table) -> InputError:
     first = [str(cell) for one in table.columns[:40] for cell in list(filter(None, one.cells[:9].to_pylist()))[:1]]
     return InputError(
-        f"{table.name} has no column of dates like 2024-01-31, or of steps 1, 2, 3: its columns begin {some(first, shown=6)}. "
+        f"{table.name} has no column of dates like 2024-01-31, or of steps 1, 2, 3: "
+        f"its columns begin {some(first, shown=6)}. "
         f"Give each time a row of its own, or name the column with --time-column, from: {table.labels}."
     )
 

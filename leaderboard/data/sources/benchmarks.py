@@ -68,7 +68,7 @@ def _file(url: str) -> io.BytesIO:
 
 
 def _numbered(series: Mapping[str, ArrayLike]) -> pd.DataFrame:
-    values = [np.asarray(one, float) for one in series.values()]
+    values = [np.asarray(one, np.float64) for one in series.values()]
     steps = np.concatenate([np.arange(1, len(one) + 1) for one in values])
     names = np.repeat(list(series), [len(one) for one in values])
     return pd.DataFrame({"unique_id": names, "ds": steps, "y": np.concatenate(values)})

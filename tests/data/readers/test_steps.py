@@ -26,8 +26,17 @@ def read(request, tmp_path):
 
 @pytest.mark.parametrize(
     "steps",
-    [range(1, 60), range(60), range(1, 3001), range(1, 20001), range(1000, 1400), range(2000, 2300), range(5, 900, 5)]
-    + [range(100_000, 100_400), [*range(1, 9000), *range(9500, 9900)]],
+    [
+        range(1, 60),
+        range(60),
+        range(1, 3001),
+        range(1, 20001),
+        range(1000, 1400),
+        range(2000, 2300),
+        range(5, 900, 5),
+        range(100000, 100400),
+        [*range(1, 9000), *range(9500, 9900)],
+    ],
     ids=lambda steps: f"{steps[0]}-{steps[-1]}",
 )
 def test_whole_numbers_are_steps(read, steps):
@@ -37,8 +46,13 @@ def test_whole_numbers_are_steps(read, steps):
 
 @pytest.mark.parametrize(
     ("times", "first"),
-    [(range(1950, 2020), "1950-01-01"), (range(45000, 45100), "2023-03-15"), (range(20240101, 20240131), "2024-01-01")]
-    + [(range(202401, 202413), "2024-01-01"), (range(1_704_067_200, 1_704_100_000, 600), "2024-01-01")],
+    [
+        (range(1950, 2020), "1950-01-01"),
+        (range(45000, 45100), "2023-03-15"),
+        (range(20240101, 20240131), "2024-01-01"),
+        (range(202401, 202413), "2024-01-01"),
+        (range(1704067200, 1704100000, 600), "2024-01-01"),
+    ],
 )
 def test_dates_in_digits_stay_dates_unless_steps_are_stated(read, times, first):
     frame = pd.DataFrame({"ds": times, "y": values(len(times))})
@@ -79,3 +93,19 @@ def test_row_numbers_do_not_stand_in_for_dates_that_cannot_be_read(read):
 def test_a_damaged_step_is_named(read):
     with pytest.raises(InputError, match=r"'20\.5' is not a step's number"):
         read(pd.DataFrame({"ds": [*map(str, range(20)), "20.5", "21"], "y": values(22)}))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Station,7\nunique_id,ds,y\na,1,1010\n\na,2,990\na,3,995\n",
+        "unique_id,ds,y\na,1,10\na,2,9\na,3,8\nTotal,6,27\n",
+        "step,north\n-,-\n1,10\n2,9\n3,8\n",
+        "ds;y\n1;10,5\n2;9,5\n3;8,5\n",
+        "1,10.5\n2,9.5\n3,8.5\n",
+    ],
+)
+def test_what_surrounds_a_table_of_steps_is_skipped(text, tmp_path):
+    (tmp_path / "made.csv").write_text(text)
+    (series,) = read_file(tmp_path / "made.csv").series
+    assert series.to_frame().index.tolist() == [1, 2, 3]

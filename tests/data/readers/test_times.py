@@ -105,9 +105,9 @@ def test_epoch_counts_may_change_their_unit(read):
     assert [series.when(0), series.when(1)] == ["2024-12-31T23:59", "2025-01-01"]
 
 
-def test_row_numbers_are_not_times(read):
-    with pytest.raises(InputError, match="no column of dates"):
-        read(column([1, 2, 3], "ds"))
+def test_row_numbers_are_steps_and_not_dates(read):
+    (series,) = read(column([1, 2, 3], "ds")).series
+    assert series.to_frame().index.tolist() == [1, 2, 3]
 
 
 @pytest.mark.parametrize(
