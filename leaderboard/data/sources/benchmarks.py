@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
+from leaderboard.arrays import Floats
 from leaderboard.data.readers.table import Table, frame_table
 from leaderboard.data.sources.downloads import Download, SourceError, get
 from leaderboard.errors import unknown
@@ -68,7 +69,7 @@ def _file(url: str) -> io.BytesIO:
 
 
 def _numbered(series: Mapping[str, ArrayLike]) -> pd.DataFrame:
-    values = [np.asarray(one, np.float64) for one in series.values()]
+    values: list[Floats] = [np.asarray(one, np.float64) for one in series.values()]
     steps = np.concatenate([np.arange(1, len(one) + 1) for one in values])
     names = np.repeat(list(series), [len(one) for one in values])
     return pd.DataFrame({"unique_id": names, "ds": steps, "y": np.concatenate(values)})
