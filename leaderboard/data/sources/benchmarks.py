@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import ArrayLike
 
 from leaderboard.arrays import Floats
 from leaderboard.data.readers.table import Table, frame_table
@@ -68,8 +67,8 @@ def _file(url: str) -> io.BytesIO:
     return io.BytesIO(content)
 
 
-def _numbered(series: Mapping[str, ArrayLike]) -> pd.DataFrame:
-    values: list[Floats] = [np.asarray(one, np.float64) for one in series.values()]
+def _numbered(series: Mapping[str, Floats]) -> pd.DataFrame:
+    values = list(series.values())
     steps = np.concatenate([np.arange(1, len(one) + 1) for one in values])
     names = np.repeat(list(series), [len(one) for one in values])
     return pd.DataFrame({"unique_id": names, "ds": steps, "y": np.concatenate(values)})
@@ -101,7 +100,7 @@ def _car_parts() -> pd.DataFrame:
     import rdata
 
     def as_frame(matrix: Any, attributes: Mapping[str, Any]) -> pd.DataFrame:
-        values = np.ma.filled(np.ma.asarray(getattr(matrix, "values", matrix), float), np.nan)
+        values: Floats = np.ma.filled(np.ma.asarray(getattr(matrix, "values", matrix), float), np.nan)
         months = pd.date_range(f"{attributes['tsp'][0]:.0f}-01-01", periods=len(values), freq="MS", name="ds")
         return pd.DataFrame(values, months, [f"P{number}" for number in attributes["dimnames"][1]])
 
