@@ -8,6 +8,7 @@ import numpy as np
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.seasons import places_after, possible_seasons, season_places, usual_places
 from leaderboard.data.series import Series
+from leaderboard.data.steps import are_steps
 from leaderboard.features.seasonal import seasonally_adjusted
 from leaderboard.protocol import naive
 from leaderboard.protocol.adapter import Adapter, Params
@@ -99,7 +100,7 @@ class _Seasonal(_Naive):
         levels, horizons = self.task.levels(history), self.task.horizons
         if (places := season_places(history)) is not None:
             targets = history.target_places(origins, horizons)
-        elif seasons := possible_seasons(self.past.local_times):
+        elif not are_steps(history.times) and (seasons := possible_seasons(self.past.local_times)):
             # A series without a season tells nothing of later times, so its rows are taken to come as usual.
             places, usual = seasons[0].places(history.local_times), seasons[0].places(self.past.local_times)
             targets = places_after(places[origins], np.array(horizons), usual_places(usual))

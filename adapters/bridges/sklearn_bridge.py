@@ -1,6 +1,6 @@
 """Any regressor of scikit-learn, on the table of features."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -12,11 +12,20 @@ from sklearn.utils import all_estimators, get_tags
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
 from leaderboard.features.bars import OHLCV
+from leaderboard.features.inputs import (
+    INPUT_SETTINGS,
+    Examples,
+    Inputs,
+    WindowForecaster,
+    first_inputs,
+    needs_inputs,
+    suggest_inputs,
+)
 from leaderboard.features.scaling import Standardiser
 from leaderboard.features.seasonal import seasonally_adjusted
 from leaderboard.features.tabular import table_features
 from leaderboard.features.windows import labelled_rows, spread
-from leaderboard.protocol.adapter import Bridge, Params
+from leaderboard.protocol.adapter import Bridge, Forecaster, Params
 from leaderboard.protocol.parameter_checks import require_known
 from leaderboard.protocol.task import Task
 
@@ -42,7 +51,7 @@ class SklearnBridge(EstimatorBridge):
     targets = ("any",)
     defaults: ClassVar[Params] = {"lookback": 64}
     parts: ClassVar[Mapping[str, Callable[[str], type[Any]]]] = {"sklearn": regressor_class}
-    own = ("lookback",)
+    own = ("lookback", *INPUT_SETTINGS)
 
     @classmethod
     def of(cls, name: str) -> type[Bridge]:
@@ -52,13 +61,25 @@ class SklearnBridge(EstimatorBridge):
         return any(label.endswith("random_state") for label in estimator.get_params())
 
     def suggest(self, trial: "optuna.Trial", task: Task) -> Params:
-        return {"lookback": trial.suggest_categorical("lookback", task.lookbacks)}
+        return suggest_inputs(trial, task, task.lookbacks)
 
-    def fit(self, past: Series, task: Task, params: Params, seed: int) -> "Regression":
+    def first_trials(self, task: Task) -> Sequence[Params]:
+        return first_inputs(task, pooled=False)
+
+    def fit(self, past: Series, task: Task, params: Params, seed: int) -> Forecaster:
         estimator = self.estimator(params, seed)
         # Past 10,000 rows, "auto" stops on randomly drawn rows, whose labels overlap those of their neighbours.
         if estimator.get_params().get("early_stopping") == "auto":
             estimator.set_params(early_stopping=False)
+        if not get_tags(estimator).target_tags.multi_output:
+            estimator = MultiOutputRegressor(estimator)
+        if needs_inputs((), task, params):
+            inputs = Inputs.fitted([past], task, params)
+            examples = inputs.training([past], params, complete=True)
+            regression = LevelRegression(inputs, Standardiser.fitted(inputs.flat(examples)), estimator)
+            with quiet():
+                estimator.fit(regression.table(examples), examples.labels.astype(np.float64))
+            return regression
         rows = labelled_rows(past, task, first=params["lookback"])
         table = table_features(past, task.transform, params["lookback"])[rows]
         labels = task.scored(task.labels(past)[rows])
@@ -66,8 +87,6 @@ class SklearnBridge(EstimatorBridge):
             return Regression(task, params["lookback"], Standardiser.fitted(table), None, np.zeros(len(task.horizons)))
         scores, scale = Standardiser.fitted(table), spread(labels)
         with quiet():
-            if not get_tags(estimator).target_tags.multi_output:
-                estimator = MultiOutputRegressor(estimator)
             estimator.fit(scores(table).astype(np.float64), labels / scale)
         return Regression(task, params["lookback"], scores, estimator, scale)
 
@@ -87,3 +106,17 @@ class Regression:
         with quiet():
             scored = self.estimator.predict(table.astype(np.float64)).reshape(len(origins), -1)
         return self.task.from_scored(scored * self.scale)
+
+
+@dataclass(frozen=True)
+class LevelRegression(WindowForecaster):
+    inputs: Inputs
+    standardise: Standardiser
+    estimator: Any
+
+    def table(self, examples: Examples) -> Floats:
+        return self.inputs.table(examples, self.standardise).astype(np.float64)
+
+    def outputs(self, examples: Examples) -> Floats:
+        with quiet():
+            return np.asarray(self.estimator.predict(self.table(examples)).reshape(len(examples), -1))

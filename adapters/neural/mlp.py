@@ -36,7 +36,7 @@ class MLP(WindowAdapter):
 
     defaults: ClassVar[Params] = {"lookback": 32, "width": 32, "learning_rate": 3e-3}
     level_defaults: ClassVar[Params] = {"width": 256, "learning_rate": 2e-3, "effort": 0.4, "dropout": 0.25}
-    level_trials = (*WindowAdapter.level_trials, {"dropout": 0.0})
+    level_trials = ({"dropout": 0.0},)
     level_batch_size = 256
     settable = (*WindowAdapter.settable, "dropout")
 

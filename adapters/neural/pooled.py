@@ -12,7 +12,7 @@ from leaderboard.features.inputs import needs_inputs
 from leaderboard.features.pooling import running_scale, shares, unit_bars
 from leaderboard.features.seasonal import seasonally_adjusted
 from leaderboard.features.windows import spread
-from leaderboard.protocol.adapter import Forecaster, Params, PooledAdapter
+from leaderboard.protocol.adapter import Forecaster, Params, PooledAdapter, channels_read
 from leaderboard.protocol.task import Task
 
 from .base import NetworkAdapter, TrainedNetwork
@@ -53,10 +53,8 @@ class PooledNetworkAdapter(PooledAdapter, NetworkAdapter):
 
         def in_units(series: Series) -> Series:
             """With the same channels, whichever the series has."""
-            bars, absent = unit_bars(series, task), np.full(len(series), np.nan)
-            channels = {label: column for label, column in bars.channels.items() if label in self.reads}
-            channels |= {label: series.channels.get(label, absent) for label in longest.covariates}
-            return replace(bars, channels=channels)
+            bars = unit_bars(series, task, longest.covariates)
+            return replace(bars, channels={label: bars.channels[label] for label in channels_read(self.reads, bars)})
 
         def encode(series: Series, start: int) -> Floats:
             return np.asarray(encoder(in_units(series), start))

@@ -15,7 +15,6 @@ from leaderboard.features.inputs import (
     INPUT_SETTINGS,
     Examples,
     Inputs,
-    Table,
     WindowForecaster,
     first_inputs,
     needs_inputs,
@@ -40,7 +39,7 @@ class WindowAdapter(NetworkAdapter):
     reads: ClassVar[tuple[str, ...]] = ("close", "covariates")
     settable: ClassVar[tuple[str, ...]] = (*NetworkAdapter.settable, *INPUT_SETTINGS, "steps", "effort", "weight_decay")
     level_defaults: ClassVar[Params] = {"learning_rate": 3e-3, "effort": 0.4}
-    level_trials: ClassVar[tuple[Params, ...]] = ({"effort": 1.0}, {"effort": 0.12})
+    level_trials: ClassVar[tuple[Params, ...]] = ()  # further changes to try
     level_batch_size: ClassVar[int] = 64
 
     def level_network(self, task: Task, params: Params, others: int) -> nn.Module:
@@ -68,7 +67,8 @@ class WindowAdapter(NetworkAdapter):
         if task.walks:
             return [{}]
         inputs, *changes = first_inputs(task, isinstance(self, PooledAdapter))
-        return [{**inputs, **self.level_defaults}, *self.level_trials, *changes]
+        # The longest training comes last, so that it is paid for once.
+        return [{**inputs, **self.level_defaults}, {"effort": 0.12}, *changes, *self.level_trials, {"effort": 1.0}]
 
     def encoder(self, past: Series, task: Task, params: Params) -> Encoder:
         changes, scores = super().encoder(past, task, params), Standardiser.fitted(covariate_columns(past))
@@ -91,7 +91,7 @@ class WindowAdapter(NetworkAdapter):
             inputs = Inputs.fitted(pasts, task, params)
             examples = inputs.training(pasts, params)
             standardise = Standardiser.fitted(inputs.flat(examples))
-            table = _table(inputs, examples, standardise)
+            table = inputs.table(examples, standardise)
             torch.default_generator.manual_seed(seed)
             network = self.level_network(task, params, table.shape[1] - inputs.lookback)
             sizes = (examples.sizes / (examples.sizes.mean() or 1)).astype(np.float32)[:, None]
@@ -156,11 +156,7 @@ class LevelNetwork(WindowForecaster):
     windows_at_once: int
 
     def outputs(self, examples: Examples) -> Floats:
-        table = torch.from_numpy(_table(self.inputs, examples, self.standardise))
+        table = torch.from_numpy(self.inputs.table(examples, self.standardise))
         with torch.inference_mode():
             outputs = [self.network(table[rows]) for rows in chunks(np.arange(len(table)), self.windows_at_once)]
         return torch.cat(outputs).double().numpy()
-
-
-def _table(inputs: Inputs, examples: Examples, standardise: Standardiser) -> Table:
-    return np.hstack([examples.window, standardise(inputs.flat(examples))])

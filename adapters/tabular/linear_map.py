@@ -14,7 +14,7 @@ from leaderboard.protocol.task import Task
 
 _REWEIGHTINGS = 2
 _MIN_ERROR = 0.3  # of the mean one: a row that happens to be fitted exactly must not take all the weight
-_MAX_EXAMPLES = 40_000
+_MAX_EXAMPLES = 24_000
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def fitted_map(pasts: Sequence[Series], task: Task, params: Params) -> LinearMap
 
 def _table(inputs: Inputs, examples: Examples, standardise: Standardiser) -> Table:
     constant = np.ones((len(examples), 1), np.float32)
-    return np.hstack([examples.window, standardise(inputs.flat(examples)), constant])
+    return np.hstack([inputs.table(examples, standardise), constant])
 
 
 def _by_error(sizes: Floats, errors: Floats) -> Floats:

@@ -96,7 +96,7 @@ class Boosted(Adapter):
         usual = {"learning_rate": 0.08, "num_leaves": 63, "leaf_share": 0.0005, "anchor": "level", "smooth": True}
         # Demand that is mostly zero has a median of exactly zero, which only the exact loss finds.
         sparse = {"anchor": "zero", "smooth": False}
-        return [{**inputs, **usual}, {"num_leaves": 8}, {"anchor": "season"}, sparse, *changes]
+        return [{**inputs, **usual}, *[{"anchor": "season"}] * bool(task.seasons), {"num_leaves": 8}, sparse, *changes]
 
     def objective(self, task: Task, params: Params) -> Mapping[str, Any]:
         objectives = task.loss_definition.objectives
@@ -138,11 +138,13 @@ class PooledBoosted(PooledAdapter, Boosted):
     targets = ("change",)  # its labels are scaled and clipped by the size of the changes
 
     def fit_pooled(self, pasts: Sequence[Series], task: Task, params: Params, seed: int) -> Forecaster:
-        if needs_inputs(pasts, task, params):
+        if needs_inputs((), task, params):
             return self.fit_across_horizons(pasts, task, params, seed)
 
+        covariates = list(max(pasts, key=len).covariates)
+
         def features(series: Series) -> Table:
-            return table_features(unit_bars(series, task), "identity", params["lookback"])
+            return table_features(unit_bars(series, task, covariates), "identity", params["lookback"])
 
         pool = shares(pasts, task, first=params["lookback"])
         tables, scale = [features(share.past) for share in pool], np.sqrt(task.scored(np.array(task.horizons, float)))

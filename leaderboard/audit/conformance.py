@@ -9,6 +9,8 @@ import pandas as pd
 
 from leaderboard.arrays import Floats
 from leaderboard.audit.noise import with_noise
+from leaderboard.data.channels import ahead_label
+from leaderboard.data.seasons import Season
 from leaderboard.data.series import Series
 from leaderboard.data.sources.synthetic import PLANTED_STRENGTH, simulate
 from leaderboard.engine.discovery.registry import Model
@@ -23,6 +25,7 @@ from leaderboard.protocol.fold import Fold
 from leaderboard.protocol.pooled_data import PooledData
 from leaderboard.protocol.prediction import beyond_rounding, tolerance
 from leaderboard.protocol.task import Task
+from leaderboard.suites.preparing import with_season
 
 _ROWS, _FIRST_ORIGIN = 760, 700
 _FOLD = Fold(0, _FIRST_ORIGIN + 1, _FIRST_ORIGIN, _ROWS)
@@ -58,6 +61,7 @@ def _checks(bars: Series) -> Iterator[tuple[str, Check]]:
     yield ("forecasts signed values", lambda task: _runs(signed, replace(task, transform="identity", loss="squared")))
     yield "forecasts counts", lambda task: _runs(signed, replace(task, transform="signed-log"))
     yield "forecasts a single horizon", lambda task: _runs(bars, replace(task, horizons=(1,)))
+    yield "forecasts a season, with covariates", partial(_follows_a_season, close_only)
     yield "runs what it suggests", partial(_runs_suggestions, bars)
     yield "repeats itself under one seed", partial(_repeats, bars)
     yield "declares whether seeds matter", partial(_declares_seeds, bars)
@@ -86,6 +90,18 @@ def _runs(series: Series, task: Task) -> Routine[None]:
     yield from _forecast(series, task)
 
 
+def _follows_a_season(series: Series, task: Task) -> Routine[None]:
+    """Many models read other inputs where a series has a level to come back to."""
+    offers = np.random.default_rng(0).integers(0, 2, _ROWS + max(task.horizons)).astype(float)
+    channels = {ahead_label("offer", h) if h else "offer": offers[h : h + _ROWS] for h in (0, *task.horizons)}
+    weekly = 10 * np.sin(Season("week", 7).places(series.times)) + 100 * np.exp(task.changes(series))
+    sales = with_season(
+        replace(series, values=weekly + offers[:_ROWS], channels=channels), "week/7", max(task.horizons)
+    )
+    seasonal = replace(task, transform="identity", seasons=(5,), long_lookbacks=(10, 20))
+    yield from _ignores_later_rows(sales, seasonal, cuts=(7,))
+
+
 def _runs_suggestions(series: Series, task: Task) -> Routine[None]:
     trials: list[TrialRecord] = []
     for _ in range(3):
@@ -110,9 +126,9 @@ def _declares_seeds(series: Series, task: Task) -> Routine[None]:
         raise ModelError(f"two seeds give {'different' if differ else 'the same'} forecasts; set stochastic = {differ}")
 
 
-def _ignores_later_rows(series: Series, task: Task) -> Routine[None]:
+def _ignores_later_rows(series: Series, task: Task, cuts: tuple[int, ...] = (7, 40)) -> Routine[None]:
     original = yield from _forecast(series, task)
-    for last_kept in (_FIRST_ORIGIN + 7, _FIRST_ORIGIN + 40):
+    for last_kept in (_FIRST_ORIGIN + cut for cut in cuts):
         rewritten = yield from _forecast(with_noise(series, last_kept), task)
         moved = beyond_rounding(original, rewritten, tolerance(series, task))[: last_kept + 1 - _FIRST_ORIGIN]
         if moved.any():

@@ -24,6 +24,7 @@ from leaderboard.store import run_folder
 from leaderboard.store.manifest import Attempt, Caution, Manifest, ModelRecord, SeriesRecord
 from leaderboard.store.writer import RunWriter
 from leaderboard.suites.plan import PHASES, Phase, Plan, SeriesPlan
+from leaderboard.words import some
 
 
 class Recorder:
@@ -62,6 +63,10 @@ class Recorder:
             return f"is left out: {outcome}"
         record, attempt = self._record(model, outcome)
         self._writer.add_model(record, attempt, unchecked=str(doubt) if doubt else None)
+        if isinstance(outcome, Walk) and (short := outcome.too_short):
+            self._writer.add_note(
+                f"{model.name} has too few rows to fit on in {some(short)}, and forecasts no change there."
+            )
         return record.reason and f"{record.status}: {record.reason}"
 
     def _record(self, model: Model, outcome: Walk | ModelError) -> tuple[ModelRecord, Attempt | None]:

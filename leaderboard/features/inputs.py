@@ -13,8 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leaderboard.arrays import Floats, Rows, Times
-from leaderboard.data.series import Series
+from leaderboard.data.channels import ahead_label
+from leaderboard.data.series import BAR_CHANNELS, Series
 from leaderboard.errors import TooFewRowsError
+from leaderboard.features.bars import bar_levels, shapes_of
 from leaderboard.features.calendar import Calendar
 from leaderboard.features.levels import SCALINGS, Scaler, padded_windows, usual_moves
 from leaderboard.features.scaling import Standardiser
@@ -33,10 +35,9 @@ _SHAPING = ("form", "scaling", "half_life", "calendar")
 INPUT_SETTINGS = (*_SHAPING, "adjust")
 _MIN_EXAMPLES = 8
 _MIN_IN_STEP = 200  # origins, to learn only from those that are in step with the task's
-_MAX_CELLS, _MAX_EXAMPLES = 24_000_000, 100_000  # of the windows of one fit
+_MAX_CELLS, _MAX_EXAMPLES = 48_000_000, 100_000  # of the windows of one fit
 _CELLS_AT_ONCE = 50_000  # origins × horizons of a forecast
 _MIN_CENTRE_ROWS = 4
-_FURTHEST = 50.0
 
 
 def suggest_inputs(trial: "optuna.Trial", task: Task, lookbacks: Sequence[int] = ()) -> Params:
@@ -103,6 +104,7 @@ class Inputs:
     form: str
     scaling: str
     calendar: Calendar
+    bars: tuple[str, ...]  # the channels of the bar that some series has
     covariates: tuple[str, ...]
     in_advance: tuple[str, ...]  # those of them that are known at the targets
     standardise: Standardiser
@@ -114,12 +116,13 @@ class Inputs:
         require_known("it", "form", [str(form)], FORMS)
         require_known("it", "scaling", [str(scaling)], SCALINGS)
         labels = dict.fromkeys(label for past in pasts for label in past.covariates)
-        in_advance = tuple(label for label in labels if all(f"{label}+{h}" in labels for h in task.horizons))
-        shifted = {f"{label}+{h}" for label in in_advance for h in task.horizons}
+        in_advance = tuple(label for label in labels if all(ahead_label(label, h) in labels for h in task.horizons))
+        shifted = {ahead_label(label, h) for label in in_advance for h in task.horizons}
         names = tuple(label for label in labels if label not in shifted)
         standardise = Standardiser.fitted(np.concatenate([_columns(past, names) for past in pasts]))
         calendar = Calendar.of(pasts) if params.get("calendar", not task.walks) else Calendar()
-        return cls(task, count(params, "lookback"), form, scaling, calendar, names, in_advance, standardise)
+        bars = tuple(label for label in BAR_CHANNELS if any(label in past.channels for past in pasts))
+        return cls(task, count(params, "lookback"), form, scaling, calendar, bars, names, in_advance, standardise)
 
     @property
     def season(self) -> int:
@@ -168,8 +171,10 @@ class Inputs:
         else:
             times = np.repeat(series.local_times[origins, None], len(horizons), axis=1)
         return Examples(
-            (np.diff(window) if is_changes else window).clip(-_FURTHEST, _FURTHEST).astype(np.float32),
-            self._summary(levels, usual, origins, scaler).astype(np.float32),
+            (np.diff(window) if is_changes else window).astype(np.float32),
+            np.hstack(
+                [self._summary(levels, usual, origins, scaler), self._bar(series, usual, origins)], dtype=np.float32
+            ),
             *self._covariates(series, origins),
             times,
             scaler,
@@ -182,6 +187,10 @@ class Inputs:
         ahead, waves = examples.ahead.reshape(len(examples), -1), self.calendar.waves(examples.times[:, 0])
         return np.nan_to_num(np.hstack([examples.summary, waves, examples.covariates, ahead], dtype=np.float32))
 
+    def table(self, examples: Examples, standardise: Standardiser) -> Table:
+        """The window, and then the `flat` inputs, standardised as those of the fit were."""
+        return np.hstack([examples.window, standardise(self.flat(examples))])
+
     def _summary(self, levels: Floats, usual: Floats, origins: Rows, scaler: Scaler) -> Floats:
         """Where the running mean and zero lie, how lively the window is, and how much of it was observed."""
         if self.task.walks:
@@ -190,6 +199,16 @@ class Inputs:
         marks = np.arcsinh(scaler.scaled(np.column_stack([mean, np.zeros(len(origins))])))
         liveliness = np.arcsinh(scaler.unit[:, 0] / np.where(usual[origins] > 0, usual[origins], np.inf))
         return np.column_stack([marks, liveliness, np.minimum((origins + 1) / self.lookback, 1)])
+
+    def _bar(self, series: Series, usual: Floats, origins: Rows) -> Floats:
+        """The shape of the latest bar: its prices less the close, in usual moves, and its volume's growth."""
+        shapes = np.zeros((len(origins), len(self.bars)))
+        levels = bar_levels(series, self.task.transform) if self.bars else {}
+        for label, column in zip(levels, shapes_of(levels)[origins].T if levels else (), strict=True):
+            if label in self.bars:
+                unit = 1 if label == "volume" else np.where(usual[origins] > 0, usual[origins], np.inf)
+                shapes[:, self.bars.index(label)] = np.arcsinh(column / unit)
+        return shapes
 
     def _covariates(self, series: Series, origins: Rows) -> tuple[Table, Table]:
         """Each as it stands, with its latest change; and each at the targets, with its change over each season."""
@@ -202,7 +221,7 @@ class Inputs:
         for label in self.in_advance:
             column = self.covariates.index(label)
             one = Standardiser(self.standardise.mean[column], self.standardise.weight[column])
-            ahead.append(coming := one(_columns(series, [f"{label}+{h}" for h in horizons], origins)))
+            ahead.append(coming := one(_columns(series, [ahead_label(label, h) for h in horizons], origins)))
             for cycle in self.task.seasons or (1,):
                 ahead.append(coming - one(table[np.maximum(origins[:, None] - -horizons % cycle, 0), column]))
         stacked = np.stack(ahead, axis=-1) if ahead else np.zeros((len(origins), len(horizons), 0))

@@ -73,7 +73,9 @@ class Scaler:
         if self.tamed.any():
             scaled = np.sinh(scaled.clip(-np.arcsinh(10 * _FURTHEST), np.arcsinh(10 * _FURTHEST)))
         bent = self.centre + scaled * self.scale
-        return np.asarray(self.knee * np.sinh(bent.clip(-_FURTHEST, _FURTHEST)) if self.knee.any() else bent)
+        if self.knee.any():
+            bent = np.where(self.knee > 0, self.knee * np.sinh(bent.clip(-_FURTHEST, _FURTHEST)), bent)
+        return np.asarray(bent)
 
     def _divided(self, apart: Floats) -> Floats:
         scaled = apart / np.where(self.scale > 0, self.scale, np.inf)
@@ -81,7 +83,7 @@ class Scaler:
 
 
 def _bent(levels: Floats, knee: Floats) -> Floats:
-    return np.asarray(np.arcsinh(levels / np.where(knee > 0, knee, np.inf))) if knee.any() else levels
+    return np.where(knee > 0, np.arcsinh(levels / np.where(knee > 0, knee, 1)), levels) if knee.any() else levels
 
 
 def _slope(bent: Floats, knee: Floats) -> Floats:

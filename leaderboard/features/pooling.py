@@ -1,6 +1,6 @@
 """Series of any unit on one scale, each by its own history, so that one model can learn from all and serve others."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -133,7 +133,7 @@ def unit_labels(labels: Floats, scale: Floats, task: Task) -> Floats:
     return in_units(labels, scale).clip(-furthest, furthest)
 
 
-def unit_bars(series: Series, task: Task) -> Series:
+def unit_bars(series: Series, task: Task, covariates: Iterable[str] = ()) -> Series:
     """The bars of a series, rebuilt so that every series moves by about 1 a row.
 
     Parameters
@@ -142,6 +142,8 @@ def unit_bars(series: Series, task: Task) -> Series:
         It needs only its values, which are the close.
     task : Task
         Gives the transform.
+    covariates : iterable of str
+        Those to keep, in this order. One that the series lacks is NaN.
 
     Returns
     -------
@@ -165,7 +167,8 @@ def unit_bars(series: Series, task: Task) -> Series:
         for label in ("open", "high", "low")
     }
     volume = series.channels.get("volume", np.zeros(len(series)))
-    return Series(series.name, series.times, close, {**channels, "volume": volume})
+    kept = {label: series.channels.get(label, np.full(len(series), np.nan)) for label in covariates}
+    return Series(series.name, series.times, close, {**channels, "volume": volume, **kept})
 
 
 @dataclass(frozen=True)

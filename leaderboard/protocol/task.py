@@ -130,7 +130,7 @@ class Task:
         return loss_named(self.loss)
 
     def steps_for(self, outcomes: int) -> int:
-        """The budget's cap on the steps of a fit that has much to learn: `max_steps`, and up to 20 times that.
+        """The budget's cap on the steps of a fit that has much to learn: `max_steps`, and up to 40 times that.
 
         Parameters
         ----------
@@ -146,9 +146,9 @@ class Task:
         >>> import leaderboard
         >>> task = leaderboard.Task(horizons=(1,), max_steps=100)
         >>> task.steps_for(1000), task.steps_for(40_000), task.steps_for(10**7)
-        (100, 500, 2000)
+        (100, 500, 4000)
         """
-        return round(self.max_steps * float(np.clip(np.sqrt(outcomes) / 40, 1, 20)))
+        return round(self.max_steps * float(np.clip(np.sqrt(outcomes) / 40, 1, 40)))
 
     def require_change(self, what: str) -> None:
         """Refuse what has a meaning only for the change.

@@ -76,11 +76,15 @@ class RunWriter:
             manifest.cautions.append(Caution(text=f"{text}.", model=record.name))
         self._save()
 
+    def add_note(self, text: str) -> None:
+        """A sentence for the board."""
+        self.manifest.notes.append(text)
+        self._save()
+
     def leave_out(self, name: str, reason: str) -> None:
         """Take a model that cannot run here out of the line-up, with a note."""
         self.manifest.line_up.remove(name)
-        self.manifest.notes.append(f"{name} is left out: {reason}.")
-        self._save()
+        self.add_note(f"{name} is left out: {reason}.")
 
     def add_audit(self, name: str, status: Literal["clean", "leaks", "inconclusive"], reason: str) -> None:
         """Mark a model with what its audit found. One that leaks loses its forecasts, and so its rank."""
