@@ -10,7 +10,6 @@ import argparse
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -31,6 +30,7 @@ from leaderboard.scoring.panel import Panel, SeriesPanel
 from leaderboard.scoring.verdict import judge
 from leaderboard.suites.loading import load_problem
 from leaderboard.suites.plan import PHASES, Phase, Plan, make_plan
+from leaderboard.suites.settings import Settings
 from leaderboard.suites.suite import AUTO
 
 from .verdicts import allowed, useless_signals
@@ -143,9 +143,9 @@ _SPACED: dict[str, Callable[[Random], pd.DataFrame]] = {
     "every 6th, correlated walks": lambda random: _months(_short_walks(random, 0.3, rows=120), random),
 }
 FAMILIES |= _HELD_OUT | _SPACED
-SETTINGS: dict[str, dict[str, Any]] = {
-    **{family: {"holdout": _HOLDOUT} for family in _HELD_OUT},
-    **{family: {"origin_every": 6, "horizons": "1-6"} for family in _SPACED},
+SETTINGS: dict[str, Settings] = {
+    **dict.fromkeys(_HELD_OUT, Settings(holdout=_HOLDOUT)),
+    **dict.fromkeys(_SPACED, Settings(origin_every=6, horizons="1-6")),
 }
 
 

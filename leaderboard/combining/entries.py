@@ -1,8 +1,9 @@
 """Storing `ensemble` and `auto` in a run, as any model is stored."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,7 @@ from leaderboard.engine.jobs import Result
 from leaderboard.engine.workers.cache import Cache
 from leaderboard.errors import InputError
 from leaderboard.protocol.table import forecast_table
-from leaderboard.scoring.panel import Panel, make_panel
+from leaderboard.scoring.panel import PANEL_COLUMNS, Panel, add_table, make_panel
 from leaderboard.store import run_folder
 from leaderboard.store.manifest import Manifest, ModelRecord
 from leaderboard.store.writer import RunWriter
@@ -37,9 +38,10 @@ _SOURCE = own_digest("combining/*.py", "data/*.py", "protocol/*.py", "scoring/*.
 def add_combinations(writer: RunWriter) -> None:
     """Store each combination of the line-up as any model is stored."""
     manifest = writer.manifest
+    forecasts = _Forecasts(writer.folder, manifest)
     for name in [name for name in manifest.line_up if name in LACKING]:
         if candidates := candidate_members(manifest, name):
-            record = _record(manifest, name, *_stored(writer.folder, manifest, name, candidates))
+            record = _record(manifest, name, *_stored(writer.folder, manifest, name, candidates, forecasts))
             writer.add_model(record, manifest.attempt(record))
         else:
             writer.leave_out(name, LACKING[name])
@@ -77,8 +79,30 @@ def choose_weights(manifest: Manifest, name: str, validation: Panel) -> Members:
     return chosen.of(record.name for record in manifest.series)
 
 
+class _Forecasts:
+    """Those of a run's models. Each table is read once, when a combination first needs it."""
+
+    def __init__(self, folder: Path, manifest: Manifest) -> None:
+        self._folder, self._manifest = folder, manifest
+        self._panels: dict[Phase, Panel] = {}
+
+    @cached_property
+    def _series(self) -> dict[str, Series]:
+        return run_folder.read_series(self._folder, self._manifest)
+
+    def panel(self, phase: Phase, models: Collection[str]) -> Panel:
+        manifest = self._manifest
+        if phase not in self._panels:
+            self._panels[phase] = make_panel([], self._series, manifest.origins(phase), manifest.task)
+        panel = self._panels[phase]
+        for model in (model for model in models if model not in panel.seeds):
+            table = run_folder.read_table(self._folder, manifest.models[model].tables[phase], PANEL_COLUMNS)
+            add_table(panel, model, table)
+        return replace(panel, seeds={model: panel.seeds[model] for model in models})
+
+
 def _stored(
-    folder: Path, manifest: Manifest, name: str, candidates: Mapping[str, ModelRecord]
+    folder: Path, manifest: Manifest, name: str, candidates: Mapping[str, ModelRecord], forecasts: _Forecasts
 ) -> tuple[Members, dict[Phase, str]]:
     """The weights and the forecast tables: from the cache, unless something that they depend on has changed."""
     inputs = {model: (record.tables, record.trials) for model, record in candidates.items()}
@@ -89,23 +113,15 @@ def _stored(
             for table in found.facts["tables"].values():
                 run_folder.read_table(folder, table)
             return found.facts["members"], found.facts["tables"]
-    series = run_folder.read_series(folder, manifest)
-    validation = _panel(folder, manifest, series, "validation", candidates)
+    validation = forecasts.panel("validation", candidates)
     members = choose_weights(manifest, name, validation)
-    panels = validation, _panel(folder, manifest, series, "test", _used(members))
+    panels = validation, forecasts.panel("test", _used(members))
     tables = {
         phase: run_folder.write_table(folder, _table(panel, members))
         for phase, panel in zip(PHASES, panels, strict=True)
     }
     cache.put(key, Result({"members": members, "tables": tables}, {}, {}))
     return members, tables
-
-
-def _panel(
-    folder: Path, manifest: Manifest, series: Mapping[str, Series], phase: Phase, models: Iterable[str]
-) -> Panel:
-    tables = ((model, run_folder.read_table(folder, manifest.models[model].tables[phase])) for model in models)
-    return make_panel(tables, series, manifest.origins(phase), manifest.task)
 
 
 def _table(panel: Panel, members: Members) -> pd.DataFrame:

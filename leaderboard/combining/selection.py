@@ -42,7 +42,7 @@ def select(validation: Panel, baselines: Rows) -> Floats:
     scores = [sum(rest.figure(rest.ratios(one)) for one, (_, rest) in zip(mix, halves, strict=True)) for mix in mixes]
     chosen = mixes[np.argmin(scores)].mean(axis=0)
     # Whatever the other series say, a mix that went astray in this one is not held in it.
-    return np.where(rows.ratios(chosen)[:, None] > WORST_MEMBER, own.mean(axis=0), chosen)
+    return np.asarray(np.where(rows.ratios(chosen)[:, None] > WORST_MEMBER, own.mean(axis=0), chosen))
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from leaderboard.results.export import is_export, write_table
 from leaderboard.results.facts import facts
 from leaderboard.results.stored import StoredScores
 from leaderboard.scoring.answer import Verdict
-from leaderboard.scoring.panel import Panel, make_panel
+from leaderboard.scoring.panel import PANEL_COLUMNS, Panel, make_panel
 from leaderboard.scoring.ranking import metric_named, ranks
 from leaderboard.store import run_folder
 from leaderboard.submissions import storage
@@ -193,7 +193,7 @@ class Run:
             `forecasts` as seeds × origins × horizons.
         """
         names = self._scored(phase) if models is None else [self._known(name, phase) for name in models]
-        tables = ((name, self._table(name, phase)) for name in names)
+        tables = ((name, self._table(name, phase, PANEL_COLUMNS)) for name in names)
         panel = make_panel(tables, self.series, self.manifest.origins(phase), self.manifest.task)
         return replace(panel, submitted=tuple(name for name in names if name in self.submissions))
 
@@ -443,14 +443,14 @@ class Run:
             raise unknown("scored model", model, self._scored(phase))
         return model
 
-    def _table(self, model: str, phase: Phase) -> pd.DataFrame:
+    def _table(self, model: str, phase: Phase, columns: Sequence[str] | None = None) -> pd.DataFrame:
         if phase not in PHASES:
             raise unknown("phase", phase, PHASES)
         if model in self.submissions:
             if model not in self._submitted_tables:
                 self._submitted_tables[model] = self.submissions[model].table(self.grid)
             return self._submitted_tables[model]
-        return run_folder.read_table(self.folder, self.manifest.models[model].tables[phase])
+        return run_folder.read_table(self.folder, self.manifest.models[model].tables[phase], columns)
 
 
 def _failures_last(column: pd.Series) -> pd.Series:

@@ -1,6 +1,7 @@
 """The metrics of each model's point forecasts."""
 
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
@@ -17,13 +18,14 @@ class Accuracy:
     def __init__(self, observed: Observed) -> None:
         self._observed, self._task = observed, observed.task
         self._undefined = np.full(observed.actual.shape[1], np.nan)
+        self._actual_steps = observed.steps(observed.actual)
 
     def of(self, model: str) -> dict[str, Floats]:
         """Each metric, for each cell. One without a suffix is of what the suite scores: steps or changes."""
         observed = self._observed
         forecast, actual = observed.forecast(model), observed.actual
         whole = figures_of(Points(forecast, actual, observed), "pairs")
-        step = figures_of(Points(observed.steps(forecast), observed.steps(actual), observed), "pairs")
+        step = figures_of(Points(observed.steps(forecast), self._actual_steps, observed), "pairs")
         if not self._task.forecasts_change:  # whose horizons are no path
             step = dict.fromkeys(step, self._undefined)
         return {
@@ -42,12 +44,18 @@ class Accuracy:
         return figures_of(Levels(observed.values_after(forecast), observed.values, observed), "levels")
 
     @cached_property
-    def _long_runs(self) -> list[LongRunVariance]:
-        return [
-            LongRunVariance([part.issue_times], [part.series.times[part.origins + horizon]])
-            for part in self._observed.parts
-            for horizon in self._task.horizons
-        ]
+    def _long_runs(self) -> list[tuple[LongRunVariance, list[int]]]:
+        """Each with the cells that it serves: those of one series, whose outcomes overlap alike."""
+        found: list[tuple[LongRunVariance, list[int]]] = []
+        last = 0
+        for cell, (part, horizon) in enumerate(product(self._observed.parts, self._task.horizons)):
+            overlap = -(-horizon // self._task.origin_every)
+            if cell % len(self._task.horizons) and overlap == last:
+                found[-1][1].append(cell)
+            else:
+                found.append((LongRunVariance([part.issue_times], [part.series.times[part.origins + horizon]]), [cell]))
+            last = overlap
+        return found
 
     @cached_property
     def _later_rises(self) -> Floats:
@@ -60,11 +68,11 @@ class Accuracy:
         calls = (self._observed.scored_forecast(model) > 0).mean(axis=0)
         # Whole-sample means would tie each call to later moves, and credit a bet on reversal with skill.
         products = _surprises(calls) * varies(calls) * self._later_rises
-        p_values = []
-        for long_run, column in zip(self._long_runs, products.T, strict=True):
-            terms = long_run.terms([column[:, None]])
-            p_values.append(2 * long_run.p_above(ratio(np.abs(terms.sum(axis=0)), long_run.error(terms))))
-        return np.concatenate(p_values)
+        p_values = self._undefined.copy()
+        for long_run, cells in self._long_runs:
+            if (terms := products[:, cells] / len(products)).any():
+                p_values[cells] = 2 * long_run.p_above(ratio(np.abs(terms.sum(axis=0)), long_run.error(terms)))
+        return p_values
 
 
 def _surprises(values: Floats) -> Floats:

@@ -36,7 +36,7 @@ class CommonMoves:
             np.vstack([one.surprises for one in moves]),
             np.repeat(loadings, counts, axis=0),
             np.repeat(panel.edges[1:], counts) - np.arange(1, panel.edges[-1] + 1),
-            np.concatenate([part.issue_times for part in panel.parts]),
+            panel.issue_times,
             float(np.median([len(one.steps) for one in moves])),
         )
 
@@ -67,14 +67,15 @@ class _Moves:
         size *= size > _ROUNDING * np.abs(levels).max()
         steps = steps / (size or np.inf)
         path, origins = np.append(0, steps.cumsum()), part.origins[:, None] - start
+        targets = origins + np.array(task.horizons, np.intp)
         times = part.series.times[start + 1 : part.origins[0] + 1]
         # Without its drift, the past is a bridge, whose longer moves are too small. The longest are taken for a walk's.
-        spans = np.minimum(task.horizons, max(known // 2, 1))
+        spans = np.array(task.horizons, np.intp).clip(max=max(known // 2, 1))
         ends = np.arange(known)[:, None] + spans
         squares = (np.square(path[ends.clip(max=known)] - path[:known, None]) * (ends <= known)).sum(axis=0)
         shares = (known + 1 - spans) * (1 - spans / (known + 1)) * max(known - cycle, 1) / max(known, 1)
         growth = np.sqrt(squares / shares.clip(_ROUNDING) * task.horizons / spans).clip(_MIN_GROWTH)
-        surprises = ((path[origins + task.horizons] - path[origins]) / growth).clip(-_MAX_MOVE, _MAX_MOVE)
+        surprises = ((path[targets] - path[origins]) / growth).clip(-_MAX_MOVE, _MAX_MOVE)
         return cls(size * growth, times, steps[:known].clip(-_MAX_MOVE, _MAX_MOVE), surprises)
 
 
@@ -112,12 +113,16 @@ def _factors(steps: Floats, columns: Rows, rows: Rows, count: int) -> Floats:
     fullest = np.argsort(-np.bincount(rows), kind="stable")[:_RECENT_ROWS]
     places = np.full(rows.max() + 1, -1)
     places[fullest] = np.arange(len(fullest))
-    table, kept = np.zeros((len(fullest), count)), places[rows] >= 0
-    table[places[rows[kept]], columns[kept]] = steps[kept]
-    table /= np.linalg.norm(table, axis=0).clip(_ROUNDING)
-    strengths, paths = (one[..., ::-1][..., :MAX_FACTORS] for one in np.linalg.eigh(table @ table.T))
-    # The upper edge of Marchenko and Pastur's law, for the variance that the first factor leaves.
-    lengths = np.bincount(columns[kept], None, count)
-    edge = (1 + np.sqrt((1 / lengths[lengths > 0]).sum())) ** 2 * (1 - strengths[0] / count)
-    real = strengths > max(edge, _ROUNDING)
+    kept, lengths = places[rows] >= 0, np.bincount(columns, None, count)
+    # Turning each series round by some rows leaves its own memory, and nothing in common.
+    starts = (np.cumsum(lengths) - lengths)[columns]
+    turns = np.random.default_rng(0).integers(lengths.clip(1))[columns]
+    turned = steps[starts + (np.arange(len(steps)) - starts + turns) % lengths[columns]]
+    table, apart = tables = np.zeros((2, len(fullest), count))
+    tables[:, places[rows[kept]], columns[kept]] = steps[kept], turned[kept]
+    tables /= np.linalg.norm(tables, axis=1, keepdims=True).clip(_ROUNDING)
+    paths, sizes, _ = np.linalg.svd(table, full_matrices=False)
+    strengths = np.square(sizes[:MAX_FACTORS])
+    edge = np.linalg.norm(apart, 2) ** 2 * (1 - strengths[0] / count)
+    real = np.flatnonzero(strengths > max(edge, _ROUNDING))
     return np.asarray(paths[:, real].T @ table * np.sqrt(1 - (edge / strengths[real, None]) ** 2))

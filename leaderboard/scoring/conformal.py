@@ -47,9 +47,14 @@ class ConformalQuantiles:
     def of(self, model: str) -> Iterator[Floats]:
         """Seeds × origins × horizons, for each of `QUANTILE_LEVELS` in turn, within the range of the series."""
         part, scale = self._part, self._scale[-len(self._part.origins) :]
-        from_errors = (part.forecasts[model] + scale * level for level in self.scaled_errors(model))
-        for level in part.quantiles.get(model, from_errors):
-            yield level.clip(*self._limits)
+        if model in part.quantiles:
+            yield from (level.clip(*self._limits) for level in part.quantiles[model])
+            return
+        is_limited = np.isfinite(self._limits).any()
+        for level in self.scaled_errors(model):
+            level *= scale
+            level += part.forecasts[model]
+            yield level.clip(*self._limits, out=level) if is_limited else level
 
     def scaled_errors(self, model: str) -> Iterator[Floats]:
         """The quantiles of a model's errors, in units of `volatility`, shaped as those of `of`."""
@@ -119,11 +124,13 @@ def error_quantiles(
         seen = np.maximum(seen, known)
 
         oldest = max(0, start - lag - WINDOW)
-        rows = np.arange(oldest, start)
-        counted = (rows < known[:, None]) & ((rows >= stand_ins) | (known - stand_ins < enough)[:, None])
-        pool = np.where(counted, errors[..., oldest:start], np.inf)
+        # Each horizon's errors run from `begins` to `known`, so only the two ends of the pool need blanking.
+        begins = np.where(known - stand_ins < enough, oldest, max(stand_ins, oldest))
+        pool, head, tail = errors[..., oldest:start].copy(), begins.max() - oldest, max(known.min() - oldest, 0)
+        np.copyto(pool[..., :head], np.inf, where=np.arange(oldest, start)[:head] < begins[:, None])
+        np.copyto(pool[..., tail:], np.inf, where=np.arange(oldest, start)[tail:] >= known[:, None])
         pool.sort()
-        quantiles.append(sorted_quantiles(pool, counted.sum(axis=1, keepdims=True), np.sort(aims)))
+        quantiles.append(sorted_quantiles(pool, (known - begins).clip(0)[:, None], np.sort(aims)))
         misses[..., start - first : stop - first] = errors[:, :, None, start:stop] < quantiles[-1][..., None]
     return np.stack(quantiles), np.repeat(np.arange(len(starts)), np.subtract(stops, starts))
 

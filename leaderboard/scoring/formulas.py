@@ -1,7 +1,6 @@
 """The arithmetic that metrics share. Origins are the last axis but one, and an undefined figure is NaN."""
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from leaderboard.arrays import Floats
@@ -18,7 +17,7 @@ def direction(forecast: Floats, actual: Floats) -> Floats:
 def correlation(forecast: Floats, actual: Floats) -> Floats:
     """Pearson's correlation over origins; undefined if either side is constant."""
     x, y = _centred(forecast), _centred(actual)
-    figures = ratio((x * y).mean(axis=-2), np.sqrt(mean_square(x)) * np.sqrt(mean_square(y)))
+    figures = ratio(_mean_product(x, y), np.sqrt(mean_square(x)) * np.sqrt(mean_square(y)))
     return np.where(varies(forecast) & varies(actual), figures, np.nan)
 
 
@@ -32,7 +31,11 @@ def _centred(values: Floats) -> Floats:
 
 
 def mean_square(values: Floats) -> Floats:
-    return np.asarray(np.square(values).mean(axis=-2))
+    return _mean_product(values, values)
+
+
+def _mean_product(first: Floats, second: Floats) -> Floats:
+    return np.asarray(np.einsum("...oh,...oh->...h", first, second) / first.shape[-2])
 
 
 def ratio(above: Floats, below: Floats) -> Floats:
@@ -40,7 +43,16 @@ def ratio(above: Floats, below: Floats) -> Floats:
 
 
 def column_ranks(values: Floats) -> Floats:
-    return np.asarray(pd.DataFrame(values).rank())
+    """From 1. Equal values share their mean rank."""
+    rows = np.ascontiguousarray(values.T)
+    order = np.argsort(rows)
+    order += np.arange(len(rows))[:, None] * len(values)
+    ordered, is_first, ranks = rows.take(order), np.ones(rows.shape, np.bool_), np.empty(rows.size)
+    is_first[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
+    starts = np.flatnonzero(is_first)
+    counts = np.diff(starts, append=rows.size)
+    ranks[order.ravel()] = np.repeat(starts + (counts + 1) / 2, counts)
+    return np.asarray(ranks.reshape(rows.shape).T - np.arange(len(rows)) * len(values))
 
 
 def youden_j(forecast: Floats, actual: Floats) -> Floats:

@@ -13,6 +13,9 @@ from leaderboard.errors import InputError
 from leaderboard.protocol.prediction import QUANTILE_COLUMNS
 from leaderboard.protocol.task import Task
 
+PANEL_COLUMNS = ("series", "seed", "issue_time", "horizon", "forecast", *QUANTILE_COLUMNS)
+"""All that `make_panel` reads of a table."""
+
 
 @dataclass(frozen=True)
 class SeriesPanel:
@@ -52,6 +55,10 @@ class Panel:
         """The origins of all series × horizons."""
         return np.vstack([part.actual for part in self.parts])
 
+    @cached_property
+    def issue_times(self) -> Times:
+        return np.concatenate([part.issue_times for part in self.parts])
+
     def stacked(self, model: str) -> Floats:
         """Seeds × the origins of all series × horizons."""
         return np.concatenate([part.forecasts[model] for part in self.parts], axis=1)
@@ -76,42 +83,45 @@ def make_panel(
     parts = tuple(
         SeriesPanel(series[name], rows, task.outcomes(series[name], rows), {}) for name, rows in origins.items()
     )
-    panel, horizons = Panel(task, parts, {}), np.array(task.horizons)
-    issued = np.concatenate([np.zeros(0, "datetime64[us]"), *(part.issue_times for part in parts)])
+    panel = Panel(task, parts, {})
     for model, table in tables:
-        seeds = panel.seeds[model] = tuple(np.sort(table["seed"].unique()).tolist())
-        order = _order(model, table, panel, np.array(seeds), issued, horizons)
-        forecasts, quantiles = table["forecast"].to_numpy()[order], None
-        if set(QUANTILE_COLUMNS) <= set(table.columns):
-            quantiles = np.stack([table[label].to_numpy()[order] for label in QUANTILE_COLUMNS])
-        for part, start, stop in zip(parts, len(seeds) * panel.edges, len(seeds) * panel.edges[1:], strict=False):
-            shape = (len(seeds), *part.actual.shape)
-            part.forecasts[model] = forecasts[start:stop].reshape(shape)
-            if quantiles is not None and np.isfinite(quantiles[:, start:stop]).all():
-                part.quantiles[model] = quantiles[:, start:stop].reshape(-1, *shape)
+        add_table(panel, model, table)
     return panel
 
 
-def _order(model: str, table: pd.DataFrame, panel: Panel, seeds: Rows, issued: Times, horizons: Rows) -> Rows:
-    """The position in the table of each series, seed and origin × each horizon."""
-    names = pd.Index([part.series.name for part in panel.parts])
-    codes, found = pd.factorize(table["series"])
-    if set(found) != set(names):
+def add_table(panel: Panel, model: str, table: pd.DataFrame) -> None:
+    """Put one more model into a panel."""
+    seeds, width = np.sort(table["seed"].unique()), len(panel.task.horizons)
+    order, edges = _order(model, table, panel, seeds), len(seeds) * panel.edges
+    forecasts, quantiles = np.array(table["forecast"].to_numpy()[order]).reshape(-1, width), None
+    if set(QUANTILE_COLUMNS) <= set(table.columns):
+        quantiles = np.stack([table[label].to_numpy()[order].reshape(-1, width) for label in QUANTILE_COLUMNS])
+    panel.seeds[model] = tuple(seeds.tolist())
+    for part, rows in zip(panel.parts, map(slice, edges, edges[1:]), strict=True):
+        part.forecasts[model] = forecasts[rows].reshape(len(seeds), -1, width)
+        if quantiles is not None and np.isfinite(quantiles[:, rows]).all():
+            part.quantiles[model] = quantiles[:, rows].reshape(len(quantiles), len(seeds), -1, width)
+
+
+def _order(model: str, table: pd.DataFrame, panel: Panel, seeds: Rows) -> Rows | slice:
+    """What puts the table's rows in order of series, seed, origin and horizon."""
+    names, horizons = pd.Index([part.series.name for part in panel.parts]), np.array(panel.task.horizons)
+    places, counts = pd.Categorical(table["series"]).set_categories(names).codes, np.diff(panel.edges)
+    if (places < 0).any() or not (found := np.bincount(places, minlength=len(names))).all():
         raise InputError(f"{model} does not forecast the same series as the others.")
-    places, counts = names.get_indexer(pd.Index(list(found)))[codes], np.diff(panel.edges)
-    wrong = np.flatnonzero(np.bincount(places) != counts * len(seeds) * len(horizons))
+    wrong = np.flatnonzero(found != counts * len(seeds) * len(horizons))
     if not len(wrong):
         series = np.repeat(np.arange(len(names)), counts * len(seeds))
         seed, origin = np.divmod(np.arange(len(series)) - len(seeds) * panel.edges[series], counts[series])
         keys = [*(table[label].to_numpy() for label in ("horizon", "issue_time", "seed")), places]
-        expected = [horizons, issued[panel.edges[series] + origin, None], seeds[seed, None], series[:, None]]
+        expected = [horizons, panel.issue_times[panel.edges[series] + origin, None], seeds[seed, None], series[:, None]]
 
         def misplaced(order: Rows | slice) -> Rows:
             differ = (key[order].reshape(len(series), -1) != one for key, one in zip(keys, expected, strict=True))
             return np.asarray(series[np.logical_or.reduce(list(differ)).any(axis=1)])
 
         if not len(misplaced(slice(None))):  # as a run writes them
-            return np.arange(len(table)).reshape(len(series), -1)
+            return slice(None)
         if not len(wrong := misplaced(order := np.lexsort(keys))):
-            return np.asarray(order.reshape(len(series), -1))
+            return np.asarray(order)
     raise InputError(f"{model} does not forecast the same rows of {names[wrong[0]]} as the others.")

@@ -83,7 +83,7 @@ class PooledQuantiles:
         for place, part in enumerate(parts):
             if model in part.quantiles:
                 levels[..., place * width : (place + 1) * width] = part.quantiles[model]
-        return iter(levels.clip(*self._limits))
+        yield from levels.clip(*self._limits)
 
 
 def _stand_ins(part: SeriesPanel, task: Task) -> Floats:

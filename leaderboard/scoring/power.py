@@ -25,10 +25,13 @@ def detectable_gain(panel: Panel, losses: Losses, baseline: str, tries: float) -
     would be. The rivals' own standard errors would mislead: a model that hugs the baseline has nearly none.
     """
     task = panel.task
-    errors = [task.scored(part.forecasts[baseline] - part.actual)[0, :, :1] for part in panel.parts]
-    sizes = [np.abs(error).mean() for error in errors]
     # A steady gain shows first at the first horizon, which shares its false alarms with the others.
     first, chance = losses.at_horizon(task.horizons[0]), SCOPE_SIZE / tries / len(task.horizons)
+    if losses.few_origins:  # where no horizon has more outcomes than another
+        first, chance = losses, SCOPE_SIZE / tries
+    width = len(first.horizons)
+    errors = [task.scored(part.forecasts[baseline] - part.actual)[0, :, :width] for part in panel.parts]
+    sizes = [np.abs(error).mean() for error in errors]
     if not first.testable:
         return np.nan
     random = np.random.default_rng(0)
@@ -41,7 +44,7 @@ def detectable_gain(panel: Panel, losses: Losses, baseline: str, tries: float) -
     errors = [one + random.normal(0, _BLUR * abs(size), one.shape) for one, size in zip(errors, sizes, strict=True)]
     sizes = sizes if first.few_origins else [np.abs(error).mean() for error in errors]
     loss, gains, shares = task.loss_definition.function, [], []
-    actuals = [task.scored(part.actual)[:, :1] for part in panel.parts]
+    actuals = [task.scored(part.actual)[:, :width] for part in panel.parts]
     for size in _SIGNAL_SIZES:
         signs = np.array([0, size, -size])[:, None, None]
         parts = (

@@ -29,7 +29,7 @@ def cell_means(cells: pd.DataFrame) -> pd.DataFrame:
     means = filled.groupby(codes).mean().where(whole)
     for name in names:
         if sums := METRICS[name].sums:
-            above, below = (np.bincount(codes, cells[label]) for label in sums)
+            above, below = (np.bincount(codes, cells[label]).astype(float) for label in sums)
             means[name] = ratio(above, below)
     return means.set_axis(models.rename("model"))
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from leaderboard.arrays import Floats, Times
+from leaderboard.arrays import Floats, Rows, Times
 
 SIZE = 0.05  # of every test, over both its sides
 DRAWS = 2000
@@ -34,6 +34,7 @@ class LongRunVariance:
         ordered = spans[np.lexsort([spans, np.repeat(np.arange(len(issued)), self._counts)])]
         middles = np.cumsum(self._counts) - self._counts + (self._counts - [[1], [0]]) // 2
         self._overlap = float(ordered[middles].mean(axis=0).max())  # the largest of the series' medians
+        self._ends: dict[float, Rows] = {}  # of the blocks of each length
         self._length = float(1 / np.square(self.shares).sum())  # in dates of equal weight
         self.outcomes = int((1 + 1e-7) / self._overlap)
         # The rule of Lazarus, Lewis, Stock and Watson (2018), held below the frequencies that overlap damps.
@@ -112,14 +113,14 @@ class LongRunVariance:
     def _blocks(self, terms: Floats, share: float) -> Floats:
         """The sum of the centred terms over this share of the time from each date."""
         running = np.cumsum(np.vstack([np.zeros_like(terms[:1]), self._centred(terms)]), axis=0)
-        # Centred terms sum to zero, so a block that wraps round needs no second lap.
-        ends = np.searchsorted(self.elapsed, (self.elapsed[:-1] + share - _ROUNDING) % 1)
-        return np.asarray(running[ends] - running[:-1])
+        if share not in self._ends:
+            # Centred terms sum to zero, so a block that wraps round needs no second lap.
+            self._ends[share] = np.searchsorted(self.elapsed, (self.elapsed[:-1] + share - _ROUNDING) % 1)
+        return np.asarray(running[self._ends[share]] - running[:-1])
 
     @cached_property
     def _cosines(self) -> Floats:
-        angles = np.pi * np.outer(np.arange(1, self.degrees + 1), self.elapsed[:-1] + self.shares / 2)
-        return np.asarray(np.sqrt(2 / self.degrees) * np.cos(angles))
+        return _cosines((self.elapsed[:-1] + self.shares / 2).tobytes(), self.degrees)
 
     def _centred(self, terms: Floats) -> Floats:
         return np.asarray(terms - np.outer(self.shares, terms.sum(axis=0)))
@@ -171,6 +172,12 @@ class AcrossSeries:
     def _deviations(self, shares: Floats) -> Floats:
         inflation = (1 + (self.count - 1) * self.correlation) / (1 - self.correlation)
         return np.asarray((shares - shares.mean(axis=0)) * np.sqrt(inflation * self.count / (self.count - 1)))
+
+
+@lru_cache(maxsize=4)
+def _cosines(times: bytes, count: int) -> Floats:
+    """Most of the horizons of a test share these."""
+    return np.asarray(np.sqrt(2 / count) * np.cos(np.pi * np.outer(np.arange(1, count + 1), np.frombuffer(times))))
 
 
 def _norms(columns: Floats) -> Floats:

@@ -61,7 +61,9 @@ def write_manifest(folder: Path, manifest: Manifest, name: str = MANIFEST) -> No
 def write_table(folder: Path, table: pd.DataFrame) -> str:
     """Store a table, and give its path within the folder."""
     buffer = pa.BufferOutputStream()
-    pq.write_table(pa.Table.from_pandas(table, preserve_index=False), buffer, compression="zstd")
+    repeated = [label for label in table if label not in ("forecast", "actual")]
+    stored = pa.Table.from_pandas(table, preserve_index=False)
+    pq.write_table(stored, buffer, compression="zstd", use_dictionary=repeated, write_statistics=False)
     content = buffer.getvalue().to_pybytes()
     name = f"tables/{digest(content)}.parquet"
     if not (folder / name).is_file() or (folder / name).read_bytes() != content:
@@ -69,12 +71,15 @@ def write_table(folder: Path, table: pd.DataFrame) -> str:
     return name
 
 
-def read_table(folder: Path, name: str) -> pd.DataFrame:
+def read_table(folder: Path, name: str, columns: Sequence[str] | None = None) -> pd.DataFrame:
+    """With `columns`, only those of them that it has, and not to be written to."""
     path = folder / name
     content = path.read_bytes() if path.is_file() else b""
     if digest(content) != path.stem:
         raise InputError(f"{path} is missing or damaged. Run the evaluation again to restore it.")
-    return pq.ParquetFile(pa.BufferReader(content)).read().to_pandas()
+    file = pq.ParquetFile(pa.BufferReader(content))
+    found = columns and [label for label in columns if label in file.schema_arrow.names]
+    return file.read(found).to_pandas(split_blocks=bool(columns))
 
 
 def write_series(folder: Path, series: Sequence[Series]) -> str:

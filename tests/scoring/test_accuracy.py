@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
 from sklearn import metrics as sk
 from statsmodels.stats.diagnostic import pesaran_timmermann
 
+from leaderboard.data.sources.synthetic import simulate
 from leaderboard.scoring.accuracy import Accuracy
 from leaderboard.scoring.metric_inputs import Observed
 
@@ -97,3 +100,12 @@ def test_the_direction_test_finds_real_calls_and_not_a_lucky_constant_sign(panel
     assert (figures(panel, "real")["direction_p"] < 0.01).all()
     assert (figures(panel, "up")["direction"] > 0.6).all()
     assert (figures(panel, "up")["direction_p"] > 0.05).all()
+
+
+@pytest.mark.parametrize("settings", [{"stepwise": True}, {"transform": "signed-log"}, {"origin_every": 2}], ids=str)
+def test_series_side_by_side_get_the_figures_that_each_gets_alone(panel_of, knowing, settings):
+    series = [replace(simulate(f"walk {n}", 400).series, unit=n + 1.0) for n in range(3)]
+    panel = panel_of({"model": knowing(0.3, seeds=2)}, series, horizons=(1, 2, 3), **settings)
+    alone = [Accuracy(Observed([part], panel.task)).of("model") for part in panel.parts]
+    for name, together in Accuracy(Observed(panel.parts, panel.task)).of("model").items():
+        assert together == pytest.approx(np.concatenate([one[name] for one in alone]), nan_ok=True), name
