@@ -137,3 +137,10 @@ def test_neither_gaps_nor_a_trend_nor_a_bad_value_bends_the_pattern():
     np.testing.assert_allclose(
         seasonal_pattern(series.values, Season("week", 7).places(series.times), 7), 6 * WEEK, atol=1
     )
+
+
+def test_a_holdout_of_series_too_short_to_judge_gets_the_baselines_of_levels_and_lines():
+    random, months = np.random.default_rng(0), pd.date_range("2020-01-01", periods=20, freq="MS")
+    series = [Series.checked(f"s{n}", months, noise(random, months)) for n in range(30)]
+    suite = Suite(name="short", series=[{"name": one.name} for one in series], horizons="1-6", split={"holdout": 6})
+    assert {"running-median", "smoothed-level", "linear-trend"} <= set(default_baselines(series, suite))
