@@ -65,6 +65,7 @@ nav:
       - Evaluating:
           - how-to/verdicts.md
           - how-to/suites.md
+          - how-to/competitions.md
           - how-to/runs.md
           - how-to/requests.md
           - how-to/web.md
@@ -92,6 +93,7 @@ nav:
           - methods/panels.md
       - Models:
           - methods/models.md
+          - methods/inputs.md
           - methods/more-models.md
           - methods/auto.md
       - Look-ahead:
@@ -108,4 +110,5 @@ nav:
           - methods/workers.md
           - methods/extending.md
   - API reference: api.md
+  - Competitions: competitions.md
   - Findings: findings.md

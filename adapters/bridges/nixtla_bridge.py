@@ -38,7 +38,7 @@ STACKABLE = (
 _MIX_WINDOWS = ("StemGNN", "TimesNet")  # they average over a batch, which would show an origin its future
 _WIDTHS = ("hidden_size", "d_ff", "d_core", "d_model", "ff_dim", "temporal_ff", "temporal_decoder_dim")
 _NORMALISERS = ("revin", "use_norm")
-_OURS = ("lookback", "width", "learning_rate", "batch_size", "patience", "max_steps", "normalise", *Nixtla.settable)
+_OURS = ("lookback", "width", "learning_rate", "normalise", *Nixtla.settable)
 _REPLACED = {"input_size": "lookback", "windows_batch_size": "batch_size", "early_stop_patience_steps": "patience"}
 _TRAINER = frozenset(inspect.signature(BaseModel.__init__).parameters)  # the arguments that all their models share
 
@@ -131,11 +131,11 @@ class NeuralForecast(Nixtla, Bridge):
         return {**drawn, "normalise": trial.suggest_categorical("normalise", [True, False])}
 
     def describe(self, task: Task, params: Params) -> Mapping[str, Any]:
-        return {"arguments": self._arguments(params), "steps": self.recipe(task, params).steps}
+        steps = {"steps": self.recipe(task, params).steps} if task.walks else {}  # else they grow with each fit
+        return {"arguments": self._arguments(params), **steps}
 
     def recipe(self, task: Task, params: Params) -> Recipe:
-        steps = min(task.max_steps, count(params, "max_steps", task.max_steps))
-        return replace(super().recipe(task, params), steps=steps, device=self.device(task, params))
+        return replace(super().recipe(task, params), device=self.device(task, params))
 
     def model(self, params: Params, channels: int, **common: Any) -> Any:
         variates = {"n_series": channels} if self.theirs.MULTIVARIATE else {}

@@ -74,7 +74,9 @@ def with_own_dropout(model: nn.Module) -> nn.Module:
     """torch's dropout cannot run in a stack."""
     for module in list(model.modules()):
         for name, child in module.named_children():
-            if type(child) is nn.Dropout and child.p:
+            if type(child) is nn.Dropout and type(module).__name__ == "FullAttention":
+                child.p = 0.0  # it would hand the rate to torch's fused attention
+            elif type(child) is nn.Dropout and child.p:
                 setattr(module, name, OwnDropout(child.p))
     return model
 

@@ -37,7 +37,13 @@ class WindowAdapter(NetworkAdapter):
     """A subclass gives `network` for changes, and may give a `level_network` of its own."""
 
     reads: ClassVar[tuple[str, ...]] = ("close", "covariates")
-    settable: ClassVar[tuple[str, ...]] = (*NetworkAdapter.settable, *INPUT_SETTINGS, "steps", "effort", "weight_decay")
+    settable: ClassVar[tuple[str, ...]] = (
+        *NetworkAdapter.settable,
+        *INPUT_SETTINGS,
+        "max_steps",
+        "effort",
+        "weight_decay",
+    )
     level_defaults: ClassVar[Params] = {"learning_rate": 3e-3, "effort": 0.4}
     level_trials: ClassVar[tuple[Params, ...]] = ()  # further changes to try
     level_batch_size: ClassVar[int] = 64
@@ -45,6 +51,10 @@ class WindowAdapter(NetworkAdapter):
     def level_network(self, task: Task, params: Params, others: int) -> nn.Module:
         """From batch × (the window, then `others` inputs) to batch × horizons."""
         return WithOthers(self.network(task, params, 1), others, len(task.horizons))
+
+    def recipe(self, task: Task, params: Params) -> Recipe:
+        steps = min(task.max_steps, count(params, "max_steps", task.max_steps))
+        return replace(super().recipe(task, params), steps=steps)
 
     def level_lookbacks(self, task: Task) -> Sequence[int]:
         return task.long_lookbacks
@@ -110,7 +120,7 @@ class WindowAdapter(NetworkAdapter):
             params, "batch_size", int(np.clip(2 ** round(np.log2(size / 32)), 16, self.level_batch_size))
         )
         allowed = task.steps_for(round(size * len(task.horizons)))
-        steps = count(params, "steps", max(1, round(params.get("effort", 1.0) * allowed)))
+        steps = min(allowed, count(params, "max_steps", max(1, round(params.get("effort", 1.0) * allowed))))
         changes: dict[str, Any] = {"steps": steps, "batch_size": batch_size, "lookback": 1, "patience": None}
         return replace(self.recipe(task, params), weight_decay=params.get("weight_decay", 0.0), **changes)
 

@@ -38,5 +38,9 @@ class Calendar:
     def waves(self, times: Times) -> Floats:
         """Times × columns, for models that need smooth inputs. Three harmonics give a week any pattern."""
         turns = self.places(times) / [cycle.length for cycle in self.cycles]
-        angles = 2 * np.pi * (turns[..., None] * np.arange(1, _HARMONICS + 1)).reshape(len(times), -1)
+        angles = (
+            2
+            * np.pi
+            * (turns[..., None] * np.arange(1, _HARMONICS + 1)).reshape(len(times), len(self.cycles) * _HARMONICS)
+        )
         return np.hstack([np.sin(angles), np.cos(angles)])

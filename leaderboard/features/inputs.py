@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 Table = NDArray[np.float32]
 
 FORMS = ("levels", "changes")
-_SHAPING = ("form", "scaling", "half_life", "calendar")
+_SHAPING = ("form", "scaling", "half_life", "context")
 INPUT_SETTINGS = (*_SHAPING, "adjust")
 _MIN_EXAMPLES = 8
 _MIN_IN_STEP = 200  # origins, to learn only from those that are in step with the task's
@@ -103,6 +103,7 @@ class Inputs:
     lookback: int
     form: str
     scaling: str
+    context: bool  # whether the calendar and the figures that sum a window up are given
     calendar: Calendar
     bars: tuple[str, ...]  # the channels of the bar that some series has
     covariates: tuple[str, ...]
@@ -120,9 +121,12 @@ class Inputs:
         shifted = {ahead_label(label, h) for label in in_advance for h in task.horizons}
         names = tuple(label for label in labels if label not in shifted)
         standardise = Standardiser.fitted(np.concatenate([_columns(past, names) for past in pasts]))
-        calendar = Calendar.of(pasts) if params.get("calendar", not task.walks) else Calendar()
+        context = bool(params.get("context", not task.walks))
+        calendar = Calendar.of(pasts) if context else Calendar()
         bars = tuple(label for label in BAR_CHANNELS if any(label in past.channels for past in pasts))
-        return cls(task, count(params, "lookback"), form, scaling, calendar, bars, names, in_advance, standardise)
+        return cls(
+            task, count(params, "lookback"), form, scaling, context, calendar, bars, names, in_advance, standardise
+        )
 
     @property
     def season(self) -> int:
@@ -184,7 +188,10 @@ class Inputs:
 
     def flat(self, examples: Examples) -> Table:
         """Origins × columns: all but the window, for a model with one output for each horizon."""
-        ahead, waves = examples.ahead.reshape(len(examples), -1), self.calendar.waves(examples.times[:, 0])
+        ahead, waves = (
+            examples.ahead.reshape(len(examples), examples.ahead[0].size),
+            self.calendar.waves(examples.times[:, 0]),
+        )
         return np.nan_to_num(np.hstack([examples.summary, waves, examples.covariates, ahead], dtype=np.float32))
 
     def table(self, examples: Examples, standardise: Standardiser) -> Table:
@@ -193,7 +200,7 @@ class Inputs:
 
     def _summary(self, levels: Floats, usual: Floats, origins: Rows, scaler: Scaler) -> Floats:
         """Where the running mean and zero lie, how lively the window is, and how much of it was observed."""
-        if self.task.walks:
+        if not self.context:
             return np.zeros((len(origins), 0))
         mean = levels[0] + (levels - levels[0]).cumsum()[origins] / (origins + 1)
         marks = np.arcsinh(scaler.scaled(np.column_stack([mean, np.zeros(len(origins))])))

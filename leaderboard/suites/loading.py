@@ -37,7 +37,7 @@ InMemory: TypeAlias = pd.DataFrame | pd.Series | Series
 Table: TypeAlias = InMemory | str | Path
 Subject: TypeAlias = Suite | Table | Sequence[Table] | Mapping[str, Table]
 
-_MANY_SERIES = 200  # under a holdout, so many give evidence enough at two origins
+_MANY_SERIES = 400  # under a holdout, so many give evidence enough at two origins
 _OVERRIDES = tuple(SuiteOverrides.__annotations__)
 
 

@@ -18,7 +18,7 @@ from leaderboard.api.request import EvaluationRequest
 from leaderboard.cli import app
 from leaderboard.data.readers.options import ReadOptions
 from leaderboard.suites.settings import ReadSettings, Settings, SuiteOverrides, flags_of
-from leaderboard.suites.suite import Suite, load_suite
+from leaderboard.suites.suite import Split, Suite, load_suite
 from leaderboard_adapters.naive import Last
 from support import bars
 
@@ -40,6 +40,10 @@ SETTINGS = {
     "transform": "log",
     "test_start": "2015-01-31",
     "refit_every": "year",
+    "origin_every": 2,
+    "holdout": 5,
+    "season": 7,
+    "holidays": "DE-BY",
     "start": "2010-01-01",
     "end": "2020-01-01T12:00:00",
     "held_out": ["b", "c, d"],
@@ -105,7 +109,7 @@ def test_every_field_and_setting_is_documented():
 
 
 def test_the_settings_are_those_that_suites_and_readers_take():
-    assert list(inspect.signature(Suite.overridden).parameters)[1:] == list(SuiteOverrides.__annotations__)
+    assert set(SuiteOverrides.__annotations__) <= {*Suite.model_fields, *Split.model_fields}
     assert {*ReadOptions.model_fields, "covariates"} == set(ReadSettings.__annotations__)
 
 
