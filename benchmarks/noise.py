@@ -123,7 +123,8 @@ def _short_walks(random: Random, common: float = 0.0, sectors: int = 1, jump: fl
 
 
 def _short_noise(random: Random, swing: float = 0.0) -> Floats:
-    pattern = swing * np.sin(np.arange(72)[:, None] * np.pi / 6 + random.uniform(0, 2, _SERIES))
+    """Each month has a level of its own. In a smooth or a shared pattern, one month would tell of the next."""
+    pattern = np.tile(swing * random.uniform(-1, 1, (12, _SERIES)), (6, 1))
     return np.asarray((50 + pattern + random.normal(0, 4, (72, _SERIES))) * random.lognormal(0, 1, _SERIES))
 
 

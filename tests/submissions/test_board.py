@@ -108,7 +108,9 @@ def test_an_entrys_bands_need_no_model_but_the_one_that_it_repeats_in_some_serie
     opened, read, read_table = leaderboard.load(folder), [], run_folder.read_table
     expected = quantile_table(opened.panel(), opened.panel("validation"), "mine")
     opened.board()
-    monkeypatch.setattr(run_folder, "read_table", lambda folder, name: read.append(name) or read_table(folder, name))
+    monkeypatch.setattr(
+        run_folder, "read_table", lambda at, name, *more: read.append(name) or read_table(at, name, *more)
+    )
     pd.testing.assert_frame_equal(opened.intervals("mine"), expected, check_exact=True)
     assert sorted(read) == sorted(run.manifest.models["ridge"].tables.values())
 
