@@ -32,6 +32,9 @@ from .training import Member, Recipe, train
 if TYPE_CHECKING:
     import optuna
 
+_MIN_OUTCOMES = 25_600  # counted for the steps of a smaller fit: a season takes some hundreds, however few the rows
+_HEAD_GAIN = 4.0  # a covariate's effect may be large, and must be learned at a rate that suits the deep network
+
 
 class WindowAdapter(NetworkAdapter):
     """A subclass gives `network` for changes, and may give a `level_network` of its own."""
@@ -119,7 +122,7 @@ class WindowAdapter(NetworkAdapter):
         batch_size = count(
             params, "batch_size", int(np.clip(2 ** round(np.log2(size / 32)), 16, self.level_batch_size))
         )
-        allowed = task.steps_for(round(size * len(task.horizons)))
+        allowed = task.steps_for(max(round(size * len(task.horizons)), _MIN_OUTCOMES))
         steps = min(allowed, count(params, "max_steps", max(1, round(params.get("effort", 1.0) * allowed))))
         changes: dict[str, Any] = {"steps": steps, "batch_size": batch_size, "lookback": 1, "patience": None}
         return replace(self.recipe(task, params), weight_decay=params.get("weight_decay", 0.0), **changes)
@@ -136,7 +139,7 @@ class WithOthers(nn.Module):
     def forward(self, table: Tensor) -> Tensor:
         length = table.shape[1] - self.others
         output: Tensor = self.body(table[:, :length, None])
-        return output if self.head is None else output + self.head(table[:, length:])
+        return output if self.head is None else output + _HEAD_GAIN * self.head(table[:, length:])
 
 
 def zero_layer(inputs: int, outputs: int) -> nn.Linear:

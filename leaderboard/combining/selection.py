@@ -18,6 +18,7 @@ from leaderboard.scoring.panel import Panel
 
 NEAR_BEST, FEW_BEST = 0.75, 3  # the selection starts from at most so many models, with this share of the best gain
 _START_PICKS, _PICKS = 3, 16  # for each of those, and then to choose
+_AS_GOOD = 1.04  # of the best loss
 _SPLITS, _BLOCKS = 3, 8
 _TRUSTS = np.linspace(0, 1, 5)
 _MAX_OUTCOMES, _MIN_ORIGINS = 60_000, 200  # beyond the first, a long series gives a sample of its origins
@@ -32,7 +33,12 @@ def select(validation: Panel, baselines: Rows) -> Floats:
     halves = [(rows.where(kept), rows.where(~kept)) for kept in rows.halves() if kept.any() and not kept.all()]
     halves = halves or [(rows, rows)]
     shared = np.array([np.tile(half.greedy(), (count, 1)) for half, _ in halves])
-    if validation.task.few_origins or count == 1:
+    if validation.task.few_origins:
+        # All series share the luck of two or three stretches of time, which no halving of the series can show.
+        figures = rows.figures(rows.forecasts)
+        as_good = figures <= _AS_GOOD * figures.min()
+        return np.asarray((shared.mean(axis=0) + as_good / as_good.sum()) / 2)
+    if count == 1:
         return np.asarray(shared.mean(axis=0))
     own = shared.copy()
     for weights, (half, _) in zip(own, halves, strict=True):
@@ -92,21 +98,21 @@ class _Rows:
 
     def greedy(self) -> Floats:
         """The share of the picks that go to each model, each pick being the one that lowers the loss most."""
-        _, starts, counts = self._groups()
-        naive = np.add.reduceat(self.naive, starts) / counts
-
-        def figures(blends: Floats) -> Floats:
-            return self._figures(np.add.reduceat(self._losses(blends), starts, axis=-1) / counts, naive)
-
-        gains, picks = 1 - figures(self.forecasts), np.zeros(len(self.forecasts))
+        gains, picks = 1 - self.figures(self.forecasts), np.zeros(len(self.forecasts))
         best = np.argsort(-gains, kind="stable")[:FEW_BEST]
         picks[best[gains[best] >= min(NEAR_BEST * gains.max(), gains.max())]] = _START_PICKS
         total = np.tensordot(picks, self.forecasts, axes=1)
         for _ in range(_PICKS):
-            pick = figures((total + self.forecasts) / (picks.sum() + 1)).argmin()
+            pick = self.figures((total + self.forecasts) / (picks.sum() + 1)).argmin()
             picks[pick] += 1
             total += self.forecasts[pick]
         return np.asarray(picks / picks.sum())
+
+    def figures(self, blends: Floats) -> Floats:
+        """The loss of each of some forecasts, as a share of the baselines'."""
+        _, starts, counts = self._groups()
+        naive = np.add.reduceat(self.naive, starts) / counts
+        return self._figures(np.add.reduceat(self._losses(blends), starts, axis=-1) / counts, naive)
 
     def ratios(self, weights: Floats) -> Floats:
         """Each series' loss under its row of the weights, over its baseline's."""

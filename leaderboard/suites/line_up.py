@@ -38,8 +38,8 @@ def suited_models(pasts: Sequence[Series], task: Task, forecasts: int) -> LineUp
         return LineUpChoice((*names, "croston", ENSEMBLE, AUTO), f"{_series(count)} of demand that is often zero")
     names += ["ets", "theta", *["mstl"] * (len(task.seasons) > 1)]
     names += ["arima"] * (sum(map(len, pasts)) <= _MAX_ARIMA_ROWS)
-    cycles = f"with a season of {listed([str(rows) for rows in task.seasons])} rows"
-    return LineUpChoice((*names, ENSEMBLE, AUTO), f"{_series(count)} {cycles if task.seasons else 'without a season'}")
+    cycles = f"with a season of {listed(list(map(str, task.seasons)))} rows" if task.seasons else "without a season"
+    return LineUpChoice((*names, ENSEMBLE, AUTO), f"{_series(count)} {cycles}")
 
 
 def _series(count: int) -> str:

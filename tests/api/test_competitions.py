@@ -54,14 +54,14 @@ def test_the_cache_has_far_fewer_files_than_jobs_and_answers_them_all(run):
 
 
 class Peeking(leaderboard.Adapter):
-    """Looks one row ahead wherever it can, at every origin that a run's own check passes over."""
+    """Looks one row ahead wherever it can, at one origin that a run's own check passes over."""
 
     def fit(self, past, task, params, seed):
         self.task = task
         return self
 
     def predict(self, history, origins):
-        steps = np.append(self.task.changes(history)[1:], 0)[origins] * (origins % 60 == 39)
+        steps = np.append(self.task.changes(history)[1:], 0)[origins] * (origins == 495)
         return np.outer(steps, np.ones(len(self.task.horizons)))
 
 

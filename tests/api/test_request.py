@@ -41,7 +41,6 @@ SETTINGS = {
     "test_start": "2015-01-31",
     "refit_every": "year",
     "origin_every": 2,
-    "holdout": 5,
     "season": 7,
     "holidays": "DE-BY",
     "start": "2010-01-01",
@@ -85,7 +84,8 @@ def request_of(monkeypatch):
 
 
 def test_python_json_and_the_command_make_the_same_request_of_every_setting(request_of):
-    assert (OWN.keys(), SETTINGS.keys()) == (flags_of(EvaluationRequest).keys(), Settings.__annotations__.keys())
+    assert OWN.keys() == flags_of(EvaluationRequest).keys()
+    assert {*SETTINGS, "holdout"} == Settings.__annotations__.keys()  # which goes with no other split
     assert request_of(lambda: leaderboard.evaluate(FULL.subject, **OWN, **SETTINGS)) == FULL
     assert json.loads(FULL.to_json()) == {"subject": FULL.subject, **OWN, "settings": SETTINGS}
     assert EvaluationRequest.from_json(FULL.to_json()) == FULL
@@ -116,6 +116,7 @@ def test_the_settings_are_those_that_suites_and_readers_take():
 @pytest.mark.parametrize(
     ("settings", "options", "read_back"),
     [
+        ({"holdout": 12}, "--holdout 12", 12),
         ({"test_start": -84}, "--test-start -84", -84),
         ({"test_start": 0.85}, "--test-start 0.85", 0.85),
         ({"test_start": date(2015, 1, 31)}, "--test-start 2015-01-31", "2015-01-31"),
