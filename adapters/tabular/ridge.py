@@ -51,7 +51,7 @@ class Ridge(Penalised):
         return {**suggest_inputs(trial, task), "penalty": trial.suggest_float("penalty", 0.03, 300, log=True)}
 
     def first_trials(self, task: Task) -> Sequence[Params]:
-        further: list[Params] = [{"penalty": 10.0}, {"half_life": 0.3}, {"form": "changes"}]
+        further: list[Params] = [{"penalty": 10.0}, {"half_life": 0.3}, *[{"form": "changes"}] * bool(task.seasons)]
         return [{}] if task.walks else [*first_inputs(task, isinstance(self, PooledAdapter)), *further]
 
     def fit(self, past: Series, task: Task, params: Params, seed: int) -> Forecaster:

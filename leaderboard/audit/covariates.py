@@ -74,7 +74,7 @@ def _is_constant(covariate: Covariate, past: Series) -> bool:
 def _knowledge(covariate: Covariate, past: Series, task: Task, critical: float) -> list[_Knowledge]:
     """For each horizon, how much the covariate lowers the held-out error of a regression on the series' past."""
     count = max(0, len(past) - max(task.horizons))
-    own = _features(task.levels(past)[:, None])[:count]
+    own = np.hstack([_features(task.levels(past)[:, None]), _seasonal_lags(past, task)])[:count]
     extra = np.column_stack([one for label, one in past.channels.items() if comes_from(label, covariate.name)])[:count]
     if covariate.name in past.channels:  # a category has many channels, and their changes would add little
         extra = _features(extra if (extra <= 0).any() else np.log(extra))
@@ -91,6 +91,12 @@ def _knowledge(covariate: Covariate, past: Series, task: Task, critical: float) 
         _Knowledge(bool(is_steady and share >= _MIN_SHARE), float(share), past.name, horizon)
         for is_steady, share, horizon in zip(steady, shares, task.horizons, strict=True)
     ]
+
+
+def _seasonal_lags(past: Series, task: Task) -> Floats:
+    """The latest level at each target's place in each season, or a covariate would get the credit for the season."""
+    lags = sorted({-horizon % cycle for cycle in task.seasons for horizon in task.horizons})
+    return np.asarray(task.levels(past)[np.maximum(np.arange(len(past))[:, None] - np.array(lags, np.intp), 0)])
 
 
 def _features(levels: Floats) -> Floats:

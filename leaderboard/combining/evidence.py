@@ -78,7 +78,7 @@ def _across_series(panel: Panel, baselines: Sequence[str], rivals: Sequence[str]
         # A blend must lead here too, but the signal has paid for the tries.
         plain = lower_loss(replace(losses, shocks=None)) / tries
         chance = min(chance, max(trials * tests * signals.min(), plain))
-    return max(1 - chance / SIZE, 0)
+    return float(np.clip(2 * (1 - chance / SIZE), 0, 1))
 
 
 def _beyond_chance(statistics: Floats, chances: Floats) -> Floats:

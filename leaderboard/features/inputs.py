@@ -37,7 +37,6 @@ _MIN_EXAMPLES = 8
 _MIN_IN_STEP = 200  # origins, to learn only from those that are in step with the task's
 _MAX_CELLS, _MAX_EXAMPLES = 48_000_000, 100_000  # of the windows of one fit
 _CELLS_AT_ONCE = 50_000  # origins × horizons of a forecast
-_MIN_CENTRE_ROWS = 4
 
 
 def suggest_inputs(trial: "optuna.Trial", task: Task, lookbacks: Sequence[int] = ()) -> Params:
@@ -61,7 +60,7 @@ def first_inputs(task: Task, pooled: bool) -> list[Params]:
     usual, longer = (task.long_lookbacks[min(place, len(task.long_lookbacks) - 1)] for place in (1, 2))
     return [
         {"lookback": usual, "form": "levels", "scaling": "window", "half_life": 1.0, "adjust": not pooled},
-        *[{"adjust": pooled}] * bool(task.seasons),
+        {"adjust": pooled} if task.seasons else {"form": "changes"},
         *({"lookback": rows} for rows in dict.fromkeys([task.long_lookbacks[0], longer]) if rows != usual),
         {"scaling": "series"},
     ]
@@ -164,7 +163,7 @@ class Inputs:
         usual, horizons = usual_moves(levels, season), np.array(task.horizons)
         is_changes = self.form == "changes"
         windows = padded_windows(levels, origins, self.lookback + is_changes, season)
-        centre_rows = 1 if is_changes else max(season, _MIN_CENTRE_ROWS)
+        centre_rows = 1 if is_changes else season if task.seasons else self.lookback
         scaler, window = Scaler.fitted(windows, usual[origins], self.scaling, centre_rows)
         labels, sizes = np.zeros((len(origins), 0)), np.zeros(len(origins))
         if weights is not None:
