@@ -96,7 +96,7 @@ def test_the_tutorial_says_no_on_real_prices_and_yes_to_a_real_signal(tmp_path):
     runs = {folder.name: leaderboard.load(folder) for folder in (tmp_path / "results/runs").iterdir()}
     assert runs["indices"].answer.case == "none"
     assert set(runs["planted-signal"].answer.winners) == {"auto", "ridge", "lightgbm"}
-    assert set(runs["shop"].answer.winners) == {"Bookings"}
+    assert set(runs["shop"].answer.winners) == {"Bookings", "ridge"}
     printed = [run(line, tmp_path) for text in blocks(TUTORIAL, "sh") for line in text.splitlines()]
     assert "Bookings" in printed[0]
 

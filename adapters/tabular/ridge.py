@@ -42,8 +42,8 @@ class Ridge(Penalised):
     settable = INPUT_SETTINGS
 
     @classmethod
-    def pooled(cls) -> type[PooledAdapter]:
-        return PooledRidge
+    def pooled(cls) -> type[PooledAdapter] | None:
+        return PooledRidge if cls is Ridge else super().pooled()
 
     def suggest(self, trial: "optuna.Trial", task: Task) -> Params:
         if task.walks:

@@ -18,7 +18,7 @@ from leaderboard.scoring.panel import Panel
 
 NEAR_BEST, FEW_BEST = 0.75, 3  # the selection starts from at most so many models, with this share of the best gain
 _START_PICKS, _PICKS = 3, 16  # for each of those, and then to choose
-_AS_GOOD = 1.04  # of the best loss
+_AS_GOOD, _AS_USEFUL = 1.04, 0.2  # of the best loss, and of the weight
 _SPLITS, _BLOCKS = 3, 8
 _TRUSTS = np.linspace(0, 1, 5)
 _MAX_OUTCOMES, _MIN_ORIGINS = 60_000, 200  # beyond the first, a long series gives a sample of its origins
@@ -35,9 +35,9 @@ def select(validation: Panel, baselines: Rows) -> Floats:
     shared = np.array([np.tile(half.greedy(), (count, 1)) for half, _ in halves])
     if validation.task.few_origins:
         # All series share the luck of two or three stretches of time, which no halving of the series can show.
-        figures = rows.figures(rows.forecasts)
-        as_good = figures <= _AS_GOOD * figures.min()
-        return np.asarray((shared.mean(axis=0) + as_good / as_good.sum()) / 2)
+        figures, chosen = rows.figures(rows.forecasts), shared.mean(axis=0)
+        as_good = (figures <= _AS_GOOD * figures.min()) | (chosen >= _AS_USEFUL)
+        return np.asarray((chosen + as_good / as_good.sum()) / 2)
     if count == 1:
         return np.asarray(shared.mean(axis=0))
     own = shared.copy()

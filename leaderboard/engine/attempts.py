@@ -85,6 +85,7 @@ class AttemptCounter:
             old = board.models.get(record.name)
             if not (old and old.configuration in unclaimed and self._has_only_grown(board.test_periods)):
                 continue
+            old = old.model_copy(update={"reads": record.reads})  # which a release may add to, and the user did not
             if (_file_code(old), _settings(board, old)) != (_file_code(record), _settings(manifest, record)):
                 continue
             with suppress(InputError):

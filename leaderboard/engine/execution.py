@@ -9,7 +9,16 @@ from dataclasses import replace
 from leaderboard.arrays import derived_seed
 from leaderboard.engine.discovery.code_hash import file_digest
 from leaderboard.engine.discovery.entry import AdapterSource
-from leaderboard.engine.jobs import Call, Job, Proposal, Result, as_declared, as_model_error, concatenate_folds
+from leaderboard.engine.jobs import (
+    TOO_FEW_ROWS,
+    Call,
+    Job,
+    Proposal,
+    Result,
+    as_declared,
+    as_model_error,
+    concatenate_folds,
+)
 from leaderboard.engine.placebo.watching import Watch, WatchedJob, watching
 from leaderboard.errors import TooFewRowsError
 from leaderboard.protocol.adapter import PooledAdapter, StackingAdapter
@@ -60,12 +69,15 @@ def _run_stacked(adapter: type[StackingAdapter], jobs: Sequence[Job]) -> list[Re
 
 def _run_pooled(adapter: type[PooledAdapter], pooled_data: PooledData, jobs: Sequence[Job]) -> list[Result]:
     started, when = time.perf_counter(), pooled_data.when
-    with as_model_error(f" (pooled fit at {when})"):
-        if not pooled_data.pasts:
-            raise TooFewRowsError("no series has rows to learn from")
-        seed_global_generators(seed := derived_seed(jobs[0].seed, when))
-        pasts = [as_declared(adapter, past).cut(0, len(past)) for past in pooled_data.pasts]
-        fitted = adapter().fit_pooled(pasts, jobs[0].task, dict(jobs[0].params), seed)
+    try:
+        with as_model_error(f" (pooled fit at {when})"):
+            if not pooled_data.pasts:
+                raise TooFewRowsError("no series has rows to learn from")
+            seed_global_generators(seed := derived_seed(jobs[0].seed, when))
+            pasts = [as_declared(adapter, past).cut(0, len(past)) for past in pooled_data.pasts]
+            fitted = adapter().fit_pooled(pasts, jobs[0].task, dict(jobs[0].params), seed)
+    except TooFewRowsError as error:
+        return [Result({"time_s": 0.0, TOO_FEW_ROWS: str(error)}, job.unfitted(job.folds[0], error)) for job in jobs]
     # A copy for each, or what it saw of one series' later rows could tell it another's future.
     answers = [job.forecast(adapter, deepcopy(fitted), job.folds[0]) for job in jobs]
     return [Result({"time_s": (time.perf_counter() - started) / len(jobs)}, answer) for answer in answers]

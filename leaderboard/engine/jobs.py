@@ -132,12 +132,15 @@ class Job:
             try:
                 answers.append(self.forecast(adapter, self._fitted(adapter, fold), fold))
             except TooFewRowsError as error:
-                if not self.task.few_origins:
-                    raise
-                # A competition scores every series, however short. The board says in how many this happened.
-                answers.append({"forecast": np.zeros((len(fold.origins), len(self.task.horizons)))})
+                answers.append(self.unfitted(fold, error))
                 facts[TOO_FEW_ROWS] = str(error)
         return Result({"time_s": time.perf_counter() - started, **facts}, concatenate_folds(answers))
+
+    def unfitted(self, fold: Fold, error: TooFewRowsError) -> dict[str, Floats]:
+        """A competition scores every series, however short: with no change, of which the board tells."""
+        if not self.task.few_origins:
+            raise error
+        return {"forecast": np.zeros((len(fold.origins), len(self.task.horizons)))}
 
     def _fitted(self, adapter: type[Adapter], fold: Fold) -> Forecaster:
         with self._blamed(fold):

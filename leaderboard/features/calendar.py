@@ -23,11 +23,12 @@ class Calendar:
     cycles: tuple[Season, ...] = ()
 
     @classmethod
-    def of(cls, pasts: Sequence[Series]) -> "Calendar":
+    def of(cls, pasts: Sequence[Series], with_year: bool = True) -> "Calendar":
         times = max(pasts, key=len).local_times
         if are_steps(times):
             return cls()
         step, years = step_s(times), (times[-1] - times[0]) / np.timedelta64(365, "D")
+        years *= with_year
         suited = {_HOURS: step < DAY, _WEEKDAYS: step < 5 * DAY, _DAYS: step < 20 * DAY and years >= _MIN_YEARS}
         return cls(tuple(cycle for cycle, suits in suited.items() if suits))
 

@@ -121,7 +121,9 @@ class Inputs:
         names = tuple(label for label in labels if label not in shifted)
         standardise = Standardiser.fitted(np.concatenate([_columns(past, names) for past in pasts]))
         context = bool(params.get("context", not task.walks))
-        calendar = Calendar.of(pasts) if context else Calendar()
+        # Among series that are aligned at their ends, a date would let a model look up what the later ones did on it.
+        with_year = not task.few_origins or len({past.times[-1] for past in pasts}) == 1
+        calendar = Calendar.of(pasts, with_year) if context else Calendar()
         bars = tuple(label for label in BAR_CHANNELS if any(label in past.channels for past in pasts))
         return cls(
             task, count(params, "lookback"), form, scaling, context, calendar, bars, names, in_advance, standardise
@@ -248,10 +250,15 @@ class WindowForecaster(ABC):
         for rows in chunks(origins, max(1, _CELLS_AT_ONCE // len(task.horizons))):
             examples = self.inputs.at(history, rows)
             pieces.append(examples.scaler.levels(self.outputs(examples)))
-        levels, forecast = task.levels(history), np.concatenate(pieces)
-        if not task.walks and task.transform != "log":  # what has never been negative stays so
-            forecast = np.where(np.minimum.accumulate(levels)[origins, None] >= 0, forecast.clip(0), forecast)
-        return np.asarray(forecast - levels[origins, None])
+        return self.limited(history, origins, np.concatenate(pieces) - task.levels(history)[origins, None])
+
+    def limited(self, history: Series, origins: Rows, changes: Floats) -> Floats:
+        """What has never been negative stays so."""
+        if (task := self.inputs.task).walks or task.transform == "log":
+            return changes
+        levels = task.levels(history)
+        floor = np.where(np.minimum.accumulate(levels) >= 0, -levels, -np.inf)
+        return np.asarray(np.maximum(changes, floor[origins, None]))
 
     def __deepcopy__(self, memo: Any) -> Self:
         return self

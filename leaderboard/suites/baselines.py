@@ -13,7 +13,7 @@ from leaderboard.data.series import Series
 from leaderboard.protocol import naive
 from leaderboard.protocol.fold import past_of
 from leaderboard.protocol.loss import Loss
-from leaderboard.protocol.seasonality import seasonal_pattern
+from leaderboard.protocol.seasonality import find_seasons, seasonal_pattern
 from leaderboard.protocol.targets import CHANGE, target_named
 from leaderboard.protocol.task import Task
 from leaderboard.protocol.transform import outcomes
@@ -48,13 +48,21 @@ def default_baselines(all_series: Sequence[Series], suite: Suite) -> tuple[str, 
     task = Task(suite.horizons, transform, suite.loss, suite.stepwise)
     pasts = [past_of(one, cutoff) for one in sorted(series, key=lambda one: one.name)]
     pasts = [past for past in pasts if len(_origins(past, task)) >= _MIN_ORIGINS]
-    found = [_competitive(past, task) for past in evenly(pasts, _MAX_SERIES)]
+    judged = evenly(pasts, _MAX_SERIES)
+    if suite.season:
+        # A season that was given may not be there. Estimating it must then cost no baseline its place.
+        shown = find_seasons(judged, task, cutoff=0)
+        judged = [
+            one if season else one.with_season(None, one.next_times) for one, season in zip(judged, shown, strict=True)
+        ]
+    found = [_competitive(past, task) for past in judged]
     count = len(found)
     chosen = {name for name in FURTHER_BASELINES if _is_shown(name, [one[name] for one in found if name in one], count)}
     if any(one.season for one in series):
         chosen.add("seasonal-naive")
-    if 2 * sum(bool(past.season) for past in pasts) < sum(bool(one.season) for one in series):
-        # Most start too late to be judged. Models are given their pattern, so a baseline must have it too.
+    seasonal = sum(bool(one.season) for one in series)
+    if (suite.season and seasonal) or 2 * sum(bool(past.season) for past in pasts) < seasonal:
+        # The season was given, or most start too late to be judged. Models get its pattern, so a baseline must too.
         chosen |= {"seasonal-drift", "smoothed-level"}
     if suite.split.holdout and 2 * len(pasts) < len(series):
         # Most are too short to be judged, while a pooled model learns from them all whether they have a level.

@@ -3,6 +3,9 @@
 from collections.abc import Mapping, Sequence
 from shlex import quote
 
+import numpy as np
+
+from leaderboard.data.frequency import DAY, step_s
 from leaderboard.data.series import Series
 from leaderboard.suites.plan import Plan, SeriesPlan
 from leaderboard.suites.splitting import first_test_row
@@ -33,6 +36,11 @@ def coverage_notes(plan: Plan, observed: Sequence[Series], max_names: int = 12) 
             "is fitted across them, and every choice of parameters, may have seen rows of one series that are later "
             "than another's test."
         )
+    if drifting := [part.series.name for part in plan.parts if _drifts(part, plan.task.origin_every)]:
+        notes.append(
+            f"Origins are {plan.task.origin_every} rows apart, but missing rows or a clock change in "
+            f"{some(drifting, max_names)} move them off their time of day or week."
+        )
     if partial := _partly_tested(plan):
         spans = {
             part.series.name: " to ".join(map(part.series.when, part.origins("test")[[0, -1]])) for part in partial
@@ -56,6 +64,15 @@ def _partly_tested(plan: Plan) -> list[SeriesPlan]:
         if part.folds["test"][0].start > first_test_row(part.series, split) + split.warm_up
         or (is_dated and last - first < _WHOLE_TEST * usual)
     ]
+
+
+def _drifts(part: SeriesPlan, step: int) -> bool:
+    """Whether origins that are a day or a week apart by their rows leave their place in it."""
+    times = part.series.local_times
+    if step == 1 or step * step_s(times) not in (DAY, 7 * DAY):
+        return False
+    gaps = np.diff(times[np.concatenate([part.origins(phase) for phase in part.folds])]) / np.timedelta64(1, "s")
+    return bool((gaps % (step * step_s(times))).any())
 
 
 def _listed(details: Mapping[str, str], max_names: int) -> str:

@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 
 from leaderboard.data.series import Series
+from leaderboard.data.steps import are_steps
 from leaderboard.errors import InputError
-from leaderboard.protocol.fold import Fold
+from leaderboard.protocol.fold import Fold, past_of
+from leaderboard.protocol.task import Task
 from leaderboard.suites.splitting import fold_of
+from leaderboard.suites.structure import move_together
 from leaderboard.suites.suite import Split
 from leaderboard.words import counted
 
@@ -44,6 +47,11 @@ def too_few_to_validate(all_series: Sequence[Series], rows: int) -> InputError:
     )
 
 
-def has_common_clock(all_series: Sequence[Series]) -> bool:
-    """Whether the series end together, so that their last rows are one period."""
-    return len({one.times[-1] for one in all_series}) == 1
+def is_aligned_at_ends(all_series: Sequence[Series], rows: int, task: Task) -> bool:
+    """Whether the series end at different times, and nothing makes their clock worth keeping.
+
+    It is if they move together: the later rows of one would then tell a pooled model the test of another.
+    """
+    if len({one.times[-1] for one in all_series}) == 1:
+        return False
+    return are_steps(all_series[0].times) or not move_together([past_of(one, rows) for one in all_series], task)

@@ -12,7 +12,7 @@ from leaderboard.data.series import Series
 from leaderboard.protocol.fold import Fold, origins_of, past_of
 from leaderboard.protocol.pooled_data import PooledData
 from leaderboard.protocol.task import Budget, Task
-from leaderboard.suites.holdout import has_common_clock
+from leaderboard.suites.holdout import is_aligned_at_ends
 from leaderboard.suites.line_up import LineUpChoice, suited_models
 from leaderboard.suites.preparing import prepare_series, with_seasons
 from leaderboard.suites.selection import select_series, varying_series
@@ -75,32 +75,36 @@ class Plan:
     @cached_property
     def is_aligned_at_ends(self) -> bool:
         """Whether rows from the end of each series stand in for a clock that they do not share."""
-        return bool(self.suite.split.holdout) and not has_common_clock([part.series for part in self.parts])
+        rows = self.suite.split.holdout or 0
+        return bool(rows) and is_aligned_at_ends([part.series for part in self.parts], rows, self.task)
 
     def pooled_data(self, part: SeriesPlan, fold: Fold) -> PooledData:
         """What a pooled model learns from for this fold. Folds whose fits end at one time share it."""
-        series, window = (one.series for one in self._seen), self.suite.split.window
+        split = self.suite.split
         if self.is_aligned_at_ends:
             if (rows := len(part.series) - fold.fit_stop) not in self._pooled_data:
-                self._pooled_data[rows] = PooledData.before_ends(rows, series, window)
+                self._pooled_data[rows] = PooledData.before_ends(rows, (one.series for one in self._seen), split.window)
             return self._pooled_data[rows]
-        time = part.series.times[fold.fit_stop - 1]
-        if len(self.parts) > _MAX_SHARED_TIMES and fold in part.folds["validation"]:
-            # Series that start on different days would each need fits of their own, every one over all the series.
-            time = max((shared for shared in self._shared_times if shared <= time), default=time)
+        time, phase = part.series.times[fold.fit_stop - 1], PHASES[fold not in part.folds["validation"]]
+        if len(self.parts) > _MAX_SHARED_TIMES and (phase == "validation" or split.holdout):
+            # Series that start or end on different days would each need fits of their own, every one over all series.
+            time = max((shared for shared in self._shared_times[phase] if shared <= time), default=time)
         if time not in self._pooled_data:
+            # Under a holdout, one series' test may lie before another's origin.
+            known = (one.history(one.folds["test"][0].stop) if split.holdout else one.series for one in self._seen)
             late = self.task.origin_every if len(self.parts) > 1 else 0
-            self._pooled_data[time] = PooledData.at(time, series, window, late)
+            self._pooled_data[time] = PooledData.at(time, known, split.window, late)
         return self._pooled_data[time]
 
     @cached_property
-    def _shared_times(self) -> set[np.datetime64]:
+    def _shared_times(self) -> dict[Phase, set[np.datetime64]]:
         """When the fits of some of the series end, and the first fit of all."""
 
-        def ends(parts: list[SeriesPlan]) -> set[np.datetime64]:
-            return {part.series.times[fold.fit_stop - 1] for part in parts for fold in part.folds["validation"]}
+        def ends(parts: Sequence[SeriesPlan], phase: Phase) -> set[np.datetime64]:
+            return {part.series.times[fold.fit_stop - 1] for part in parts for fold in part.folds[phase]}
 
-        return {min(ends(self._seen)), *ends(evenly(self.tuning_parts, _MAX_SHARED_TIMES))}
+        some = evenly(self.tuning_parts or self.parts, _MAX_SHARED_TIMES)
+        return {phase: {*sorted(ends(self._seen, phase))[:1], *ends(some, phase)} for phase in PHASES}
 
     @cached_property
     def _seen(self) -> list[SeriesPlan]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from leaderboard.data.seasons import Season, possible_seasons, usual_places
+from leaderboard.data.seasons import Season, possible_seasons, season_places, usual_places
 from leaderboard.data.series import Series
 from leaderboard.data.steps import are_steps
 from leaderboard.protocol.task import Task
@@ -15,6 +15,7 @@ from leaderboard.suites.typical import evenly, typical_rows
 _SEASONAL_SHARE = 0.25  # of the series
 _MAX_JUDGED, _MAX_ROWS, _MAX_LAG = 300, 20_000, 250
 _REVERTING = 0.55  # of a random walk's moves over the same span; a walk falls below it in about 1 case of 100
+_ALIKE = 0.1  # the mean correlation
 _ROWS_A_DAY = (24, 48, 96)
 _MIN_LOOKBACK, _MAX_LOOKBACK = 8, 720
 
@@ -44,10 +45,10 @@ def long_lookbacks(pasts: Sequence[Series], task: Task, suite: Suite) -> tuple[i
         return ()
     if suite.lookbacks:
         return suite.lookbacks
-    reach, cycle = max(*task.horizons, _MIN_LOOKBACK), max(task.seasons, default=1)
+    reach = max(*task.horizons, _MIN_LOOKBACK)
     most = min(_MAX_LOOKBACK, max(typical_rows([len(past) for past in pasts]) * 2 // 3, 2))
     unit = next((rows for rows in reversed(task.seasons) if rows <= most), 1)
-    first = min(max(reach, cycle), most) if unit == cycle else unit
+    first = min(max(reach, unit), most)
     lengths = {min(-(-first * times // unit), max(most // unit, 1)) * unit for times in (1, 2, 3, 5)}
     return tuple(sorted(lengths))
 
@@ -55,6 +56,23 @@ def long_lookbacks(pasts: Sequence[Series], task: Task, suite: Suite) -> tuple[i
 def is_intermittent(pasts: Sequence[Series]) -> bool:
     """Whether most series are demand that is often zero, by the usual bound: 1.32 rows from one sale to the next."""
     return 2 * sum(past.values.min() == 0 and (past.values > 0).mean() < 1 / 1.32 for past in pasts) > len(pasts)
+
+
+def move_together(pasts: Sequence[Series], task: Task) -> bool:
+    """Whether the changes of two series on one date, less their season, are much alike on average."""
+    times, moves = [], []
+    for past in evenly(sorted(pasts, key=lambda past: past.name), _MAX_JUDGED):
+        changes, places = task.changes(past)[1:], season_places(past)
+        groups = np.zeros(len(changes), np.intp) if places is None else places[1:]
+        changes = changes - (np.bincount(groups, changes) / np.bincount(groups).clip(1))[groups]
+        if changes.any():
+            times.append(past.times[1:])
+            moves.append(changes / changes.std())
+    if not moves:
+        return False
+    slots, values = np.unique(np.concatenate(times), return_inverse=True)[1], np.concatenate(moves)
+    counts, products = np.bincount(slots), np.square(np.bincount(slots, values)).sum() - values @ values
+    return bool(products > _ALIKE * max(int(counts @ (counts - 1)), 1))
 
 
 def _reverts(past: Series, task: Task) -> bool:

@@ -122,6 +122,11 @@ def test_a_series_that_never_moved_stays_and_one_that_was_never_negative_is_not_
     assert (falling.values[FOLD.origins, None] + forecasts(adapter, falling, adjust=False)).min() >= 0
 
 
+def test_counts_are_not_forecast_below_zero_when_their_season_is_put_back():
+    series = replace(sales(), values=np.random.default_rng(0).poisson(WEEK / 10).astype(float))
+    assert (series.values[FOLD.origins, None] + forecasts(Ridge, series, adjust=True)).min() == 0
+
+
 @pytest.mark.parametrize("name", ["DeepNPTS", "NHITS", "LSTM"])
 def test_a_bridged_network_finds_a_plain_season_in_its_window(name):
     assert seasonal.skill(NeuralForecast.of(name)) > 0.8

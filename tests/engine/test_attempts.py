@@ -62,7 +62,7 @@ def mine(tmp_path):
 def test_new_rows_add_no_try_and_the_winner_alone_removes_none(tried, mine):
     daily = partial(tried, ["ridge", mine, "ensemble", "auto"], covariates="weather@ahead", trials=2)
     assert [daily(FRAME[:rows]) for rows in (380, 381, 420)] == [4, 4, 4]
-    assert tried("ridge", trials=2) == 4
+    assert tried("ridge", covariates="weather@ahead", trials=2) == 4
 
 
 def test_a_release_that_changes_every_source_and_library_adds_no_try(tried, mine, monkeypatch):

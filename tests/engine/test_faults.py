@@ -40,15 +40,15 @@ def test_a_disk_that_fills_keeps_the_finished_jobs(evaluate, run, fits, monkeypa
     evaluate()
     needed = len(fits())
     shutil.rmtree(run)
-    put = Cache.put
+    put = Cache.put_many
 
-    def put_until_full(self, key, result):
+    def put_until_full(self, results):
         if len(fits()) >= 2 * needed - 1:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-        put(self, key, result)
+        put(self, results)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Cache, "put", put_until_full)
+        patch.setattr(Cache, "put_many", put_until_full)
         with pytest.raises(InputError, match=r"No space left on device\. Finished work is kept"):
             evaluate()
     before = len(fits())

@@ -21,7 +21,8 @@ def test_a_log_gets_the_plan_each_model_and_the_audit_s_steps(evaluate, capsys):
     lines = [line for line in printed.err.splitlines() if not line.endswith(" left")]
     assert printed.out == ""
     assert lines[0].endswith("at horizons 1; trials 1, seeds 1")
-    fitted, steps, audited = lines[2 : 2 + len(names)], lines[2 + len(names) : -len(names)], lines[-len(names) :]
+    assert lines[2] == f"  models: {', '.join(names)}"
+    fitted, steps, audited = lines[3 : 3 + len(names)], lines[3 + len(names) : -len(names)], lines[-len(names) :]
     assert sorted(fitted) == sorted(f"{name} done" for name in names)
     assert [line[:4] for line in steps] == ["1/3 ", "2/3 ", "3/3 "]
     assert sorted(audited) == sorted(f"    {name} done" for name in names)

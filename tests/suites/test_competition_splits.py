@@ -50,6 +50,35 @@ def test_series_that_end_together_keep_their_clock():
     assert not coverage_notes(made, [one.series for one in made.parts])
 
 
+def test_series_that_move_together_keep_their_clock_and_no_fit_holds_a_test_row():
+    random, weeks = np.random.default_rng(0), pd.date_range("2015-01-04", periods=300, freq="W")
+    factor = random.normal(size=300)
+    walks = {f"s{n}": pd.Series((factor + random.normal(size=300)).cumsum(), weeks)[: 300 - 3 * n] for n in range(30)}
+    made = plan(walks, holdout=4)
+    assert not made.is_aligned_at_ends
+    for part in made.parts:
+        for fold in (*part.folds["validation"], *part.folds["test"]):
+            for past in made.pooled_data(part, fold).pasts:
+                assert past.times[-1] < part.series.times[fold.start]
+                assert len(past) <= len(walks[past.name]) - 4
+
+
+def test_origins_that_drift_off_their_hour_are_named():
+    hours = seasonal(3000, "2020-12-01 07:00", "h", 24)
+    for series, count in [(hours, 0), (hours.drop(hours.index[2900]), 1)]:
+        made = plan(series, test_start="2020-10-20T23:00", origin_every=24, horizons="1-24")
+        assert sum("time of day" in note for note in coverage_notes(made, [made.parts[0].series])) == count
+
+
+def test_a_season_that_the_series_lacks_takes_no_baseline_away_and_leaves_long_lookbacks():
+    random = np.random.default_rng(0)
+    values = 100 + random.normal(0, 0.3, 700).cumsum() + random.normal(size=700)
+    series = pd.Series(values, pd.date_range("2020-01-01", periods=700))
+    plain, forced = (plan(series, horizons=[1], season=season) for season in (None, 365))
+    assert "smoothed-level" in set(plain.suite.baselines) <= set(forced.suite.baselines)
+    assert min(plan(series, horizons=[1], season=1000).task.long_lookbacks) >= 8
+
+
 def test_nothing_is_chosen_from_the_rows_that_are_held_out():
     rewritten = {name: one.where(np.arange(len(one)) < len(one) - 6, -1e6) for name, one in RAGGED.items()}
     first, second = (plan(data, holdout=6) for data in (RAGGED, rewritten))
