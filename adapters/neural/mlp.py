@@ -1,12 +1,16 @@
 """A linear map with a plain network beside it."""
 
 from collections.abc import Sequence
+from math import ceil
 from typing import TYPE_CHECKING, ClassVar
 
 from torch import Tensor, nn
 
+from leaderboard.arrays import derived_seed
+from leaderboard.data.series import Series
+from leaderboard.features.inputs import MeanForecaster
 from leaderboard.features.seasonal import seasonally_adjusted
-from leaderboard.protocol.adapter import Params
+from leaderboard.protocol.adapter import Forecaster, Params
 from leaderboard.protocol.task import Task
 
 from .layers import OwnDropout
@@ -14,6 +18,8 @@ from .windowed import WindowAdapter, zero_layer
 
 if TYPE_CHECKING:
     import optuna
+
+_SHARES = (1, 2 / 3, 1 / 3)  # of the lookback
 
 
 class ResidualMLP(nn.Module):
@@ -43,6 +49,17 @@ class MLP(WindowAdapter):
     def suggest(self, trial: "optuna.Trial", task: Task) -> Params:
         drawn = super().suggest(trial, task)
         return drawn if task.walks else {**drawn, "dropout": trial.suggest_float("dropout", 0.0, 0.5, step=0.05)}
+
+    def fit_on_inputs(
+        self, pools: Sequence[Sequence[Series]], task: Task, params: Params, seeds: Sequence[int]
+    ) -> list[Forecaster]:
+        """The mean of networks on the whole lookback and on its later parts, each with half the steps."""
+        season, members = task.seasons[0] if task.seasons else 1, []
+        for number, share in enumerate(_SHARES):
+            lookback = min(params["lookback"], ceil(share * params["lookback"] / season) * season)
+            own = {**params, "lookback": lookback, "effort": params.get("effort", 1.0) / 2}
+            members.append(super().fit_on_inputs(pools, task, own, [derived_seed(seed, number) for seed in seeds]))
+        return [MeanForecaster(some) for some in zip(*members, strict=True)]
 
     def level_widths(self, task: Task) -> Sequence[int]:
         return [times * task.max_width for times in (2, 4, 8)]

@@ -96,7 +96,13 @@ class Boosted(Adapter):
         usual = {"learning_rate": 0.08, "num_leaves": 63, "leaf_share": 0.0005, "anchor": "level", "smooth": True}
         # Demand that is mostly zero has a median of exactly zero, which only the exact loss finds.
         sparse = {"anchor": "zero", "smooth": False}
-        return [{**inputs, **usual}, *[{"anchor": "season"}] * bool(task.seasons), {"num_leaves": 8}, sparse, *changes]
+        return [
+            {**inputs, **usual},
+            *[{"anchor": "season"}] * bool(task.seasons),
+            {"num_leaves": 16, "learning_rate": 0.04},
+            sparse,
+            *changes,
+        ]
 
     def objective(self, task: Task, params: Params) -> Mapping[str, Any]:
         objectives = task.loss_definition.objectives

@@ -21,7 +21,7 @@ from leaderboard.features.calendar import Calendar
 from leaderboard.features.levels import SCALINGS, Scaler, padded_windows, usual_moves
 from leaderboard.features.scaling import Standardiser
 from leaderboard.features.windows import chunks
-from leaderboard.protocol.adapter import Params
+from leaderboard.protocol.adapter import Forecaster, Params
 from leaderboard.protocol.parameter_checks import count, require_known
 from leaderboard.protocol.task import Task
 
@@ -36,6 +36,7 @@ INPUT_SETTINGS = (*_SHAPING, "adjust")
 _MIN_EXAMPLES = 8
 _MIN_IN_STEP = 200  # origins, to learn only from those that are in step with the task's
 _MAX_CELLS, _MAX_EXAMPLES = 48_000_000, 100_000  # of the windows of one fit
+_YEAR = np.timedelta64(365, "D")
 _CELLS_AT_ONCE = 50_000  # origins × horizons of a forecast
 
 
@@ -108,6 +109,7 @@ class Inputs:
     covariates: tuple[str, ...]
     in_advance: tuple[str, ...]  # those of them that are known at the targets
     standardise: Standardiser
+    effects: Floats  # of each of those on the level, in usual moves for one standard deviation
 
     @classmethod
     def fitted(cls, pasts: Sequence[Series], task: Task, params: Params) -> "Inputs":
@@ -120,14 +122,14 @@ class Inputs:
         shifted = {ahead_label(label, h) for label in in_advance for h in task.horizons}
         names = tuple(label for label in labels if label not in shifted)
         standardise = Standardiser.fitted(np.concatenate([_columns(past, names) for past in pasts]))
+        effects = _effects(pasts, task, in_advance, standardise.weight[[names.index(label) for label in in_advance]])
         context = bool(params.get("context", not task.walks))
         # Among series that are aligned at their ends, a date would let a model look up what the later ones did on it.
         with_year = not task.few_origins or len({past.times[-1] for past in pasts}) == 1
         calendar = Calendar.of(pasts, with_year) if context else Calendar()
         bars = tuple(label for label in BAR_CHANNELS if any(label in past.channels for past in pasts))
-        return cls(
-            task, count(params, "lookback"), form, scaling, context, calendar, bars, names, in_advance, standardise
-        )
+        lookback = count(params, "lookback")
+        return cls(task, lookback, form, scaling, context, calendar, bars, names, in_advance, standardise, effects)
 
     @property
     def season(self) -> int:
@@ -180,7 +182,7 @@ class Inputs:
             np.hstack(
                 [self._summary(levels, usual, origins, scaler), self._bar(series, usual, origins)], dtype=np.float32
             ),
-            *self._covariates(series, origins),
+            *self._covariates(series, origins, usual[origins] / np.where(scaler.unit > 0, scaler.unit, np.inf)[:, 0]),
             times,
             scaler,
             labels.astype(np.float32),
@@ -218,22 +220,49 @@ class Inputs:
                 shapes[:, self.bars.index(label)] = np.arcsinh(column / unit)
         return shapes
 
-    def _covariates(self, series: Series, origins: Rows) -> tuple[Table, Table]:
-        """Each as it stands, with its latest change; and each at the targets, with its change over each season."""
-        horizons = np.array(self.task.horizons)
+    def _covariates(self, series: Series, origins: Rows, moves: Floats) -> tuple[Table, Table]:
+        """Each as it stands and of late; and at the targets, with its changes. `moves` is a usual one, scaled."""
+        horizons, season = np.array(self.task.horizons), self.season
         if not self.covariates:
             return np.zeros((len(origins), 0), np.float32), np.zeros((len(origins), len(horizons), 0), np.float32)
-        table = _columns(series, self.covariates)
-        now, before = self.standardise(table[origins]), self.standardise(table[np.maximum(origins - 1, 0)])
-        ahead: list[Floats] = []
-        for label in self.in_advance:
+        table = self.standardise(_columns(series, self.covariates))
+        drift = _yearly_means(table, series.times, origins) * np.isin(self.covariates, self.in_advance)
+        recent = np.stack([padded_windows(column, origins, season, 1).mean(axis=1) for column in table.T], axis=1)
+        latest = table[origins] - table[np.maximum(origins - 1, 0)]
+        now = np.hstack([table[origins] - drift, latest, *[recent - drift] * (season > 1)])
+        ahead = np.zeros((len(self.in_advance), 2 + len(self.task.seasons), len(origins), len(horizons)))
+        for forms, label in zip(ahead, self.in_advance, strict=True):
             column = self.covariates.index(label)
             one = Standardiser(self.standardise.mean[column], self.standardise.weight[column])
-            ahead.append(coming := one(_columns(series, [ahead_label(label, h) for h in horizons], origins)))
-            for cycle in self.task.seasons or (1,):
-                ahead.append(coming - one(table[np.maximum(origins[:, None] - -horizons % cycle, 0), column]))
-        stacked = np.stack(ahead, axis=-1) if ahead else np.zeros((len(origins), len(horizons), 0))
-        return np.hstack([now, now - before], dtype=np.float32), stacked.astype(np.float32)
+            coming = one(_columns(series, [ahead_label(label, h) for h in horizons], origins))
+            lagged = [table[np.maximum(origins[:, None] - -horizons % cycle, 0), column] for cycle in self.task.seasons]
+            forms[:] = [coming - earlier for earlier in (drift[:, [column]], recent[:, [column]], *lagged)]
+        if len(self.in_advance) > 1:
+            # Trees cannot add columns up, so they are given the sum of the effects, such as demand less supply.
+            ahead = np.concatenate([ahead, np.tensordot(self.effects, ahead, axes=1)[None] * moves[:, None]])
+        return now.astype(np.float32), ahead.reshape(-1, *ahead.shape[2:]).transpose(1, 2, 0).astype(np.float32)
+
+
+def _yearly_means(table: Floats, times: Times, origins: Rows) -> Floats:
+    """Each column's mean over the year to each origin, with 0 for any time before the first row.
+
+    Wind power grows with the turbines, so what is much wind depends on the year. A whole year leaves the seasons in.
+    """
+    firsts = np.searchsorted(times, times[origins] - _YEAR)
+    totals = np.vstack([np.zeros_like(table[:1]), table.cumsum(axis=0)])
+    shares = np.minimum((times[origins] - times[0]) / _YEAR, 1) / (origins + 1 - firsts)
+    return np.asarray((totals[origins + 1] - totals[firsts]) * shares[:, None])
+
+
+def _effects(pasts: Sequence[Series], task: Task, labels: Sequence[str], weights: Floats) -> Floats:
+    """A regression of the change over a season, in usual moves, on the covariates' changes."""
+    lag, sums = task.seasons[0] if task.seasons else 1, np.zeros((len(labels), len(labels) + 1))
+    for past in pasts if len(labels) > 1 else ():
+        table = np.column_stack([_columns(past, labels) * weights, task.levels(past)])
+        changes = np.nan_to_num(table[lag:] - table[:-lag])
+        changes[:, -1] /= np.abs(changes[:, -1]).sum() / max(len(changes), 1) or np.inf
+        sums += changes[:, :-1].T @ changes
+    return np.asarray(np.linalg.solve(sums[:, :-1] + np.eye(len(labels)), sums[:, -1]), np.float64)
 
 
 class WindowForecaster(ABC):
@@ -250,18 +279,27 @@ class WindowForecaster(ABC):
         for rows in chunks(origins, max(1, _CELLS_AT_ONCE // len(task.horizons))):
             examples = self.inputs.at(history, rows)
             pieces.append(examples.scaler.levels(self.outputs(examples)))
-        return self.limited(history, origins, np.concatenate(pieces) - task.levels(history)[origins, None])
-
-    def limited(self, history: Series, origins: Rows, changes: Floats) -> Floats:
-        """What has never been negative stays so."""
-        if (task := self.inputs.task).walks or task.transform == "log":
-            return changes
-        levels = task.levels(history)
-        floor = np.where(np.minimum.accumulate(levels) >= 0, -levels, -np.inf)
-        return np.asarray(np.maximum(changes, floor[origins, None]))
+        return not_negative(history, origins, np.concatenate(pieces) - task.levels(history)[origins, None], task)
 
     def __deepcopy__(self, memo: Any) -> Self:
         return self
+
+
+@dataclass(frozen=True)
+class MeanForecaster:
+    members: Sequence[Forecaster]
+
+    def predict(self, history: Series, origins: Rows) -> Floats:
+        return np.asarray(np.mean([member.predict(history, origins) for member in self.members], axis=0))
+
+
+def not_negative(history: Series, origins: Rows, changes: Floats, task: Task) -> Floats:
+    """Forecasts under which a series that has never been negative stays so."""
+    if task.walks or task.transform == "log":
+        return changes
+    levels = task.levels(history)
+    floor = np.where(np.minimum.accumulate(levels) >= 0, -levels, -np.inf)
+    return np.asarray(np.maximum(changes, floor[origins, None]))
 
 
 def _columns(series: Series, labels: Sequence[str], rows: Rows | slice = slice(None)) -> Floats:

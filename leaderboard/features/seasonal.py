@@ -11,7 +11,7 @@ from leaderboard.arrays import Floats, Rows
 from leaderboard.data.seasons import Season, season_places
 from leaderboard.data.series import Series
 from leaderboard.features.bars import bar_levels
-from leaderboard.features.inputs import WindowForecaster
+from leaderboard.features.inputs import MeanForecaster, WindowForecaster, not_negative
 from leaderboard.protocol.adapter import Adapter, Forecaster, Params, PooledAdapter, StackingAdapter
 from leaderboard.protocol.seasonality import seasonal_pattern
 from leaderboard.protocol.task import Task
@@ -161,8 +161,8 @@ class Reseasoned:
     def predict(self, history: Series, origins: Rows) -> Floats:
         changes = self.patterns.changes(history, origins)
         changes += self.forecaster.predict(self.patterns.removed(history), origins)
-        is_limited = isinstance(self.forecaster, WindowForecaster)
-        return self.forecaster.limited(history, origins, changes) if is_limited else changes
+        is_limited = isinstance(self.forecaster, WindowForecaster | MeanForecaster)
+        return not_negative(history, origins, changes, self.patterns.task) if is_limited else changes
 
     @property
     def quantiles(self) -> Callable[[Series, Rows, Floats], Floats]:
