@@ -14,6 +14,7 @@ import pandas as pd
 
 import leaderboard
 from leaderboard.data.sources.synthetic import PLANTED_STRENGTH, simulate
+from leaderboard.engine.discovery.lineup import groups
 from leaderboard.protocol.skill import skill
 from leaderboard.results import Run
 from leaderboard.scoring.panel import Panel
@@ -32,9 +33,10 @@ def skill_of(panel: Panel, forecasts: list[np.ndarray]) -> float:
 
 
 def learned_skills(run: Run, panel: Panel) -> pd.Series:
-    """The skill of each tuned model; NaN for one that failed."""
-    tuned = [name for name, record in run.manifest.models.items() if record.trials]
-    skills = {name: skill_of(panel, [part.forecasts[name] for part in panel.parts]) for name in tuned}
+    """The skill of each learned model; NaN for one that failed."""
+    naive = groups(run.manifest.suite)["naive"]
+    learned = [name for name, record in run.manifest.models.items() if name not in naive and record.members is None]
+    skills = {name: skill_of(panel, [part.forecasts[name] for part in panel.parts]) for name in learned}
     return pd.Series(skills | dict.fromkeys(run.failures, np.nan))
 
 

@@ -12,15 +12,9 @@ from sklearn.utils import all_estimators, get_tags
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
 from leaderboard.features.bars import OHLCV
-from leaderboard.features.inputs import (
-    INPUT_SETTINGS,
-    Examples,
-    Inputs,
-    WindowForecaster,
-    first_inputs,
-    needs_inputs,
-    suggest_inputs,
-)
+from leaderboard.features.forecasters import WindowForecaster
+from leaderboard.features.input_search import INPUT_SETTINGS, first_inputs, needs_inputs, suggest_inputs
+from leaderboard.features.inputs import Examples, Inputs
 from leaderboard.features.scaling import Standardiser
 from leaderboard.features.seasonal import seasonally_adjusted
 from leaderboard.features.tabular import table_features

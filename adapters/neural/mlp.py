@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from leaderboard.arrays import derived_seed
 from leaderboard.data.series import Series
-from leaderboard.features.inputs import MeanForecaster
+from leaderboard.features.forecasters import MeanForecaster
 from leaderboard.features.seasonal import seasonally_adjusted
 from leaderboard.protocol.adapter import Forecaster, Params
 from leaderboard.protocol.task import Task

@@ -8,7 +8,7 @@ import numpy as np
 
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
-from leaderboard.features.inputs import needs_inputs
+from leaderboard.features.input_search import needs_inputs
 from leaderboard.features.pooling import running_scale, shares, unit_bars
 from leaderboard.features.seasonal import seasonally_adjusted
 from leaderboard.features.windows import spread

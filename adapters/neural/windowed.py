@@ -11,15 +11,9 @@ from torch import Tensor, nn
 from leaderboard.arrays import Floats
 from leaderboard.data.series import Series
 from leaderboard.features.bars import covariate_columns
-from leaderboard.features.inputs import (
-    INPUT_SETTINGS,
-    Examples,
-    Inputs,
-    WindowForecaster,
-    first_inputs,
-    needs_inputs,
-    suggest_inputs,
-)
+from leaderboard.features.forecasters import WindowForecaster
+from leaderboard.features.input_search import INPUT_SETTINGS, first_inputs, needs_inputs, suggest_inputs
+from leaderboard.features.inputs import Examples, Inputs
 from leaderboard.features.scaling import Standardiser
 from leaderboard.features.windows import chunks
 from leaderboard.protocol.adapter import Forecaster, Params, PooledAdapter

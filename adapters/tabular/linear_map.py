@@ -7,7 +7,8 @@ import numpy as np
 
 from leaderboard.arrays import Floats
 from leaderboard.data.series import Series
-from leaderboard.features.inputs import Examples, Inputs, Table, WindowForecaster
+from leaderboard.features.forecasters import WindowForecaster
+from leaderboard.features.inputs import Examples, Inputs, Table
 from leaderboard.features.scaling import Standardiser
 from leaderboard.protocol.adapter import Params
 from leaderboard.protocol.task import Task

@@ -10,17 +10,11 @@ import numpy as np
 
 from leaderboard.arrays import Floats, Rows
 from leaderboard.data.series import Series
-from leaderboard.features import inputs as windowed
 from leaderboard.features.bars import OHLCV
-from leaderboard.features.inputs import (
-    INPUT_SETTINGS,
-    Inputs,
-    Table,
-    WindowForecaster,
-    first_inputs,
-    needs_inputs,
-    suggest_inputs,
-)
+from leaderboard.features.forecasters import WindowForecaster
+from leaderboard.features.input_search import INPUT_SETTINGS, first_inputs, needs_inputs, suggest_inputs
+from leaderboard.features.inputs import Examples as Windows
+from leaderboard.features.inputs import Inputs, Table
 from leaderboard.features.long_table import ANCHORS, long_table
 from leaderboard.features.pooling import running_scale, shares, unit_bars
 from leaderboard.features.seasonal import seasonally_adjusted
@@ -201,7 +195,7 @@ class LongForest(WindowForecaster):
     anchor: str
     trees: Trees
 
-    def outputs(self, examples: windowed.Examples) -> Floats:
+    def outputs(self, examples: Windows) -> Floats:
         rows, columns = np.indices(examples.times.shape).reshape(2, -1)
         features, base = long_table(self.inputs, examples, rows, columns, self.anchor)
         return np.asarray((self.trees(features) + base).reshape(examples.times.shape))

@@ -11,7 +11,7 @@ from leaderboard.arrays import Floats, Rows
 from leaderboard.data.seasons import Season, season_places
 from leaderboard.data.series import Series
 from leaderboard.features.bars import bar_levels
-from leaderboard.features.inputs import MeanForecaster, WindowForecaster, not_negative
+from leaderboard.features.forecasters import MeanForecaster, WindowForecaster, not_negative
 from leaderboard.protocol.adapter import Adapter, Forecaster, Params, PooledAdapter, StackingAdapter
 from leaderboard.protocol.seasonality import seasonal_pattern
 from leaderboard.protocol.task import Task
