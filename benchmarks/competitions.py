@@ -29,12 +29,13 @@ class Benchmark(NamedTuple):
     metric: str
     rival: str
     to_beat: float
-    offline: bool = False  # its series come with an installed package, so its forecasts can be published too
+    offline: bool = False  # its series come with an installed package, which is read even with a data folder
+    whole: bool = False  # its forecasts are published too, which takes an offline suite that is small
 
 
 BENCHMARKS = {
     "m3-monthly": Benchmark("mase", "AutoGluon 1.6.3", 0.828, offline=True),
-    "tourism-monthly": Benchmark("mase", "AutoGluon 1.6.3", 1.441, offline=True),
+    "tourism-monthly": Benchmark("mase", "AutoGluon 1.6.3", 1.441, offline=True, whole=True),
     "m4-hourly": Benchmark("mase", "the best M4 entry", 0.801),
     "car-parts": Benchmark("mase", "Chronos-2", 0.836),
     "epf-np": Benchmark("mae_level", "the published DNN ensemble", 1.683),
@@ -76,7 +77,7 @@ def measure(name: str, data_dir: Path | None, work: Path, to: Path) -> None:
     }
     record = {"verdict": run.verdict, "time_s": seconds, "series": len(run.series), "models": models}
     (to / RECORD).write_text(json.dumps(record | {"packages": run.manifest.packages}, indent=1) + "\n", "utf-8")
-    if offline:
+    if name in BENCHMARKS and BENCHMARKS[name].whole:
         publish(run, to)
 
 

@@ -26,7 +26,7 @@ from leaderboard.suites.preparing import prepare_series
 
 PUBLISHED = "published.json"
 # Opening a published run must download nothing, and read no file that its manifest names.
-_INSTALLED_SOURCES = ("arch:", "generated:", "benchmark:m3-monthly", "benchmark:tourism-monthly")
+_INSTALLED_SOURCES = ("arch:", "generated:", "benchmark:tourism-monthly")
 # Their forecasts are the observed changes, thinly disguised, so they are left out and made again.
 _REMADE = ("last", "historical-mean", "historical-median", *FURTHER_BASELINES)
 _KEYS = ["series", "issue_time", "horizon"]
