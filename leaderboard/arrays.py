@@ -33,6 +33,11 @@ def derived_seed(*parts: Any) -> int:
     return int(digest(*parts), 16) % (2**31 - 1)
 
 
+def less_group_means(values: Floats, groups: Rows) -> Floats:
+    """Each value less the mean of those with its group's number."""
+    return np.asarray(values - (np.bincount(groups, values) / np.bincount(groups).clip(1))[groups])
+
+
 def is_step(time: np.datetime64) -> bool:
     """Whether a time stands for the number of a row."""
     return bool(abs(time.astype("datetime64[us]") - STEP_ZERO) <= np.timedelta64(2 * MAX_STEP, "us"))

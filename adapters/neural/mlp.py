@@ -54,7 +54,7 @@ class MLP(WindowAdapter):
         self, pools: Sequence[Sequence[Series]], task: Task, params: Params, seeds: Sequence[int]
     ) -> list[Forecaster]:
         """The mean of networks on the whole lookback and on its later parts, each with half the steps."""
-        season, members = task.seasons[0] if task.seasons else 1, []
+        season, members = task.season_rows, []
         for number, share in enumerate(_SHARES):
             lookback = min(params["lookback"], ceil(share * params["lookback"] / season) * season)
             own = {**params, "lookback": lookback, "effort": params.get("effort", 1.0) / 2}

@@ -38,7 +38,7 @@ class Covariates:
 
     def at(self, series: Series, origins: Rows, moves: Floats) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """Each as it stands and of late; and at the targets, with its changes. `moves` is a usual one, scaled."""
-        horizons, season = np.array(self.task.horizons), min(self.task.seasons, default=1)
+        horizons, season = np.array(self.task.horizons), self.task.season_rows
         if not self.names:
             return np.zeros((len(origins), 0), np.float32), np.zeros((len(origins), len(horizons), 0), np.float32)
         table = self.standardise(_columns(series, self.names))
@@ -72,7 +72,7 @@ def _yearly_means(table: Floats, times: Times, origins: Rows) -> Floats:
 
 def _effects(pasts: Sequence[Series], task: Task, labels: Sequence[str], weights: Floats) -> Floats:
     """A regression of the change over a season, in usual moves, on the covariates' changes."""
-    lag, sums = task.seasons[0] if task.seasons else 1, np.zeros((len(labels), len(labels) + 1))
+    lag, sums = task.season_rows, np.zeros((len(labels), len(labels) + 1))
     for past in pasts if len(labels) > 1 else ():
         table = np.column_stack([_columns(past, labels) * weights, task.levels(past)])
         changes = np.nan_to_num(table[lag:] - table[:-lag])

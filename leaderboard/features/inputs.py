@@ -80,10 +80,6 @@ class Inputs:
         covariates = Covariates.fitted(pasts, task)
         return cls(task, count(params, "lookback"), form, scaling, context, calendar, bars, covariates)
 
-    @property
-    def season(self) -> int:
-        return self.task.seasons[0] if self.task.seasons else 1
-
     def training(
         self, pasts: Sequence[Series], params: Params, most: int = _MAX_EXAMPLES, complete: bool = False
     ) -> Examples:
@@ -96,7 +92,9 @@ class Inputs:
         share = max(1, min(most, _MAX_CELLS // (self.lookback + len(task.horizons))) // len(pasts))
         parts, random = [], np.random.default_rng(0)
         for past in pasts:
-            first = self.lookback if task.walks else max(1, min(self.lookback, 2 * self.season + 2, len(past) // 3))
+            first = (
+                self.lookback if task.walks else max(1, min(self.lookback, 2 * task.season_rows + 2, len(past) // 3))
+            )
             origins = np.arange(len(past) - 1, first - 1, -step)[::-1]
             origins = origins[origins + task.horizons[-1 if complete else 0] < len(past)]
             weights = 0.5 ** ((origins[-1:] - origins) / (half_life * len(past)))
@@ -112,7 +110,7 @@ class Inputs:
 
     def at(self, series: Series, origins: Rows, weights: Floats | None = None) -> Examples:
         """The examples of some origins. Only with their `weights` are the rows after them read, for the labels."""
-        task, levels, season = self.task, self.task.levels(series), self.season
+        task, levels, season = self.task, self.task.levels(series), self.task.season_rows
         usual, horizons = usual_moves(levels, season), np.array(task.horizons)
         is_changes = self.form == "changes"
         windows = padded_windows(levels, origins, self.lookback + is_changes, season)

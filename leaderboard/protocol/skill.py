@@ -36,7 +36,7 @@ def skill(model_loss: Floats, zero_loss: Floats) -> Floats:
 
 def season_lag(task: Task, rows: int) -> int:
     """How far back the seasonal naive forecast looks: 1 without a season, or if so many rows hold no step that long."""
-    return task.seasons[0] if task.seasons and rows > task.seasons[0] else 1
+    return task.season_rows if rows > task.season_rows else 1
 
 
 def naive_steps(known: Floats, task: Task) -> Floats:

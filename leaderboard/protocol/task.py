@@ -110,6 +110,11 @@ class Task:
     few_origins: bool = False
 
     @property
+    def season_rows(self) -> int:
+        """The rows in the shortest season; 1 without one."""
+        return self.seasons[0] if self.seasons else 1
+
+    @property
     def walks(self) -> bool:
         """Whether the series move like random walks, so that only their changes can tell anything."""
         return not self.long_lookbacks

@@ -1,9 +1,11 @@
 """How far series, and models, move together: what moves together counts once."""
 
+from functools import partial
+
 import numpy as np
 from scipy.special import ndtri, owens_t
 
-from leaderboard.arrays import Floats
+from leaderboard.arrays import Floats, less_group_means
 from leaderboard.data.seasons import season_places
 from leaderboard.data.series import Series
 from leaderboard.protocol.task import Task
@@ -34,9 +36,7 @@ def _standard_moves(series: Series, task: Task) -> Floats:
     rows = np.arange(max(1, len(series) - _RECENT_ROWS), len(series))
     groups = np.zeros(len(rows), np.intp) if places is None else places[rows]
 
-    def centred(values: Floats) -> Floats:
-        return np.asarray(values - (np.bincount(groups, values) / np.bincount(groups).clip(1))[groups])
-
+    centred = partial(less_group_means, groups=groups)
     steps, changes = (centred(levels[rows] - levels[np.maximum(rows - h, 0)]) for h in (1, max(task.horizons)))
     moves = np.column_stack([steps, centred(np.abs(steps)), changes])
     spread = moves.std(axis=0)

@@ -69,10 +69,10 @@ def _partly_tested(plan: Plan) -> list[SeriesPlan]:
 def _drifts(part: SeriesPlan, step: int) -> bool:
     """Whether origins that are a day or a week apart by their rows leave their place in it."""
     times = part.series.local_times
-    if step == 1 or step * step_s(times) not in (DAY, 7 * DAY):
+    if step == 1 or (span_s := step * step_s(times)) not in (DAY, 7 * DAY):
         return False
     gaps = np.diff(times[np.concatenate([part.origins(phase) for phase in part.folds])]) / np.timedelta64(1, "s")
-    return bool((gaps % (step * step_s(times))).any())
+    return bool((gaps % span_s).any())
 
 
 def _listed(details: Mapping[str, str], max_names: int) -> str:

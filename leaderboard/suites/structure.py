@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from leaderboard.arrays import less_group_means
 from leaderboard.data.seasons import Season, possible_seasons, season_places, usual_places
 from leaderboard.data.series import Series
 from leaderboard.data.steps import are_steps
@@ -14,7 +15,7 @@ from leaderboard.suites.typical import evenly, typical_rows
 
 _SEASONAL_SHARE = 0.25  # of the series
 _MAX_JUDGED, _MAX_ROWS, _MAX_LAG = 300, 20_000, 250
-_REVERTING = 0.55  # of a random walk's moves over the same span; a walk falls below it in about 1 case of 100
+_REVERTING = 0.55  # of a random walk's moves over the same span
 _ALIKE = 0.1  # the mean correlation
 _ROWS_A_DAY = (24, 48, 96)
 _MIN_LOOKBACK, _MAX_LOOKBACK = 8, 720
@@ -38,10 +39,8 @@ def cycle_rows(pasts: Sequence[Series], suite: Suite) -> tuple[int, ...]:
 
 def long_lookbacks(pasts: Sequence[Series], task: Task, suite: Suite) -> tuple[int, ...]:
     """Whole seasons, from about the horizon to several of the longest cycle. None for series that move like walks."""
-    judged = evenly(sorted(pasts, key=lambda past: past.name), _MAX_JUDGED)
-    reverts = 2 * sum(_reverts(past, task) for past in judged) > len(judged)
     has_levels = task.forecasts_change and task.transform != "returns" and not task.stepwise
-    if not (has_levels and (task.seasons or reverts or suite.split.holdout)):
+    if not (has_levels and (task.seasons or suite.split.holdout or _most_revert(pasts, task))):
         return ()
     if suite.lookbacks:
         return suite.lookbacks
@@ -61,10 +60,10 @@ def is_intermittent(pasts: Sequence[Series]) -> bool:
 def move_together(pasts: Sequence[Series], task: Task) -> bool:
     """Whether the changes of two series on one date, less their season, are much alike on average."""
     times, moves = [], []
-    for past in evenly(sorted(pasts, key=lambda past: past.name), _MAX_JUDGED):
+    for past in _judged(pasts):
         changes, places = task.changes(past)[1:], season_places(past)
         groups = np.zeros(len(changes), np.intp) if places is None else places[1:]
-        changes = changes - (np.bincount(groups, changes) / np.bincount(groups).clip(1))[groups]
+        changes = less_group_means(changes, groups)
         if changes.any():
             times.append(past.times[1:])
             moves.append(changes / changes.std())
@@ -73,6 +72,15 @@ def move_together(pasts: Sequence[Series], task: Task) -> bool:
     slots, values = np.unique(np.concatenate(times), return_inverse=True)[1], np.concatenate(moves)
     counts, products = np.bincount(slots), np.square(np.bincount(slots, values)).sum() - values @ values
     return bool(products > _ALIKE * max(int(counts @ (counts - 1)), 1))
+
+
+def _judged(pasts: Sequence[Series]) -> list[Series]:
+    return evenly(sorted(pasts, key=lambda past: past.name), _MAX_JUDGED)
+
+
+def _most_revert(pasts: Sequence[Series], task: Task) -> bool:
+    judged = _judged(pasts)
+    return 2 * sum(_reverts(past, task) for past in judged) > len(judged)
 
 
 def _reverts(past: Series, task: Task) -> bool:
